@@ -8,25 +8,24 @@ from collections.abc import Hashable, Iterator, Sequence
 from tensorgraph.analysis.findings import Finding
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.inference import Inference, infer_all
+from tensorgraph.graph.roles import CALLS
 from tensorgraph.graph.traversal import called_functions
 from tensorgraph.values import dtypes
 from tensorgraph.values.facts import Fact
 
-# A branch or a loop body may never run, so only these are sure to.
-_CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 # Nested calls can multiply the sets of arguments without end.
 _MOST_VARIANTS = 64
 
 
 def callee(op: Operation) -> Function | None:
-    """The function that runs whenever the operation does."""
-    is_call = op.type in _CALLS or op.type in op.graph.functions
+    """The function that runs whenever the operation does, as a branch or a loop's body may not."""
+    is_call = op.type in CALLS or op.type in op.graph.functions
     return next(iter(called_functions(op)), None) if is_call else None
 
 
 def argument_faults(op: Operation) -> Iterator[Finding]:
     """Where the dtypes that a call states depart from its function's."""
-    function = callee(op) if op.type in _CALLS else None
+    function = callee(op) if op.type in CALLS else None
     if function is None or function.schema.attrs:
         return
     schema = function.schema

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from tensorgraph.drawing.roles import Role, Roles
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.roles import Role, Roles
 from tensorgraph.graph.traversal import ancestors
 
 _OUTPUT_NAME = re.compile(r"output|predict|prob|logit|score|softmax|result|detect", re.IGNORECASE)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tensorgraph.analysis.costs import parameter_count
 from tensorgraph.analysis.endpoints import likely_inputs, likely_outputs
-from tensorgraph.drawing.roles import Role, Roles, is_internal_function
 from tensorgraph.graph import Graph, Tensor
 from tensorgraph.graph.inference import infer_all
+from tensorgraph.graph.roles import Role, Roles, is_internal_function
 from tensorgraph.graph.traversal import all_operations
 
 

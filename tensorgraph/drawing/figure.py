@@ -11,7 +11,6 @@ import numpy as np
 from tensorgraph.drawing import labels, style
 from tensorgraph.drawing.formula import to_math
 from tensorgraph.drawing.overlays import Overlay
-from tensorgraph.drawing.roles import LOOKS, Role
 from tensorgraph.drawing.scene import (
     CONTROL_WEIGHT,
     MAIN_WEIGHT,
@@ -27,6 +26,7 @@ from tensorgraph.drawing.survey import Survey
 from tensorgraph.drawing.text import printable, shortened
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.inference import infer_all
+from tensorgraph.graph.roles import Role
 from tensorgraph.graph.traversal import called_functions, is_back_edge
 
 _FORMULA_DEPTH = 3
@@ -92,7 +92,8 @@ class Figure:
 
     def _look(self, role: Role, ops: Iterable[Operation]) -> Look:
         name = self._overlay.class_of(ops)
-        return LOOKS[role] if name is None else self._overlay.recolored(LOOKS[role], name)
+        look = style.LOOKS[role]
+        return look if name is None else self._overlay.recolored(look, name)
 
     def _add_op(self, op: Operation, scope: Scope) -> None:
         role = self._survey.role(op)
@@ -249,10 +250,10 @@ class Figure:
         return edge
 
     def _add_legend(self) -> None:
-        present = {*self._roles.values(), *([Role.SCOPE] if self._collapsed else [])}
-        entries = {role.value: LOOKS[role] for role in Role if role in present}
+        present = {*self._roles.values(), *([Role.MIXED] if self._collapsed else [])}
+        entries = {name: look for role, (name, look) in style.ROLES.items() if role in present}
         if self._overlay.colors:
-            plain = LOOKS[Role.COMPUTATION]
+            plain = style.LOOKS[Role.COMPUTATION]
             entries = {name: self._overlay.recolored(plain, name) for name in self._overlay.colors}
         if entries:
             legend = self.scene.legend = Group(None, "Legend", style.LEGEND_LOOK)

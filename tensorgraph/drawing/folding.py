@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate
 
-from tensorgraph.drawing.roles import Role
 from tensorgraph.drawing.scopes import Member, Scope, bundle, operations_of, short_name, size_of
 from tensorgraph.drawing.survey import Survey
 from tensorgraph.drawing.text import shortened
 from tensorgraph.graph import Operation
+from tensorgraph.graph.roles import Role
 
 _SHORTEST_SERIES = 4
 _MOST_INTERNAL = 8

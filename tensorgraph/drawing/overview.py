@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from tensorgraph.drawing.folding import folded
 from tensorgraph.drawing.overlays import Overlay
-from tensorgraph.drawing.roles import CALLS, Role
 from tensorgraph.drawing.scopes import Member, Scope, bundle, operations_of
 from tensorgraph.drawing.survey import Survey
 from tensorgraph.graph import Operation
+from tensorgraph.graph.roles import CALLS, Role
 from tensorgraph.graph.traversal import called_functions
 
 LARGE = 120  # A drawing of more boxes than this becomes an overview.
@@ -53,7 +53,7 @@ class Overview:
         if len(others) > 1:
             others = [bundle(f"{len(others):,} other functions", others, root)]
         root.members += others
-        closed.sort(key=lambda scope: (self._survey.role(scope) is not Role.SCOPE, -scope.size))
+        closed.sort(key=lambda scope: (self._survey.role(scope) is not Role.MIXED, -scope.size))
         return [scope.path for scope in closed or self._uncalled.values() if scope.path]
 
     def _open_level(self, level: list[Scope]) -> None:
@@ -77,7 +77,7 @@ class Overview:
     def _is_worth_opening(self, scope: Scope) -> bool:
         if self._overlay.colors:
             return self._stands_out(scope)
-        return self._survey.role(scope) is Role.SCOPE
+        return self._survey.role(scope) is Role.MIXED
 
     def _stands_out(self, member: Member) -> bool:
         return member in self._wanted or self._overlay.stands_out(operations_of(member))

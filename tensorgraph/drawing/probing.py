@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from tensorgraph.drawing.labels import constant_text
-from tensorgraph.drawing.roles import Role, Roles
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.effects import FILE_OPS, PYTHON_OPS, has_effects
+from tensorgraph.graph.roles import Role, Roles
 from tensorgraph.graph.traversal import (
     ancestors,
     descendants,

@@ -6,6 +6,7 @@ import math
 
 from tensorgraph.drawing import text
 from tensorgraph.drawing.scene import Box, Look, Point
+from tensorgraph.graph.roles import Role
 
 GROUP_HEADER = 22.0
 GROUP_PADDING = 10.0
@@ -14,6 +15,19 @@ DATA_COLOR = "#52606D"
 INTERNAL_COLOR = "#A995CC"
 CONTROL_COLOR = "#9AA5B1"
 
+# In the order of the legend, with each role's name there.
+ROLES = {
+    Role.PLACEHOLDER: ("placeholder", Look("ellipse", "#D5F0D9", "#3F9B55")),
+    Role.VARIABLE: ("variable", Look("parallelogram", "#FDE5C8", "#D9892B")),
+    Role.CONSTANT: ("constant", Look("rectangle", "#ECEFF2", "#9AA5B1")),
+    Role.COMPUTATION: ("computation", Look("roundrectangle", "#D9E9FB", "#4A86C8")),
+    Role.CONTROL_FLOW: ("control flow", Look("hexagon", "#FCF3C5", "#BFA024")),
+    Role.INTERNAL: ("gradient, internal", Look("roundrectangle", "#EDE6F7", "#A48BCF")),
+    Role.OUTPUT: ("output", Look("octagon", "#FAD9D7", "#CF5149")),
+    Role.MISSING: ("missing", Look("rectangle", "#FFFFFF", "#E12D39", 2)),
+    Role.MIXED: ("collapsed scope", Look("roundrectangle", "#BFD8F4", "#2F639E", 2)),
+}
+LOOKS = {role: look for role, (_, look) in ROLES.items()}
 SCOPE_LOOKS = (
     Look("roundrectangle", "#F5F7FA", "#CBD2D9"),
     Look("roundrectangle", "#FFFFFF", "#CBD2D9"),

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 
-from tensorgraph.drawing.roles import Role, Roles, is_internal_function
 from tensorgraph.drawing.scopes import Member, Scope
 from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph.roles import Role, Roles, is_internal_function
 
 _NEARLY_ALL = 0.95
 
@@ -25,7 +25,7 @@ class Survey:
         return self._roles[graph]
 
     def role(self, member: Member) -> Role:
-        """The role of an operation; of a scope, the one that its operations share, or `SCOPE`."""
+        """The role of an operation; of a scope, the one that its operations share, or `MIXED`."""
         if isinstance(member, Scope):
             return self._scope_role(member)
         return self.overrides.get(member) or self.roles(member.graph).of.get(member, Role.MISSING)
@@ -41,7 +41,7 @@ class Survey:
 
     def _scope_role(self, scope: Scope) -> Role:
         if scope.function:
-            return Role.INTERNAL if is_internal_function(scope.function.name) else Role.SCOPE
+            return Role.INTERNAL if is_internal_function(scope.function.name) else Role.MIXED
         counts = Counter(map(self.role, scope.operations()))
         total = counts.total()
         internal = counts.pop(Role.INTERNAL, 0)
@@ -50,4 +50,4 @@ class Survey:
         if internal > _NEARLY_ALL * total:
             return Role.INTERNAL
         shared = (Role.CONSTANT, Role.PLACEHOLDER, Role.OUTPUT)
-        return next((role for role in shared if counts.keys() == {role}), Role.SCOPE)
+        return next((role for role in shared if counts.keys() == {role}), Role.MIXED)

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, TypeAlias
 from tensorgraph.drawing.figure import Figure
 from tensorgraph.drawing.overlays import Heat, Marks, Overlay
 from tensorgraph.drawing.overview import LARGE, Overview
-from tensorgraph.drawing.roles import Role, is_internal_function
 from tensorgraph.drawing.scopes import Scope, path_of, scope_tree
 from tensorgraph.drawing.survey import Survey
 from tensorgraph.errors import GraphError, Notice, UnknownNameError, listed, suggest
 from tensorgraph.graph import Function, Graph, Operation, Tensor, TensorLike
+from tensorgraph.graph.roles import Role, is_internal_function
 from tensorgraph.graph.traversal import ancestors, needed_functions
 
 Subject: TypeAlias = str | Operation | TensorLike

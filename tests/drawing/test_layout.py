@@ -10,7 +10,6 @@ from tensorgraph.drawing import style, text
 from tensorgraph.drawing.layout import lay_out
 from tensorgraph.drawing.layout.model import Junction, Pin, Sheet, Vertex, Wire
 from tensorgraph.drawing.layout.routing import bends, route
-from tensorgraph.drawing.roles import LOOKS
 from tensorgraph.drawing.scene import Box, Edge, Group, Scene
 from tensorgraph.drawing.views import View, figure_of
 from tests.drawing import graphs
@@ -81,7 +80,7 @@ def scenes(draw):
         groups.append(
             Group(draw(st.sampled_from(groups)), "g" * draw(st.integers(0, 20)), groups[0].look)
         )
-    looks = st.sampled_from(list(LOOKS.values()))
+    looks = st.sampled_from(list(style.LOOKS.values()))
     boxes = [
         Box(draw(st.sampled_from(groups)), "b" * draw(st.integers(1, 12)), "c", draw(looks))
         for _ in range(draw(st.integers(1, 16)))

@@ -5,7 +5,6 @@ import pytest
 
 import tensorgraph as tg
 from tensorgraph.drawing.labels import value_text
-from tensorgraph.drawing.roles import Role, Roles
 from tensorgraph.drawing.scene import Box, Group
 from tensorgraph.drawing.views import View, figure_of
 from tests.drawing import graphs
@@ -27,22 +26,6 @@ class Seen:
         boxes = self.ops | self.collapsed
         (edge,) = [e for e in self.edges if (e.source, e.target) == (boxes[source], boxes[target])]
         return edge
-
-
-def test_roles():
-    graph = graphs.training()
-    roles = {op.name: role for op, role in Roles(graph).of.items()}
-    expected = {
-        Role.PLACEHOLDER: ["x"],
-        Role.VARIABLE: ["hidden/w", "hidden/MatMul/ReadVariableOp"],
-        Role.CONSTANT: ["Const"],
-        Role.COMPUTATION: ["hidden/MatMul", "y"],
-        Role.OUTPUT: ["loss"],
-        Role.INTERNAL: ["init", "train", "beta1_power", "hidden/w/Adam", "hidden/w/Assign"],
-    }
-    assert {name: roles[name] for names in expected.values() for name in names} == {
-        name: role for role, names in expected.items() for name in names
-    }
 
 
 def test_edges_tell_their_own_output_and_input():

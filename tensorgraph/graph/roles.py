@@ -1,43 +1,32 @@
-"""What part each operation plays, and how that part looks."""
+"""What part each operation plays: in the model, or in the machinery that trains and saves it."""
 
 from __future__ import annotations
 
 import re
-from enum import Enum
+from enum import Enum, auto
 
-from tensorgraph.drawing.scene import Look
-from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph.graph import Graph
+from tensorgraph.graph.model import VARIABLE_OPS
+from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.traversal import called_functions, topological_order
 from tensorgraph.values import dtypes
 
 
 class Role(Enum):
-    """The value is the text in the legend."""
+    """The part that an operation plays, or several together."""
 
-    PLACEHOLDER = "placeholder"
-    VARIABLE = "variable"
-    CONSTANT = "constant"
-    COMPUTATION = "computation"
-    CONTROL_FLOW = "control flow"
-    INTERNAL = "gradient, internal"
-    OUTPUT = "output"
-    MISSING = "missing"
-    SCOPE = "collapsed scope"
+    PLACEHOLDER = auto()
+    VARIABLE = auto()  # Or a read of one.
+    CONSTANT = auto()
+    COMPUTATION = auto()
+    CONTROL_FLOW = auto()
+    INTERNAL = auto()  # Machinery: gradients, optimizers, savers, initializers and summaries.
+    OUTPUT = auto()  # Nothing but machinery uses it.
+    MISSING = auto()
+    MIXED = auto()  # Of a scope whose operations share no role.
 
 
-LOOKS = {
-    Role.PLACEHOLDER: Look("ellipse", "#D5F0D9", "#3F9B55"),
-    Role.VARIABLE: Look("parallelogram", "#FDE5C8", "#D9892B"),
-    Role.CONSTANT: Look("rectangle", "#ECEFF2", "#9AA5B1"),
-    Role.COMPUTATION: Look("roundrectangle", "#D9E9FB", "#4A86C8"),
-    Role.CONTROL_FLOW: Look("hexagon", "#FCF3C5", "#BFA024"),
-    Role.INTERNAL: Look("roundrectangle", "#EDE6F7", "#A48BCF"),
-    Role.OUTPUT: Look("octagon", "#FAD9D7", "#CF5149"),
-    Role.MISSING: Look("rectangle", "#FFFFFF", "#E12D39", 2),
-    Role.SCOPE: Look("roundrectangle", "#BFD8F4", "#2F639E", 2),
-}
-
-_VARIABLES = frozenset({"Variable", "VariableV2", "VarHandleOp", "TemporaryVariable"})
+_VARIABLES = VARIABLE_OPS | {"TemporaryVariable"}
 READS = frozenset({"Identity", "ReadVariableOp"})
 _BY_TYPE = {
     op_type: role
@@ -110,7 +99,7 @@ class Roles:
         return _BY_TYPE.get(op.type, Role.COMPUTATION)
 
     def _internal(self) -> set[Operation]:
-        """Gradients, optimizers, savers, initializers and summaries, and what serves only them."""
+        """The machinery, and what serves only it."""
         internal: set[Operation] = set()
         for op in self.order:
             needs = op.dependencies()
