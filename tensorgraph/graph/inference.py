@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
@@ -16,24 +16,17 @@ from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.attrs import FunctionRef
 from tensorgraph.values.dims import SymbolicDim, is_named
 from tensorgraph.values.facts import Fact, Outline
-from tensorgraph.values.shapes import Shape, Sizes
+from tensorgraph.values.shapes import Shape
 from tensorgraph.values.tensor_shape import TensorShape
 
 if TYPE_CHECKING:
-    from tensorgraph.graph.function import Function
     from tensorgraph.graph.graph import Graph
-    from tensorgraph.graph.library import Library
 
 MERGES = frozenset({"Merge", "RefMerge"})
 NEXT_ITERATIONS = frozenset({"NextIteration", "RefNextIteration"})
 
 # What a rule raises on a node that lacks an input or an attr, or has one of the wrong kind.
 MALFORMED = (Error, LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
-
-_SIZE_LIMIT = 2**63
-_DEEPEST_CALL = 48
-# Inferring a call costs as much as inlining it, which a small file can make exponential.
-_MOST_VARIANTS = 2000
 
 
 class Inference:
@@ -179,8 +172,6 @@ class Inference:
                 known = known.retyped(dtype)
             if known.dtype is dtypes.unknown:
                 known = known.retyped(_dtype_from_inputs(len(facts), inputs, resolved))
-            if known.shape:
-                _check_possible(known.shape)
             facts.append(known)
         return facts
 
@@ -221,15 +212,6 @@ class Inference:
                     self.facts[op] = self._enter_loop(op, loops) if op in loops else self._step(op)
 
 
-def _check_possible(shape: Sizes) -> None:
-    """Without a bound, a chain of ops could double a rank or the digits of a size at each step."""
-    if len(shape) > shapes.MAX_RANK:
-        raise ShapeError(f"a result would have rank {len(shape)}, more than {shapes.MAX_RANK}")
-    for size in shape:
-        if type(size) is int and size >= _SIZE_LIMIT:
-            raise ShapeError("a result would have a dimension too large for 64 bits")
-
-
 def _lasting(returning: Outline, assumed: Outline) -> Outline:
     """Without the symbols that may stand for another number in each iteration."""
     known = [dim for dim in returning.dims() if is_named(dim)] + list(assumed.dims())
@@ -264,74 +246,6 @@ def _dtype_from_inputs(index: int, inputs: Sequence[Fact], resolved: Resolved) -
         if arg.type_attr and [arg.type_attr] == wanted and span and span.start < len(inputs):
             return inputs[span.start].dtype
     return dtypes.unknown
-
-
-class Calls:
-    """Inference through the functions of one library: each body once for each set of arguments."""
-
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self._known: dict[str, dict[Hashable, list[Fact | Outline]]] = {}
-        self._active: list[Function] = []
-        self._callers: dict[str, set[Graph]] = {}
-
-    def forget(self, name: str) -> None:
-        """Clear all that may rest on a function, which was added, changed or removed."""
-        names = [name]
-        for changed in names:
-            self._known.pop(changed, None)
-            for graph in self._callers.pop(changed, ()):
-                graph._inference.facts.clear()
-                graph._inference.conflicts.clear()
-                if graph._function is not None:
-                    names.append(graph._function.name)
-
-    def note_use(self, caller: Inference, name: str) -> None:
-        """Record that facts rest on the function of this name, or on there being none."""
-        self._callers.setdefault(name, set()).add(caller.graph)
-
-    def infer(self, caller: Inference, name: str, arguments: Sequence[Fact]) -> list[Fact] | None:
-        function: Function | None = self._library.get(name)
-        self.note_use(caller, name)
-        if function is None:
-            return None
-        known = self._known.setdefault(name, {})
-        key = tuple([fact.key() for fact in arguments])
-        if key not in known:
-            if (
-                function in self._active
-                or len(self._active) >= _DEEPEST_CALL
-                or len(known) >= _MOST_VARIANTS
-                or len(arguments) != len(function.inputs)
-            ):
-                return None
-            self._active.append(function)
-            try:
-                known[key] = self._infer_body(function, arguments)
-            finally:
-                self._active.pop()
-        return [item if isinstance(item, Fact) else item.fact() for item in known[key]]
-
-    def _infer_body(self, function: Function, arguments: Sequence[Fact]) -> list[Fact | Outline]:
-        own = function.graph._inference
-        call = Inference(function.graph)
-        call.declared = own.declared
-        passed = frozenset[str]().union(*(fact.symbols() for fact in arguments))
-        for tensor, fact in zip(function.inputs, arguments):
-            stated = own.given[tensor._op]
-            if fact.shape is None or (fact.handle is None and stated.handle is not None):
-                shape = stated.shape if fact.shape is None else fact.shape
-                fact = Fact(fact.dtype, shape, None, fact.handle or stated.handle)
-            call.given[tensor._op] = fact
-        outputs = function.outputs
-        call.infer([tensor._op for tensor in outputs])
-        results: list[Fact | Outline] = []
-        for exit_op in function.exits[:-1]:
-            (fact,) = call._input_facts(exit_op)
-            # A symbol that arose inside the body stands for another number in each call.
-            is_reusable = fact.value is not None and fact.symbols() <= passed
-            results.append(fact if is_reusable else fact.outline().restricted(passed))
-        return results
 
 
 @contextmanager

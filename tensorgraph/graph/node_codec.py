@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from tensorgraph.errors import FormatError, GraphError
 from tensorgraph.proto import wire
-from tensorgraph.proto.graph_pb2 import NodeDef
 from tensorgraph.proto.wire import LARGE_BYTES, Buffer
-from tensorgraph.values.attrs import Attrs, Mould
+from tensorgraph.values.attr_pool import AttrPool
+from tensorgraph.values.attrs import Attrs
 
 if TYPE_CHECKING:
     from tensorgraph.graph.graph import Graph
@@ -21,24 +21,13 @@ _NAME, _OP, _INPUT, _DEVICE = 1, 2, 3, 4
 _NAME_TAG, _OP_TAG, _INPUT_TAG, _DEVICE_TAG = (n << 3 | wire.DELIMITED for n in range(1, 5))
 _HEAD_TAGS = frozenset({_NAME_TAG, _OP_TAG, _INPUT_TAG, _DEVICE_TAG})
 _LONGEST_INDEX = 10
-# Shorter attrs hold scalars and shapes, which repeat and so are shared whole.
-_SMALLEST_WEIGHTS = 48
-# Making a mould costs about as much as checking this many constants.
-_PARSES_PER_MOULD = 12
-# Up to here, protobuf checks attrs sooner than we can, though it copies them to do so.
-_MOST_BYTES_TO_COPY = 2**16
-# Protobuf does not tell an empty field from an absent one, unless it replaces an earlier value.
-_UNSET = "\0unset"
-_UNSET_HEAD = wire.serialize(NodeDef(name=_UNSET, op=_UNSET, device=_UNSET))
 
 
 class NodeReader:
     """Reads each node's name, op, inputs and device. Its attrs are checked, but not decoded."""
 
     def __init__(self) -> None:
-        self._shared: dict[tuple[str, Buffer], Attrs] = {}
-        self._moulds: dict[int, Mould | None] = {}
-        self._parsed: dict[int, int] = {}
+        self._pool = AttrPool()
 
     def read(self, node: Buffer) -> tuple[str, str, list[str], str, Attrs]:
         """`node` is bytes if it is small, and a view if it is large."""
@@ -64,9 +53,9 @@ class NodeReader:
             if position > size:
                 raise IndexError
             tail = node[position:]
-            attrs = self._shared.get((op_type, tail)) if size <= LARGE_BYTES else None
+            attrs = self._pool.shared.get((op_type, tail)) if size <= LARGE_BYTES else None
             if attrs is None:
-                attrs = self._new_attrs(op_type, tail)
+                attrs = self._pool.add(op_type, tail)
         except (IndexError, UnicodeDecodeError, FormatError) as error:
             cause = f": {error}" if isinstance(error, FormatError) else ""
             which = f"node {name[:200]!r}" if name else "a node"
@@ -74,28 +63,6 @@ class NodeReader:
         if attrs is None:
             return self.read(_head_first(node))
         return name, op_type, inputs, device, attrs
-
-    def _new_attrs(self, op_type: str, tail: Buffer) -> Attrs | None:
-        """None if a name, op, input or device comes after the attrs."""
-        size = len(tail)
-        mould = self._moulds.get(size) if op_type == "Const" else None
-        if mould is not None and mould.fits(tail):
-            return Attrs(None, b"", tail, mould)
-        attrs = Attrs(None, b"", tail if size > LARGE_BYTES else bytes(tail))
-        if _has_head(attrs.rest if size > _MOST_BYTES_TO_COPY else tail):
-            return None
-        if size <= LARGE_BYTES:
-            self._shared[op_type, bytes(tail)] = attrs
-        if op_type == "Const" and size >= _SMALLEST_WEIGHTS:
-            count = self._parsed[size] = self._parsed.get(size, 0) + 1
-            if count % _PARSES_PER_MOULD == 0:
-                self._moulds[size] = Mould.of(attrs)
-        return attrs
-
-
-def _has_head(fields: Buffer) -> bool:
-    node = wire.parse(NodeDef, _UNSET_HEAD + fields)
-    return bool(node.input) or (node.name, node.op, node.device) != (_UNSET, _UNSET, _UNSET)
 
 
 def _head_first(node: Buffer) -> bytes:

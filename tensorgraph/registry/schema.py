@@ -28,14 +28,21 @@ class Arg(NamedTuple):
     def is_list(self) -> bool:
         return bool(self.number_attr or self.type_list_attr)
 
-    def dtypes(self, values: Mapping[str, Any]) -> list[DType] | None:
-        """The dtype of each tensor, or None if the attrs do not tell how many there are."""
+    def length(self, values: Mapping[str, Any]) -> int | None:
+        """How many tensors there are, or None if the attrs do not tell."""
         if self.type_list_attr:
             listed = values.get(self.type_list_attr)
-            return [_dtype(item) for item in listed] if type(listed) is tuple else None
+            return len(listed) if type(listed) is tuple else None
         count = values.get(self.number_attr) if self.number_attr else 1
-        if not isinstance(count, int) or not 0 <= count <= MAX_LIST_LENGTH:
+        return count if isinstance(count, int) and 0 <= count <= MAX_LIST_LENGTH else None
+
+    def dtypes(self, values: Mapping[str, Any]) -> list[DType] | None:
+        """The dtype of each tensor, or None if the attrs do not tell how many there are."""
+        count = self.length(values)
+        if count is None:
             return None
+        if self.type_list_attr:
+            return [_dtype(item) for item in values[self.type_list_attr]]
         return [self.dtype or _dtype(values.get(self.type_attr))] * count
 
 
@@ -121,12 +128,8 @@ class Resolved:
     def _spans(self, args: tuple[Arg, ...]) -> list[tuple[Arg, range]]:
         spans, start = [], 0
         for arg in args:
-            if arg.type_list_attr:
-                listed = self.values.get(arg.type_list_attr)
-                count = len(listed) if type(listed) is tuple else None
-            else:
-                count = self.values.get(arg.number_attr) if arg.number_attr else 1
-            if not isinstance(count, int) or not 0 <= count <= MAX_LIST_LENGTH:
+            count = arg.length(self.values)
+            if count is None:
                 break
             spans.append((arg, range(start, start + count)))
             start += count
@@ -137,7 +140,10 @@ def resolve(schema: OpSchema | None, attrs: Attrs) -> Resolved:
     """Apply a signature to attrs, once for all the nodes that share them."""
     resolved: Resolved | None = attrs.resolved
     if resolved is None or resolved.schema is not schema:
-        resolved = attrs.resolved = Resolved(schema, attrs)
+        # Colocation means nothing to an op.
+        plain = attrs.uncolocated
+        resolved = Resolved(schema, attrs) if plain is None else resolve(schema, plain)
+        attrs.resolved = resolved
     return resolved
 
 

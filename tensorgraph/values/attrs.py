@@ -8,7 +8,7 @@ import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import encode_text
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
+
+if TYPE_CHECKING:
+    from tensorgraph.values.attr_pool import Mould
 
 COLOCATION = "_class"
 _LOCATION = b"loc:@"
@@ -268,7 +271,7 @@ class Attrs(Mapping[str, Any]):
     of one op with the same attrs share one object.
     """
 
-    __slots__ = ("_encoded", "_entries", "_mould", "_rest", "resolved")
+    __slots__ = ("_encoded", "_entries", "_mould", "_rest", "resolved", "uncolocated")
 
     def __init__(
         self,
@@ -283,6 +286,8 @@ class Attrs(Mapping[str, Any]):
         self._encoded = encoded
         self.resolved: Any = None
         """The registry's note of what these attrs mean for the op that they were last used with."""
+        self.uncolocated: Attrs | None = None
+        """Perhaps the same attrs without the colocation, which many more nodes share."""
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Attrs:
@@ -400,56 +405,6 @@ class Attrs(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return repr({key: attr.value for key, attr in self.entries.items()})
-
-
-class Mould(NamedTuple):
-    """The attrs of a constant, for others that differ from it only in the bytes of their weights.
-
-    Models repeat a few shapes many times, so most constants need no parsing of their own.
-    """
-
-    before: bytes
-    after: bytes
-    tensor: slice
-    value: TensorValue
-    entries: Mapping[str, Attr]
-    rest: bytes
-
-    @classmethod
-    def of(cls, attrs: Attrs) -> Mould | None:
-        """None unless each message on the way to the weights ends with them."""
-        encoded, attr = attrs.chunks()[0], attrs.entries.get("value")
-        if attr is None or attr.kind != "tensor":
-            return None
-        (tensor,) = attr.value.chunks()
-        entries = [f for f in wire.fields(encoded) if f[:2] == (_ATTR, wire.DELIMITED)]
-        ends = [end for *_, start, end in entries if encoded[start:end][:7] == b"\n\x05value"]
-        last = list(wire.fields(tensor))[-1:]
-        if len(ends) != 1 or len(entries) != len(attrs) or not last:
-            return None
-        number, kind, _, start, _ = last[0]
-        span = slice(ends[0] - len(tensor), ends[0])
-        is_content = (number, kind) == (TensorProto.TENSOR_CONTENT_FIELD_NUMBER, wire.DELIMITED)
-        path = [wire.header(_TENSOR, len(tensor))]
-        path.insert(0, b"\n\x05value" + wire.header(_VALUE, len(path[0]) + len(tensor)))
-        before = bytes(encoded[: span.start + start])
-        if not is_content or not before.endswith(b"".join([*path, tensor[:start]])):
-            return None
-        return cls(before, bytes(encoded[span.stop :]), span, attr.value, attrs.entries, attrs.rest)
-
-    def fits(self, encoded: Buffer) -> bool:
-        """Whether attrs of the same length as the original are like it."""
-        return (
-            encoded[: len(self.before)] == self.before and encoded[self.tensor.stop :] == self.after
-        )
-
-    def weights(self, encoded: Buffer) -> Buffer:
-        """The `tensor_content` of attrs that fit."""
-        return encoded[len(self.before) : self.tensor.stop]
-
-    def cast(self, encoded: Buffer) -> tuple[dict[str, Attr], bytes]:
-        value = TensorValue(self.value.dtype, self.value.shape, None, encoded[self.tensor])
-        return {**self.entries, "value": Attr("tensor", value)}, self.rest
 
 
 def _entry(encoded: Buffer) -> tuple[str, Attr]:
