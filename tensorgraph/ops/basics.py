@@ -1,21 +1,33 @@
-"""Inputs, constants, identities and groups."""
+"""What every family builds on: inputs, constants, casts, identities and groups."""
 
 from __future__ import annotations
 
 from typing import Any, overload
 
-from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import add_constant, build, build_op
-from tensorgraph.graph.scopes import as_operation, control_dependencies, graph_of, name_scope
-from tensorgraph.ops.gradient import Gradient, Gradients, IndexedSlices, gradient_rule, no_gradient
-from tensorgraph.ops.rule_tables import first_input_itself, scalars
+from tensorgraph.errors import DTypeError
+from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph.builder import add_constant, build, build_op, convert_to_tensor
+from tensorgraph.graph.scopes import (
+    as_operation,
+    control_dependencies,
+    graph_of,
+    name_scope,
+    op_scope,
+)
+from tensorgraph.graph.tensor import NotAnArrayError
+from tensorgraph.ops.gradient import (
+    IndexedSlices,
+    identity_gradient,
+    no_gradient,
+)
+from tensorgraph.ops.rule_tables import each_input_itself, first_input_itself, scalars
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.dtypes import DType, DTypeLike
+from tensorgraph.values.dtypes import DType, DTypeLike, as_dtype
 from tensorgraph.values.facts import Fact, Outline
 from tensorgraph.values.shapes import Shape
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
-from tensorgraph.values.tensors import make_value
+from tensorgraph.values.tensors import TensorValue, make_value
 
 # Up to this GraphDef version, a placeholder with an empty shape takes any shape.
 _LAST_PRODUCER_WITHOUT_SCALARS = 21
@@ -86,6 +98,35 @@ def _constant(node: Node) -> Fact:
     return Fact(value.dtype, value.shape, value)
 
 
+def dtype_of(*operands: Any) -> DType:
+    """The dtype that operands will share: that of the first tensor, or else of the first value."""
+    for operand in operands:
+        if isinstance(operand, TensorLike):
+            return operand.dtype
+    first = operands[0]
+    try:
+        return TensorValue.of(first, None).dtype
+    except NotAnArrayError:
+        return dtype_of(*first)
+
+
+def cast(x: Any, dtype: DTypeLike, name: str | None = None) -> Tensor:
+    """`x` in another dtype. Floats are cut towards zero, and imaginary parts are dropped."""
+    wanted = as_dtype(dtype).base_dtype
+    if isinstance(x, TensorLike) and x.dtype is wanted:
+        return x.as_tensor()
+    with op_scope(name, "Cast", x) as scope:
+        tensor = convert_to_tensor(x, name="x")
+        if tensor.dtype is wanted:
+            return tensor
+        if dtypes.string in (tensor.dtype, wanted):
+            raise DTypeError(
+                f"Cannot cast {tensor!r} to {wanted}. Text converts with "
+                "`tg.raw_ops.StringToNumber` and `tg.raw_ops.AsString`."
+            )
+        return build("Cast", tensor, DstT=wanted, name=scope)
+
+
 @overload
 def identity(input: IndexedSlices, name: str | None = None) -> IndexedSlices: ...  # type: ignore[overload-overlap]
 @overload
@@ -106,23 +147,10 @@ shape_rule(
     """Identity RefIdentity StopGradient PreventGradient Snapshot DeepCopy GuaranteeConst Copy
     CopyHost DebugGradientIdentity DebugGradientRefIdentity"""
 )(first_input_itself)
-
-
-@gradient_rule(
-    "Identity RefIdentity Snapshot DeepCopy PlaceholderWithDefault EnsureShape", takes_sparse=True
+shape_rule("IdentityN")(each_input_itself)
+identity_gradient(
+    "Identity IdentityN RefIdentity Snapshot DeepCopy PlaceholderWithDefault EnsureShape"
 )
-def _passed_on(op: Operation, gradient: Gradient) -> Gradients:
-    return gradient
-
-
-@shape_rule("IdentityN")
-def _identity_n(node: Node) -> Inferred:
-    return list(node.inputs)
-
-
-@gradient_rule("IdentityN", takes_sparse=True, takes_none=True)
-def _all_passed_on(op: Operation, *gradients: Gradient) -> Gradients:
-    return gradients
 
 
 @shape_rule("EnsureShape")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tensorgraph.graph import Tensor
 from tensorgraph.graph.builder import build, build_all
 from tensorgraph.graph.scopes import graph_of
-from tensorgraph.ops.basics import constant
+from tensorgraph.ops.basics import cast, constant
 from tensorgraph.ops.gradient import Gradient, IndexedSlices
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DType
@@ -73,11 +73,6 @@ def total(terms: Sequence[Tensor | IndexedSlices]) -> Gradient:
         indices = [cast(tensor, dtypes.int64) for tensor in indices]
     values = build("ConcatV2", [term.values for term in sparse], 0)
     return IndexedSlices(values, build("ConcatV2", indices, 0), sparse[0].dense_shape)
-
-
-def cast(tensor: Tensor, dtype: DType) -> Tensor:
-    """The tensor in another dtype, or itself."""
-    return tensor if tensor.dtype is dtype else build("Cast", tensor, DstT=dtype)
 
 
 def unbroadcast(gradient: Tensor, operand: Tensor, result: Tensor) -> Tensor:

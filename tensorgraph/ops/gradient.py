@@ -89,3 +89,8 @@ def gradient_rule(
 def no_gradient(*op_types: str) -> None:
     """Declare that no gradient flows through these ops, which is not the same as having no rule."""
     GRADIENT_RULES.update(dict.fromkeys(op_names(op_types), GradientRule(None)))
+
+
+def identity_gradient(*op_types: str) -> None:
+    """Declare that these ops hand each output's gradient, as it is, to the input in its place."""
+    gradient_rule(*op_types, takes_sparse=True, takes_none=True)(lambda op, *gradients: gradients)

@@ -10,7 +10,7 @@ from tensorgraph.graph import Tensor
 from tensorgraph.graph.builder import build
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.ops import math
-from tensorgraph.ops.math.binary import dtype_of
+from tensorgraph.ops.basics import dtype_of
 
 
 def _by_dtype(for_booleans: Callable[..., Tensor], for_integers: str) -> Callable[..., Tensor]:

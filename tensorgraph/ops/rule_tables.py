@@ -24,6 +24,17 @@ def first_input_itself(node: Node) -> Inferred:
     return node.inputs[0]
 
 
+def each_input_itself(node: Node) -> Inferred:
+    """Each output is the input in its place."""
+    return list(node.inputs)
+
+
+def like_inputs_but_scalars(node: Node) -> Shape:
+    """The output has the shape that the inputs share. Only a scalar stretches."""
+    others = [fact.shape for fact in node.inputs if fact.shape != ()]
+    return shapes.merge(*others) if others else ()
+
+
 def scalars(node: Node) -> Inferred:
     """Every output is a scalar."""
     return [()] * len(node.dtypes)
@@ -33,6 +44,11 @@ def stated_shape(node: Node) -> Shape:
     """The output has the shape in the attr `shape`."""
     shape: Shape = node.attrs["shape"].dims
     return shape
+
+
+def stated_shapes(attr: str) -> ShapeRule:
+    """The rule by which the outputs have the shapes that this attr lists."""
+    return lambda node: [shape.dims for shape in node.attrs[attr]]
 
 
 def handle_shape(node: Node) -> Shape:

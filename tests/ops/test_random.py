@@ -134,7 +134,7 @@ def test_no_two_ops_share_their_seeds_in_bodies_or_copies():
         ("api.random_normal([-1])", "negative size"),
         ("api.random_normal(3)", "rank 1"),
         ("api.random_normal([2], seed=1.5)", "Python integer"),
-        ("api.multinomial([[1.0]], -1)", "-1 samples"),
+        ("api.multinomial([[1.0]], -1)", "samples must not be negative"),
     ],
 )
 def test_a_mistake_is_named_and_leaves_nothing(source, cause):

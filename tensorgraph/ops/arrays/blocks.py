@@ -7,8 +7,9 @@ from typing import Any
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build
-from tensorgraph.ops.arrays.small_values import counts, divided, pairs
+from tensorgraph.ops.backprop import build_like
 from tensorgraph.ops.gradient import Gradients, gradient_rule
+from tensorgraph.ops.small_values import counts, divided, pairs
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import unnamed
@@ -95,5 +96,4 @@ def _between_space_and_depth(node: Node) -> Shape:
 
 @gradient_rule(*_INVERSES)
 def _moved_back(op: Operation, gradient: Tensor) -> Gradients:
-    attrs = {key: op.attrs[key] for key in ("block_size", "data_format") if key in op.attrs}
-    return build(_INVERSES[op.type], gradient, *op.inputs[1:], **attrs)
+    return build_like(op, _INVERSES[op.type], gradient, *op.inputs[1:])

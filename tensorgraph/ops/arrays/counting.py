@@ -10,11 +10,12 @@ from tensorgraph.graph.builder import build, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.arrays.filling import scalar_of
+from tensorgraph.ops.basics import cast, dtype_of
 from tensorgraph.ops.gradient import no_gradient
+from tensorgraph.ops.small_values import size_in
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.arrays import to_array
-from tensorgraph.values.dtypes import DType, DTypeLike, as_dtype
+from tensorgraph.values.dtypes import DTypeLike, as_dtype
 from tensorgraph.values.shapes import Shape
 
 
@@ -34,25 +35,16 @@ def range(
     bounds = {"start": start, "limit": limit, "delta": delta}
     with op_scope(name, "range", *bounds.values()) as scope:
         if dtype is None:
-            found = [_dtype_of(bound) for bound in bounds.values()]
+            found = [dtype_of(bound) for bound in bounds.values()]
             dtype = max(found, key=lambda kind: (kind.is_floating, kind.size))
         wanted = as_dtype(dtype)
         operands = [
-            converted(bound, wanted)
+            cast(bound, wanted)
             if isinstance(bound, TensorLike)
             else convert_to_tensor(bound, wanted, label)
             for label, bound in bounds.items()
         ]
         return build("Range", *operands, name=scope)
-
-
-def _dtype_of(value: Any) -> DType:
-    return value.dtype if isinstance(value, TensorLike) else to_array(value)[1]
-
-
-def converted(tensor: TensorLike, dtype: DType) -> Tensor:
-    """The tensor in this dtype, with no op if it has it."""
-    return tensor.as_tensor() if tensor.dtype is dtype else build("Cast", tensor, DstT=dtype)
 
 
 def sequence_mask(
@@ -64,8 +56,8 @@ def sequence_mask(
         if maxlen is None:
             maxlen = build("Maximum", build("Max", lengths, range(sizes.rank(lengths))), 0)
         positions = range(maxlen)
-        ends = converted(build("ExpandDims", lengths, -1), positions.dtype)
-        return converted(build("Less", positions, ends), as_dtype(dtype))
+        ends = cast(build("ExpandDims", lengths, -1), positions.dtype)
+        return cast(build("Less", positions, ends), dtype)
 
 
 def one_hot(
@@ -84,8 +76,7 @@ def one_hot(
     """
     with op_scope(name, "one_hot", indices, depth, on_value, off_value) as scope:
         given = [value for value in (on_value, off_value) if value is not None]
-        tensors = [value for value in given if isinstance(value, TensorLike)]
-        wanted = as_dtype(dtype or _dtype_of([*tensors, *given, 1.0][0]))
+        wanted = as_dtype(dtype or dtype_of(*given, 1.0))
         if wanted is dtypes.string and len(given) < 2:
             raise DTypeError("A one-hot tensor of strings needs `on_value` and `off_value`.")
         on = scalar_of(1, wanted) if on_value is None else on_value
@@ -98,9 +89,7 @@ def one_hot(
 
 @shape_rule("OneHot")
 def _one_hot(node: Node) -> Shape:
-    shape, depth = node.inputs[0].shape, node.inputs[1].scalar()
-    if isinstance(depth, int) and depth < 0:
-        raise ShapeError(f"the depth cannot be negative, but is {depth}")
+    shape, depth = node.inputs[0].shape, size_in(node.inputs[1], "the depth")
     for value in node.inputs[2:]:
         value.with_rank(0)
     if node.attrs["axis"] < -1:

@@ -9,13 +9,13 @@ from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.arrays import sizes
-from tensorgraph.ops.arrays.counting import converted
 from tensorgraph.ops.arrays.filling import ones, scalar_of, zeros, zeros_like
 from tensorgraph.ops.arrays.joining import concat
 from tensorgraph.ops.arrays.reshaping import transpose
-from tensorgraph.ops.arrays.small_values import smaller
+from tensorgraph.ops.basics import cast
 from tensorgraph.ops.gradient import Gradients, gradient_rule
 from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.small_values import smaller
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim, Size, is_signed
@@ -46,13 +46,13 @@ def eye(
 def _side_of(value: Any) -> Any:
     if not isinstance(value, TensorLike):
         return value
-    side = converted(value, dtypes.int32)
+    side = cast(value, dtypes.int32)
     return side if side.shape.rank == 0 else build("Reshape", side, [])
 
 
 def _extended(batch: Any, *sides: Any) -> Any:
     if isinstance(batch, TensorLike):
-        return concat([converted(batch, dtypes.int32), sides], 0)
+        return concat([cast(batch, dtypes.int32), sides], 0)
     return [*map(_side_of, batch), *sides]
 
 

@@ -12,9 +12,9 @@ from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.arrays import sizes
-from tensorgraph.ops.arrays.small_values import carried, counts, divided
 from tensorgraph.ops.basics import constant
 from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.small_values import carried, counts, divided
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.arrays import Array

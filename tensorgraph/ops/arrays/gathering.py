@@ -12,8 +12,9 @@ from tensorgraph.ops.arrays import counting, sizes
 from tensorgraph.ops.arrays.joining import concat
 from tensorgraph.ops.arrays.reshaping import reshape, transpose
 from tensorgraph.ops.arrays.sizes import folded
-from tensorgraph.ops.arrays.small_values import carried, number
+from tensorgraph.ops.basics import cast
 from tensorgraph.ops.gradient import Gradients, IndexedSlices, gradient_rule
+from tensorgraph.ops.small_values import carried, number
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Size, SymbolicDim
@@ -84,7 +85,7 @@ def _gather_gradient(op: Operation, gradient: Tensor) -> Gradients:
             indices = reshape(indices, [-1])
         return IndexedSlices(gradient, indices, shape)
     batch = _settled(sizes.rank(indices) + batch) if batch < 0 else batch
-    place = _settled(counting.converted(op.inputs[2], dtypes.int32) % sizes.rank(params))
+    place = _settled(cast(op.inputs[2], dtypes.int32) % sizes.rank(params))
     return _summed_back(gradient, indices, shape, place, batch)
 
 
@@ -102,7 +103,7 @@ def _summed_back(
     length, rows = _settled(shape[axis]), reshape(indices, [examples, picks])
     if examples != 1:
         starts = reshape(counting.range(examples) * length, [-1, 1])
-        rows = counting.converted(rows, dtypes.int32) + folded(starts)
+        rows = cast(rows, dtypes.int32) + folded(starts)
     swap = [0, 2, 1, 3]
     picked = transpose(reshape(gradient, [examples, outer, picks, inner]), swap)
     sums = build("UnsortedSegmentSum", picked, rows, examples * length)

@@ -15,13 +15,14 @@ from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, build_all, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.arrays import sizes
-from tensorgraph.ops.arrays.small_values import carried, divided, number, replaced, vector
+from tensorgraph.ops.basics import cast
 from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.rule_tables import stated_shape
+from tensorgraph.ops.small_values import carried, divided, number, replaced, vector
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.arrays import Array
-from tensorgraph.values.dims import Size, is_signed, unknown_integer, unnamed
+from tensorgraph.values.dims import Size, is_signed, unknown_integer, unnamed, visible
 from tensorgraph.values.facts import Fact, IfVector
 from tensorgraph.values.shapes import Sizes, format_shape
 
@@ -127,14 +128,9 @@ def _concat_gradient(op: Operation, gradient: Tensor) -> Gradients:
     axis_first = op.type == "Concat"
     axis, parts = (op.inputs[0], op.inputs[1:]) if axis_first else (op.inputs[-1], op.inputs[:-1])
     index = number(axis.fact)
-    lengths = [_length(part, axis if index is None else index) for part in parts]
-    pieces = split(gradient, lengths, build("Cast", axis, DstT="int32") if index is None else index)
+    lengths = [sizes.dimension(part, axis if index is None else index) for part in parts]
+    pieces = split(gradient, lengths, cast(axis, "int32") if index is None else index)
     return [None, *pieces] if axis_first else pieces
-
-
-def _length(tensor: Tensor, axis: int | Tensor) -> int | Tensor:
-    length = tensor.fact.dim(axis) if isinstance(axis, int) else None
-    return length if isinstance(length, int) else sizes.shape(tensor)[axis]
 
 
 @shape_rule("ConcatOffset")
@@ -214,7 +210,7 @@ def _piece_lengths(whole: Size, given: Fact, count: int) -> list[Size]:
     if not shapes.compatible((total,), (whole,)) or any(
         isinstance(length, int) and length < 0 for length in lengths
     ):
-        raise ShapeError(f"the sizes {shown} do not add up to {format_shape([whole])[1:-2]}")
+        raise ShapeError(f"the sizes {shown} do not add up to {visible(whole)}")
     return lengths
 
 

@@ -11,8 +11,8 @@ from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.arrays.filling import sum_of_all
-from tensorgraph.ops.arrays.small_values import carried, pairs
 from tensorgraph.ops.gradient import Gradients, gradient_rule
+from tensorgraph.ops.small_values import carried, pairs
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.arrays import Array

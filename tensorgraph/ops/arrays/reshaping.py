@@ -12,9 +12,9 @@ from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.arrays import sizes
-from tensorgraph.ops.arrays.small_values import carried, number, vector
 from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.small_values import carried, number, replaced, vector
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Size, SymbolicDim, divide_exactly, is_signed, unnamed
@@ -140,6 +140,18 @@ def transpose(a: Any, perm: Any = None, name: str = "transpose", conjugate: bool
         return build(op_type, a, perm, name=scope)
 
 
+def with_axes_last(x: Tensor, axes: Sequence[Any]) -> Tensor:
+    """The tensor with these axes, which are ints or scalar tensors, moved behind the others."""
+    rank = x.shape.rank
+    if rank is not None and all(isinstance(axis, int) for axis in axes):
+        last = [shapes.normalize_axis(axis, rank) for axis in axes]
+        return transpose(x, [axis for axis in range(rank) if axis not in last] + last)
+    count = sizes.rank(x)
+    moved = build("FloorMod", axes, count)
+    others = build("ListDiff", build("Range", 0, count, 1), moved)
+    return transpose(x, build("ConcatV2", [others, moved], 0))
+
+
 @shape_rule("Transpose", "ConjugateTranspose")
 def _transpose(node: Node) -> Inferred:
     source, order = node.inputs[0], vector(node.inputs[1])
@@ -225,7 +237,7 @@ def _reverse_sequence(node: Node) -> Shape:
     shapes.normalize_axis(node.attrs["seq_dim"], len(shape))
     axis = shapes.normalize_axis(node.attrs["batch_dim"], len(shape))
     batch = shapes.merge_dims(shape[axis], examples, "the batch size and the number of lengths")
-    return (*shape[:axis], batch, *shape[axis + 1 :])
+    return replaced(shape, axis, batch)
 
 
 @gradient_rule("Reverse ReverseV2")

@@ -9,9 +9,9 @@ from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.arrays.gathering import gather_nd
-from tensorgraph.ops.arrays.small_values import carried, counts
 from tensorgraph.ops.gradient import Gradients, gradient_rule
 from tensorgraph.ops.rule_tables import like_first_input
+from tensorgraph.ops.small_values import carried, counts
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.arrays import Array

@@ -9,9 +9,9 @@ import numpy as np
 from tensorgraph.errors import GraphError, ShapeError
 from tensorgraph.graph import Tensor
 from tensorgraph.graph.builder import build, build_all
-from tensorgraph.ops.arrays.small_values import replaced, smaller, vector
 from tensorgraph.ops.gradient import no_gradient
 from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.small_values import replaced, smaller, vector
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import unnamed

@@ -10,9 +10,9 @@ import numpy as np
 from tensorgraph.graph import Tensor, TensorLike
 from tensorgraph.graph.builder import build, build_all, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
-from tensorgraph.ops.arrays.small_values import vector
 from tensorgraph.ops.basics import constant
 from tensorgraph.ops.gradient import no_gradient
+from tensorgraph.ops.small_values import vector
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.arrays import Array
@@ -46,6 +46,12 @@ def shape(input: Any, name: str | None = None, out_type: DTypeLike | None = None
         if input.shape.is_fully_defined():
             return constant(input.shape.as_list(), dtype, name=scope)
         return build("Shape", input, out_type=dtype, name=scope)
+
+
+def dimension(tensor: Tensor, axis: int | Tensor) -> int | Tensor:
+    """The size of one axis: an int if it is known, and else a tensor."""
+    known = tensor.fact.dim(axis) if isinstance(axis, int) else None
+    return known if isinstance(known, int) else shape(tensor)[axis]
 
 
 def shape_n(

@@ -15,13 +15,14 @@ from tensorgraph.graph.hooks import hooks
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.arrays.gathering import boolean_mask
-from tensorgraph.ops.arrays.small_values import carried, counts, vector
 from tensorgraph.ops.arrays.strides import MASKS
+from tensorgraph.ops.backprop import build_like
+from tensorgraph.ops.basics import cast
 from tensorgraph.ops.gradient import Gradients, gradient_rule
+from tensorgraph.ops.small_values import carried, counts, vector
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
-from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.dims import Dim, Size, SymbolicDim, is_signed
-from tensorgraph.values.dtypes import DType
+from tensorgraph.values import dtypes
+from tensorgraph.values.dims import Dim, Size, SymbolicDim, is_signed, visible
 
 _BITS_OF_A_MASK = 32
 
@@ -54,8 +55,10 @@ def _slice_length(whole: Size, start: Size, length: Size) -> Dim:
         return None
     result = whole - start if length == -1 else length
     if any(isinstance(part, int) and part < 0 for part in (result, whole - start - result)):
-        start_, length_, whole_ = shapes.format_shape([start, length, whole])[1:-1].split(", ")
-        raise ShapeError(f"a slice of size {length_} from {start_} does not fit in {whole_}")
+        raise ShapeError(
+            f"a slice of size {visible(length)} from {visible(start)} does not fit in "
+            f"{visible(whole)}"
+        )
     return result
 
 
@@ -95,27 +98,23 @@ def strided_slice(
         return build("StridedSlice", input_, begin, end, strides, name=scope, **masks)
 
 
-def _masks(op: Operation) -> dict[str, Any]:
-    return {mask: op.get_attr(mask) for mask in MASKS}
-
-
 @gradient_rule("StridedSlice")
 def _strided_slice_gradient(op: Operation, gradient: Tensor) -> Gradients:
     source, *bounds = op.inputs
     shape = sizes.shape(source, out_type=bounds[0].dtype)
-    return build("StridedSliceGrad", shape, *bounds, gradient, **_masks(op))
+    return build_like(op, "StridedSliceGrad", shape, *bounds, gradient)
 
 
 @gradient_rule("StridedSliceGrad")
 def _strided_slice_grad_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    return [None] * 4 + [build("StridedSlice", gradient, *op.inputs[1:4], **_masks(op))]
+    return *[None] * 4, *build_like(op, "StridedSlice", gradient, *op.inputs[1:4])
 
 
 @gradient_rule("TensorStridedSliceUpdate", broadcasts=True)
 def _strided_slice_update_gradient(op: Operation, gradient: Tensor) -> Gradients:
     bounds = op.inputs[1:4]
-    replaced = build("StridedSlice", gradient, *bounds, **_masks(op))
-    kept = build(op.type, gradient, *bounds, build("ZerosLike", replaced), **_masks(op))
+    (replaced,) = build_like(op, "StridedSlice", gradient, *bounds)
+    (kept,) = build_like(op, op.type, gradient, *bounds, build("ZerosLike", replaced))
     return kept, None, None, None, replaced
 
 
@@ -135,9 +134,9 @@ def _subscript(tensor: TensorLike, key: Any) -> Tensor:
             masks.update({flag: masks[flag] | 1 << place for flag in flags})
         wide = any(_needs_int64(bound) for row in rows for bound in row)
         dtype = dtypes.int64 if wide else dtypes.int32
+        rows = [[cast(n, dtype) if isinstance(n, Tensor) else n for n in row] for row in rows]
         begin, end, strides = (
-            convert_to_tensor([_widened(row[part], dtype) for row in rows], dtype, "stack")
-            for part in range(3)
+            convert_to_tensor([row[part] for row in rows], dtype, "stack") for part in range(3)
         )
         return build("StridedSlice", tensor, begin, end, strides, name=scope, **masks)
 
@@ -180,12 +179,6 @@ def _needs_int64(bound: int | Tensor) -> bool:
     if isinstance(bound, Tensor):
         return bool(bound.dtype.max > dtypes.int32.max)
     return not -(2**31) <= bound < 2**31
-
-
-def _widened(bound: int | Tensor, dtype: DType) -> int | Tensor:
-    if isinstance(bound, Tensor) and bound.dtype is not dtype:
-        return build("Cast", bound, DstT=dtype)
-    return bound
 
 
 hooks.binary["getitem"] = _subscript

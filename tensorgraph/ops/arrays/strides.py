@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tensorgraph.errors import ShapeError
-from tensorgraph.ops.arrays.small_values import carried, counts, vector
 from tensorgraph.ops.rule_tables import like_first_input
+from tensorgraph.ops.small_values import carried, counts, vector
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Dim, Size, SymbolicDim, is_nonnegative

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tensorgraph.errors import ShapeError
+from tensorgraph.ops.small_values import with_rows
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim
 from tensorgraph.values.dtypes import DType
@@ -89,8 +90,7 @@ def row_of(tensor: Fact) -> Outline:
 
 def piece_of(tensor: Fact) -> Outline:
     """Any number of a tensor's rows."""
-    shape = tensor.with_rank_at_least(1)
-    return Outline(tensor.dtype, None if shape is None else (None, *shape[1:]))
+    return Outline(tensor.dtype, with_rows(None, tensor))
 
 
 def stacked(count: Dim, element: Outline) -> Shape:

@@ -7,12 +7,17 @@ from functools import reduce
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build, build_all
 from tensorgraph.ops.cotangents import zeros_for
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.rule_tables import first_input_itself, scalars, signatures
+from tensorgraph.ops.gradient import Gradients, gradient_rule, identity_gradient, no_gradient
+from tensorgraph.ops.rule_tables import (
+    each_input_itself,
+    first_input_itself,
+    scalars,
+    signatures,
+    stated_shape,
+)
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes
 from tensorgraph.values.facts import Fact
-from tensorgraph.values.shapes import Shape
 
 
 @shape_rule("Switch RefSwitch _SwitchN")
@@ -25,14 +30,10 @@ def _switch(node: Node) -> Inferred:
 def _switch_gradient(op: Operation, *gradients: Tensor | None) -> Gradients:
     data, predicate = op.inputs
     dtype = next(gradient.dtype for gradient in gradients if gradient is not None)
+    sides = [zeros_for(data, dtype) if gradient is None else gradient for gradient in gradients]
     # Each side passes a switch again: a constant gradient would be alive in the branch not taken.
-    sides = [
-        build_all("Switch", zeros_for(data, dtype) if gradient is None else gradient, predicate)[
-            side
-        ]
-        for side, gradient in enumerate(gradients)
-    ]
-    return build("Merge", sides)
+    alive = [build_all("Switch", side, predicate)[index] for index, side in enumerate(sides)]
+    return build("Merge", alive)
 
 
 @shape_rule("Merge RefMerge _XlaMerge")
@@ -55,16 +56,6 @@ def _select(node: Node) -> Fact:
     return reduce(Fact.join, node.inputs[1:])
 
 
-@shape_rule("_ListToArray _ArrayToList")
-def _regrouped(node: Node) -> Inferred:
-    return list(node.inputs)
-
-
-@gradient_rule("_ListToArray _ArrayToList", takes_sparse=True, takes_none=True)
-def _regrouped_gradient(op: Operation, *gradients: Tensor | None) -> Gradients:
-    return gradients
-
-
 @shape_rule("FakeParam")
 def _fake_parameter(node: Node) -> Fact:
     # It is never used, so it adds nothing to what the other branch stores in a handle.
@@ -72,13 +63,9 @@ def _fake_parameter(node: Node) -> Fact:
     return Fact(node.dtypes[0], node.attrs["shape"].dims, None, () if is_handle else None)
 
 
-@shape_rule("XlaRecv XlaRecvFromHost")
-def _stated(node: Node) -> Shape:
-    shape: Shape = node.attrs["shape"].dims
-    return shape
-
-
 shape_rule("Enter RefEnter Exit RefExit NextIteration RefNextIteration")(first_input_itself)
+shape_rule("_ListToArray _ArrayToList")(each_input_itself)
+shape_rule("XlaRecv XlaRecvFromHost")(stated_shape)
 shape_rule(
     """ControlTrigger ToBool DeviceIndex Send _Send _HostSend XlaSend XlaSendToHost
     GetSessionHandle GetSessionHandleV2 DeleteSessionTensor"""
@@ -90,4 +77,5 @@ signatures(
         "-> [*]": "Recv _Recv _HostRecv",
     }
 )
+identity_gradient("_ListToArray _ArrayToList")
 no_gradient("LoopCond ControlTrigger ToBool FakeParam GetSessionHandle GetSessionHandleV2")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import zip_longest
 
+from tensorgraph.ops.state.variables import stored
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.attrs import FunctionRef
@@ -25,14 +26,7 @@ def _launch(node: Node) -> Inferred:
 
 @shape_rule("SymbolicGradient")
 def _symbolic_gradient(node: Node) -> Inferred:
-    return [
-        fact.shape if fact.dtype is not dtypes.resource else _held_shape(fact)
-        for fact in node.inputs[: len(node.dtypes)]
-    ]
-
-
-def _held_shape(handle: Fact) -> shapes.Shape:
-    return handle.handle[0].shape if handle.handle else None
+    return [stored(fact).shape for fact in node.inputs[: len(node.dtypes)]]
 
 
 @shape_rule("If StatelessIf _If XlaIf")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tensorgraph.ops.gradient import no_gradient
-from tensorgraph.ops.rule_tables import scalars
+from tensorgraph.ops.rule_tables import scalars, stated_shapes
 from tensorgraph.registry import catalog
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
@@ -12,9 +12,7 @@ _ELEMENTS = """IteratorGetNext IteratorGetNextSync MultiDeviceIteratorGetNextFro
     DatasetToSingleElement ReduceDataset GetElementAtIndex UncompressElement"""
 
 
-@shape_rule(_ELEMENTS)
-def _element(node: Node) -> Inferred:
-    return [shape.dims for shape in node.attrs["output_shapes"]]
+shape_rule(_ELEMENTS)(stated_shapes("output_shapes"))
 
 
 @shape_rule("MapDefun")

@@ -12,7 +12,7 @@ from tensorgraph.errors import GraphError, InvalidArgumentError
 from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, build_op, convert_alike, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
-from tensorgraph.ops.gradient import Gradient, Gradients, gradient_rule
+from tensorgraph.ops.gradient import identity_gradient
 from tensorgraph.ops.rule_tables import first_input_itself, like_first_input, scalars
 from tensorgraph.registry.rules import shape_rule
 
@@ -21,11 +21,7 @@ _SLOT = "\x00tensor\x00"
 shape_rule("Print")(first_input_itself)
 shape_rule("DebugIdentity DebugIdentityV2 DebugIdentityV3")(like_first_input)
 shape_rule("Assert Abort PrintV2 Timestamp")(scalars)
-
-
-@gradient_rule("Print", takes_sparse=True)
-def _print_gradient(op: Operation, gradient: Gradient) -> Gradients:
-    return gradient
+identity_gradient("Print")
 
 
 def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from tensorgraph.ops.rule_tables import like_first_input, scalars, signatures, stated_shape
+from tensorgraph.ops.rule_tables import (
+    like_first_input,
+    scalars,
+    signatures,
+    stated_shape,
+    stated_shapes,
+)
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.facts import Fact
@@ -18,24 +24,16 @@ shape_rule(
     ShutdownTPUSystem TPURoundRobin WorkerHeartbeat GetTpuTaskId GlobalIterId
     Prelinearize PrelinearizeTuple CollectiveAssignGroupV2 CollectiveInitializeCommunicator"""
 )(scalars)
-
-
 shape_rule("CollectiveBcastRecv CollectiveBcastSend InfeedDequeue OutfeedDequeue OutfeedDequeueV2")(
     stated_shape
 )
-
-
+shape_rule("InfeedDequeueTuple OutfeedDequeueTuple OutfeedDequeueTupleV2")(stated_shapes("shapes"))
 signatures(
     {
         "-> [?]": "TPUOrdinalSelector ConfigureAndInitializeGlobalTPU",
         "[?, *s] -> [?, *s]": "CollectiveGather CollectiveGatherV2 CollectiveReduceScatterV2",
     }
 )
-
-
-@shape_rule("InfeedDequeueTuple OutfeedDequeueTuple OutfeedDequeueTupleV2")
-def _in_their_stated_shapes(node: Node) -> Inferred:
-    return [shape.dims for shape in node.attrs["shapes"]]
 
 
 @shape_rule("TPUReplicatedInput")

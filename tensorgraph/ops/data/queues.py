@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from tensorgraph.ops.gradient import no_gradient
 from tensorgraph.ops.rule_tables import handle_shape, scalars, signatures
+from tensorgraph.ops.small_values import with_rows
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values.dims import unnamed
 from tensorgraph.values.facts import Fact, Outline
-from tensorgraph.values.shapes import Shape
+from tensorgraph.values.shapes import Shape, Sizes
 
 
 def _both_versions(names: str) -> str:
@@ -26,26 +27,23 @@ _DEQUEUES = _both_versions("QueueDequeue QueueDequeueMany QueueDequeueUpTo")
 
 @shape_rule(_DEQUEUES)
 def _dequeue(node: Node) -> Inferred:
-    batch = (
-        [node.inputs[1].scalar()] if "Many" in node.type else [unnamed()] * ("UpTo" in node.type)
-    )
+    batch: Sizes = ()
+    if "Many" in node.type:
+        batch = (node.inputs[1].scalar(),)
+    elif "UpTo" in node.type:
+        batch = (unnamed(),)
     components = node.inputs[0].handle or ()
     return [None if part.shape is None else (*batch, *part.shape) for part in components]
 
 
 @shape_rule("Batch")
 def _batch(node: Node) -> Inferred:
-    return [*map(_of_other_length, node.inputs), (None, 3), ()]
+    return [*(with_rows(None, fact) for fact in node.inputs), (None, 3), ()]
 
 
 @shape_rule("Unbatch UnbatchGrad")
 def _unbatch(node: Node) -> Shape:
-    return _of_other_length(node.inputs[0 if node.type == "Unbatch" else 2])
-
-
-def _of_other_length(fact: Fact) -> Shape:
-    shape = fact.with_rank_at_least(1)
-    return shape and (None, *shape[1:])
+    return with_rows(None, node.inputs[0 if node.type == "Unbatch" else 2])
 
 
 shape_rule(_both_versions("PriorityQueue"), "FakeQueue")(handle_shape)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tensorgraph.ops.data.sparse import sparse_of_rank
 from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.small_values import with_rows
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.shapes import Shape
@@ -26,8 +27,8 @@ def _range(node: Node) -> Inferred:
 
 @shape_rule("RaggedGather")
 def _gather(node: Node) -> Inferred:
-    values = node.input("params_dense_values").with_rank_at_least(1)
-    return [*[(None,)] * (len(node.dtypes) - 1), values and (None, *values[1:])]
+    values = with_rows(None, node.input("params_dense_values"))
+    return [*[(None,)] * (len(node.dtypes) - 1), values]
 
 
 @shape_rule("RaggedTensorToSparse")

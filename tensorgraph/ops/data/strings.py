@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from tensorgraph.ops.gradient import no_gradient
 from tensorgraph.ops.math.reductions import reduced_shape
-from tensorgraph.ops.rule_tables import like_first_input, scalars, signatures
+from tensorgraph.ops.rule_tables import (
+    like_first_input,
+    like_inputs_but_scalars,
+    scalars,
+    signatures,
+)
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import unnamed
@@ -17,6 +22,7 @@ _ELEMENTWISE = """AsString DecodeBase64 DecodeCompressed DecodeJSONExample Encod
     StringUpper UnicodeScript UnicodeTranscode _TensorToHashBucketFast"""
 
 shape_rule(_ELEMENTWISE)(like_first_input)
+shape_rule("StringJoin")(like_inputs_but_scalars)
 shape_rule("StringFormat")(scalars)
 no_gradient(_ELEMENTWISE)
 signatures(
@@ -31,13 +37,6 @@ signatures(
 def _split(node: Node) -> Inferred:
     (rows,), count = node.inputs[0].with_rank(1), unnamed()
     return [(count, 2), (count,), Fact.of_value(node.dtypes[2], [rows, unnamed()])]
-
-
-@shape_rule("StringJoin")
-def _join(node: Node) -> Shape:
-    # Scalars are joined to every element of the others.
-    others = [fact.shape for fact in node.inputs if fact.shape != ()]
-    return shapes.merge(*others) if others else ()
 
 
 @shape_rule("ReduceJoin")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorgraph.ops.rule_tables import like_first_input, scalars, stated_shape
+from tensorgraph.ops.rule_tables import like_first_input, scalars, stated_shape, stated_shapes
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Dim
@@ -14,12 +14,8 @@ shape_rule(
 )(like_first_input)
 shape_rule("XlaReplicaId")(scalars)
 shape_rule("XlaCustomCall")(stated_shape)
-
-
-@shape_rule("XlaCallModule XlaCustomCallV2")
-def _in_their_stated_shapes(node: Node) -> Inferred:
-    stated = node.attrs["Sout" if node.type == "XlaCallModule" else "result_shapes"]
-    return [shape.dims for shape in stated]
+shape_rule("XlaCustomCallV2")(stated_shapes("result_shapes"))
+shape_rule("XlaCallModule")(stated_shapes("Sout"))
 
 
 @shape_rule("XlaKeyValueSort XlaOptimizationBarrier XlaVariadicSort")

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Tensor
 from tensorgraph.graph.builder import build
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.gradient import no_gradient
 from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.small_values import size_in
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
-from tensorgraph.values.dims import Size, unnamed
-from tensorgraph.values.facts import Fact
+from tensorgraph.values.dims import unnamed
 
+_LIMIT = "the number of boxes to keep"
 _SIGNATURES = {
     "[b, h, w, c], [?, ?, 4] -> [b, h, w, c]": "DrawBoundingBoxes DrawBoundingBoxesV2",
     "[3] -> [3], [3], [1, 1, 4]": """SampleDistortedBoundingBox SampleDistortedBoundingBoxV2
@@ -41,18 +41,11 @@ def non_max_suppression(
         return build("NonMaxSuppressionV3", *operands)
 
 
-def _limit(fact: Fact) -> Size:
-    limit = fact.scalar()
-    if isinstance(limit, int) and limit < 0:
-        raise ShapeError(f"cannot keep {limit} boxes")
-    return limit
-
-
 @shape_rule("NonMaxSuppressionV4 NonMaxSuppressionV5")
 def _padded_suppression(node: Node) -> Inferred:
     boxes, scores, limit = node.inputs[:3]
     shapes.merge(boxes.shape, (*scores.with_rank(1), 4))
-    count = _limit(limit) if node.attrs["pad_to_max_output_size"] else unnamed()
+    count = size_in(limit, _LIMIT) if node.attrs["pad_to_max_output_size"] else unnamed()
     return [*[(count,)] * (len(node.dtypes) - 1), ()]
 
 
@@ -60,8 +53,9 @@ def _padded_suppression(node: Node) -> Inferred:
 def _combined_suppression(node: Node) -> Inferred:
     boxes, scores, per_class, total = node.inputs[:4]
     batch, _, classes = scores.with_rank(3)
-    batch, count = shapes.merge_dims(boxes.with_rank(4)[0], batch, "the batch sizes"), _limit(total)
+    batch = shapes.merge_dims(boxes.with_rank(4)[0], batch, "the batch sizes")
+    count = size_in(total, _LIMIT)
     if node.attrs["pad_per_class"]:
-        most = _limit(per_class) * classes
+        most = size_in(per_class, _LIMIT) * classes
         count = min(count, most) if isinstance(count, int) and isinstance(most, int) else unnamed()
     return [(batch, count, 4), (batch, count), (batch, count), (batch,)]

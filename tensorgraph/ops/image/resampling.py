@@ -9,8 +9,8 @@ from tensorgraph.graph.builder import build
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.backprop import build_like
 from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.nn.windows import spelled_shape
 from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.small_values import spelled_shape
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.shapes import Shape

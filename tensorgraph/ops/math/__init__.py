@@ -1,5 +1,6 @@
 """Elementwise math, reductions, segments, linear algebra and signals."""
 
+from tensorgraph.ops.basics import cast
 from tensorgraph.ops.math import sequences, signal  # noqa: F401
 from tensorgraph.ops.math.binary import (
     add,
@@ -18,7 +19,7 @@ from tensorgraph.ops.math.binary import (
     subtract,
     truediv,
 )
-from tensorgraph.ops.math.casts import cast, complex, conj, imag, real
+from tensorgraph.ops.math.casts import complex, conj, imag, real
 from tensorgraph.ops.math.cumulative import cumprod, cumsum
 from tensorgraph.ops.math.equations import einsum, tensordot
 from tensorgraph.ops.math.linalg import (

@@ -10,34 +10,19 @@ from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, convert_alike, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
-from tensorgraph.graph.tensor import NotAnArrayError
-from tensorgraph.ops.cotangents import cast
+from tensorgraph.ops.basics import cast, dtype_of
 from tensorgraph.ops.gradient import Gradient, Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.math.derivatives import conjugate, derivatives, masked
 from tensorgraph.ops.math.folding import fold
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.dtypes import DType
 from tensorgraph.values.facts import Fact, Outline
-from tensorgraph.values.tensors import TensorValue
 
 
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:
     """`x + y`. Strings are joined."""
     is_text = dtype_of(x, y) is dtypes.string
     return build("Add" if is_text else "AddV2", x, y, name=name or "Add")
-
-
-def dtype_of(*operands: Any) -> DType:
-    """The dtype that operands will share: that of the first tensor, or else of the first value."""
-    for operand in operands:
-        if isinstance(operand, TensorLike):
-            return operand.dtype
-    first = operands[0]
-    try:
-        return TensorValue.of(first, None).dtype
-    except NotAnArrayError:
-        return dtype_of(*first)
 
 
 def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:

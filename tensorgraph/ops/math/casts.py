@@ -1,4 +1,4 @@
-"""Conversions between dtypes, and the parts of complex numbers."""
+"""The parts of complex numbers, and the rules of `Cast`. Its function is among the basics."""
 
 from __future__ import annotations
 
@@ -7,38 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from tensorgraph.errors import DTypeError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
+from tensorgraph.ops.basics import cast, dtype_of
 from tensorgraph.ops.cotangents import is_continuous
 from tensorgraph.ops.gradient import Gradients, IndexedSlices, gradient_rule
-from tensorgraph.ops.math.binary import broadcasting, dtype_of
+from tensorgraph.ops.math.binary import broadcasting
 from tensorgraph.ops.math.derivatives import derivatives
 from tensorgraph.ops.math.folding import integer_fact, operand
 from tensorgraph.ops.rule_tables import like_first_input
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes
 from tensorgraph.values.dims import Size, is_signed
-from tensorgraph.values.dtypes import DTypeLike, as_dtype
 from tensorgraph.values.facts import Fact
-
-
-def cast(x: Any, dtype: DTypeLike, name: str | None = None) -> Tensor:
-    """`x` in another dtype. Floats are cut towards zero, and imaginary parts are dropped."""
-    wanted = as_dtype(dtype).base_dtype
-    if isinstance(x, TensorLike) and x.dtype is wanted:
-        return x.as_tensor()
-    with op_scope(name, "Cast", x) as scope:
-        tensor = convert_to_tensor(x, name="x")
-        if tensor.dtype is wanted:
-            return tensor
-        if dtypes.string in (tensor.dtype, wanted):
-            raise DTypeError(
-                f"Cannot cast {tensor!r} to {wanted}. Text converts with "
-                "`tg.raw_ops.StringToNumber` and `tg.raw_ops.AsString`."
-            )
-        return build("Cast", tensor, DstT=wanted, name=scope)
 
 
 def complex(real: Any, imag: Any, name: str | None = None) -> Tensor:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build
-from tensorgraph.ops.cotangents import cast, unbroadcast
+from tensorgraph.ops.basics import cast
+from tensorgraph.ops.cotangents import unbroadcast
 from tensorgraph.ops.gradient import Gradients, gradient_rule
 
 

@@ -8,15 +8,13 @@ from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build, build_all
 from tensorgraph.ops.gradient import Gradients, gradient_rule
-from tensorgraph.ops.math.derivatives import (
-    conjugate,
-    summed_to,
-)
+from tensorgraph.ops.math.derivatives import conjugate, summed_to
 from tensorgraph.ops.math.products import matmul
 from tensorgraph.ops.rule_tables import signature_rule, signatures
+from tensorgraph.ops.small_values import smaller
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
-from tensorgraph.values.dims import Size, is_nonnegative, unnamed
+from tensorgraph.values.dims import Size, unnamed
 from tensorgraph.values.shapes import Shape
 
 
@@ -91,7 +89,8 @@ def _eigen(node: Node) -> Inferred:
 
 
 def _shorter(m: Size, n: Size) -> Size:
-    return m if is_nonnegative(n - m) else n if is_nonnegative(m - n) else unnamed()
+    side = smaller(m, n)
+    return unnamed() if side is None else side
 
 
 @shape_rule("Qr")

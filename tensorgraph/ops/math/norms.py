@@ -12,6 +12,8 @@ from tensorgraph.errors import DTypeError, GraphError, ShapeError
 from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, convert_alike, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
+from tensorgraph.ops.arrays.reshaping import with_axes_last
+from tensorgraph.ops.basics import cast
 from tensorgraph.ops.cotangents import shape_of
 from tensorgraph.ops.gradient import Gradients, IndexedSlices, gradient_rule
 from tensorgraph.ops.math.binary import add_n, maximum, minimum, truediv
@@ -60,19 +62,8 @@ def norm(
 
 
 def _spectral_norm(x: Tensor, pair: list[int], keepdims: bool | None) -> Tensor:
-    rank = x.fact.rank
-    if rank is None:
-        count = build("Rank", x)
-        last = build("FloorMod", pair, count)
-        order: Any = build(
-            "ConcatV2", [build("ListDiff", build("Range", 0, count, 1), last), last], 0
-        )
-    else:
-        axes = [shapes.normalize_axis(axis, rank) for axis in pair]
-        order = [axis for axis in range(rank) if axis not in axes] + axes
-    values = build("Svd", build("Transpose", x, order), compute_uv=False)
-    largest = reduce_max(abs(values), -1)
-    result = build("Cast", largest, DstT=x.dtype) if x.dtype.is_complex else largest
+    values = build("Svd", with_axes_last(x, pair), compute_uv=False)
+    result = cast(reduce_max(abs(values), -1), x.dtype)
     return build("Reshape", result, shape_of(reduce_sum(x, pair, True))) if keepdims else result
 
 

@@ -9,12 +9,9 @@ from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, build_all, convert_alike
 from tensorgraph.graph.scopes import op_scope
-from tensorgraph.ops.cotangents import cast
+from tensorgraph.ops.basics import cast
 from tensorgraph.ops.gradient import Gradients, gradient_rule
-from tensorgraph.ops.math.derivatives import (
-    conjugate,
-    summed_to,
-)
+from tensorgraph.ops.math.derivatives import conjugate, summed_to
 from tensorgraph.ops.rule_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes

@@ -12,7 +12,8 @@ from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
-from tensorgraph.ops.cotangents import cast, shape_of
+from tensorgraph.ops.basics import cast
+from tensorgraph.ops.cotangents import shape_of
 from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.math.derivatives import conjugate, masked, product_of_others
 from tensorgraph.ops.math.folding import fold, integer_fact, operand
@@ -185,8 +186,7 @@ def _arg_extreme(node: Node) -> Shape:
     given = axis.scalar()
     if not isinstance(given, int):
         return _without_some(x.shape, Fact(axis.dtype, ()))
-    gone = shapes.normalize_axis(given, len(x.shape))
-    return x.shape[:gone] + x.shape[gone + 1 :]
+    return shapes.reduced(x.shape, [given], keep_dims=False)
 
 
 def _static_axes(op: Operation) -> list[int] | None:

@@ -9,11 +9,12 @@ from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build, build_all, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
-from tensorgraph.ops.cotangents import cast, shape_of
+from tensorgraph.ops.basics import cast
+from tensorgraph.ops.cotangents import shape_of
 from tensorgraph.ops.gradient import Gradients, IndexedSlices, gradient_rule
 from tensorgraph.ops.math.binary import truediv
 from tensorgraph.ops.math.derivatives import conjugate, masked, product_of_others
-from tensorgraph.ops.math.sequences import size_in
+from tensorgraph.ops.small_values import size_in, with_rows
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Dim, unnamed
@@ -85,11 +86,6 @@ def unsorted_segment_mean(
         return truediv(totals, build("Maximum", counts, 1), scope)
 
 
-def _with_rows(rows: Dim, data: Fact) -> Shape:
-    shape = data.with_rank_at_least(1)
-    return None if shape is None else (rows, *shape[1:])
-
-
 def _sorted_count(segment_ids: Fact) -> Dim:
     ids = segment_ids.ints()
     return None if ids is None else max([-1, *ids]) + 1
@@ -99,7 +95,7 @@ def _sorted_count(segment_ids: Fact) -> Dim:
 def _sorted_segments(node: Node) -> Shape:
     data, ids = node.inputs
     shapes.merge_dims(data.dim(0), ids.with_rank(1)[0], "the numbers of rows and of segment ids")
-    return _with_rows(_sorted_count(ids), data)
+    return with_rows(_sorted_count(ids), data)
 
 
 @shape_rule(
@@ -127,15 +123,13 @@ def _counted_segments(node: Node) -> Shape:
 def _sparse_segments(node: Node) -> Shape:
     data, indices, ids, *count = node.inputs
     shapes.merge(indices.with_rank(1), ids.with_rank(1))
-    return _with_rows(
-        size_in(count[0], "the number of rows") if count else _sorted_count(ids), data
-    )
+    return with_rows(size_in(count[0], "the number of rows") if count else _sorted_count(ids), data)
 
 
 @shape_rule("SparseSegmentSumGradV2 SparseSegmentMeanGradV2 SparseSegmentSqrtNGradV2")
 def _sparse_segments_as_slices(node: Node) -> Inferred:
     rows = unnamed()
-    return [_with_rows(rows, node.inputs[0]), (rows,)]
+    return [with_rows(rows, node.inputs[0]), (rows,)]
 
 
 def _spread(op: Operation, results: Tensor) -> Tensor:

@@ -8,18 +8,11 @@ from tensorgraph.errors import ShapeError
 from tensorgraph.ops.gradient import no_gradient
 from tensorgraph.ops.math.folding import integer_fact
 from tensorgraph.ops.rule_tables import like_first_input
+from tensorgraph.ops.small_values import size_in
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values.dims import Dim, Size, is_nonnegative
 from tensorgraph.values.facts import MAX_VALUE_SIZE, Fact
 from tensorgraph.values.shapes import Shape
-
-
-def size_in(fact: Fact, what: str) -> Size:
-    """The number in a scalar that gives the size of a dimension."""
-    size = fact.scalar()
-    if isinstance(size, int) and size < 0:
-        raise ShapeError(f"{what} must not be negative, but is {size}")
-    return size
 
 
 @shape_rule("Range")

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build
-from tensorgraph.ops.cotangents import cast, shape_of
+from tensorgraph.ops.basics import cast
+from tensorgraph.ops.cotangents import shape_of
 from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.rule_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule

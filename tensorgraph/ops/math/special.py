@@ -10,10 +10,8 @@ from tensorgraph.graph.builder import build
 from tensorgraph.ops.math.binary import broadcasting
 from tensorgraph.ops.math.derivatives import derivatives
 from tensorgraph.ops.math.unary import cos, exp, log, sign, sin, square
-from tensorgraph.ops.rule_tables import like_first_input
-from tensorgraph.registry.rules import Node, shape_rule
-from tensorgraph.values import shapes
-from tensorgraph.values.shapes import Shape
+from tensorgraph.ops.rule_tables import like_first_input, like_inputs_but_scalars
+from tensorgraph.registry.rules import shape_rule
 
 
 def erf(x: Any, name: str | None = None) -> Tensor:
@@ -42,13 +40,7 @@ shape_rule(
     BesselY1"""
 )(like_first_input)
 shape_rule("Igamma Igammac IgammaGradA Polygamma Zeta")(broadcasting)
-
-
-@shape_rule("Betainc")
-def _betainc(node: Node) -> Shape:
-    # Only scalars stretch.
-    others = [fact.shape for fact in node.inputs if fact.shape != ()]
-    return shapes.merge(*others) if others else ()
+shape_rule("Betainc")(like_inputs_but_scalars)
 
 
 def _at_zero(x: Tensor, limit: float, formula: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, convert_alike
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops import arrays
+from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.backprop import build_like
 from tensorgraph.ops.gradient import Gradients, gradient_rule
 from tensorgraph.ops.nn.windows import (
@@ -20,9 +21,10 @@ from tensorgraph.ops.nn.windows import (
     padding_attrs,
     per_axis,
     slide,
-    spelled_shape,
+    window_rank,
 )
 from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.small_values import spelled_shape
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.shapes import Shape, Sizes
@@ -215,10 +217,10 @@ def _convolve(
         if not isinstance(input, TensorLike) or (input.shape.rank or 0) <= inner + 1:
             return checked_fit(build(op_type, input, filter, name=scope, **attrs))
         input = input.as_tensor()
-        sizes = [_size(input, axis) for axis in range(len(input.shape))]
+        sizes = [dimension(input, axis) for axis in range(len(input.shape))]
         flat = arrays.reshape(input, [-1, *sizes[-inner:]])
         output = checked_fit(build(op_type, flat, filter, name=scope, **attrs))
-        tail = [_size(output, axis) for axis in range(-inner, 0)]
+        tail = [dimension(output, axis) for axis in range(-inner, 0)]
         return arrays.reshape(output, sizes[:-inner] + tail)
 
 
@@ -235,21 +237,15 @@ def _dilated(op_type: str, input: Any, filter: Any, attrs: dict[str, Any], scope
     for axis in range(1, first + 2):
         before, after = explicit[2 * axis : 2 * axis + 2]
         if axis >= first and attrs["padding"] == "SAME":
-            overhang = (_size(filter, axis - first) - 1) * rates[axis]
+            overhang = (dimension(filter, axis - first) - 1) * rates[axis]
             before, after = overhang // 2, overhang - overhang // 2
-        filler = -(_size(input, axis) + before + after) % rates[axis] if rates[axis] > 1 else 0
+        filler = -(dimension(input, axis) + before + after) % rates[axis] if rates[axis] > 1 else 0
         paddings.append([before, after + filler])
         crops.append([0, filler])
     block = rates[1 : first + 2]
     phases = build("SpaceToBatchND", input, block, paddings)
     output = _convolve(op_type, phases, filter, attrs | {"padding": "VALID"}, scope)
     return build("BatchToSpaceND", output, block, crops)
-
-
-def _size(x: Tensor, axis: int) -> Any:
-    """A dimension as an int if it is known, and else as a tensor."""
-    size = x.fact.dim(axis)
-    return size if isinstance(size, int) else arrays.shape(x)[axis]
 
 
 def convolved(node: Node, input: Sizes, filter: Sizes) -> Sizes:
@@ -267,17 +263,13 @@ def convolved(node: Node, input: Sizes, filter: Sizes) -> Sizes:
     return slide(node.attrs, input, filter[:-2], count)
 
 
-def _rank(node: Node) -> int:
-    return 5 if "3D" in node.type else 4
-
-
 @shape_rule(
     *_FORWARD,
     """_FusedConv3D _FusedDepthwiseConv2dNative _FusedQuantizedConv2D
     _FusedQuantizedDepthwiseConv2D""",
 )
 def _convolution(node: Node) -> Shape:
-    rank = _rank(node)
+    rank = window_rank(node.type)
     return convolved(node, node.inputs[0].with_rank(rank), node.inputs[1].with_rank(rank))
 
 
@@ -318,7 +310,7 @@ def _padded_convolution(node: Node) -> Shape:
 @shape_rule(*_FOR_INPUT)
 def _transposed_convolution(node: Node) -> Shape:
     sizes, filter, gradient = node.inputs
-    rank = _rank(node)
+    rank = window_rank(node.type)
     window, output = filter.with_rank(rank), gradient.with_rank(rank)
     if node.type == "Conv2DBackpropInput" and sizes.shape == (2,):
         area, depth = spelled_shape(sizes, 2), window[2]
@@ -337,7 +329,7 @@ def _transposed_convolution(node: Node) -> Shape:
 
 @shape_rule(*_FOR_FILTER)
 def _filter_gradient(node: Node) -> Shape:
-    return spelled_shape(node.inputs[1], _rank(node))
+    return spelled_shape(node.inputs[1], window_rank(node.type))
 
 
 signatures(

@@ -9,6 +9,8 @@ from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build, convert_alike, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops import arrays, math
+from tensorgraph.ops.arrays.reshaping import with_axes_last
+from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.basics import stop_gradient
 from tensorgraph.ops.gradient import Gradients, gradient_rule
 from tensorgraph.ops.nn.activations import log_softmax, softmax, softplus, through_softmax
@@ -89,7 +91,7 @@ def softmax_cross_entropy_with_logits_v2(
         labels = convert_to_tensor(labels, name="labels", preferred_dtype=scores.dtype)
         labels = math.cast(labels, scores.dtype)
         if axis not in (None, -1):
-            scores, labels = (_with_axis_last(x, axis) for x in (scores, labels))
+            scores, labels = (with_axes_last(x, [axis]) for x in (scores, labels))
         rows, labels = _as_rows(scores), _as_rows(labels)
         # Only the labels may stretch, so what is known of them holds of the logits' gradient too.
         known = [None if size == 1 else size for size in labels.shape.as_list()]
@@ -120,22 +122,8 @@ def sparse_softmax_cross_entropy_with_logits(
         return math.cast(loss, logits.dtype)
 
 
-def _with_axis_last(x: Tensor, axis: Any) -> Tensor:
-    rank = x.shape.rank
-    if rank is not None and isinstance(axis, int):
-        axis = shapes.normalize_axis(axis, rank)
-        return arrays.transpose(x, [*range(axis), *range(axis + 1, rank), axis])
-    count = arrays.rank(x)
-    axis = axis % count
-    order = [arrays.range(axis), arrays.range(axis + 1, count), [axis]]
-    return arrays.transpose(x, arrays.concat(order, 0))
-
-
 def _as_rows(x: Tensor) -> Tensor:
-    if x.shape.rank == 2:
-        return x
-    classes = x.shape[-1] if x.shape.rank else None
-    return arrays.reshape(x, [-1, classes if isinstance(classes, int) else arrays.shape(x)[-1]])
+    return x if x.shape.rank == 2 else arrays.reshape(x, [-1, dimension(x, -1)])
 
 
 @shape_rule("SoftmaxCrossEntropyWithLogits")

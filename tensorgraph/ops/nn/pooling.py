@@ -23,9 +23,10 @@ from tensorgraph.ops.nn.windows import (
     per_axis,
     slide,
     spatial_axes,
-    spelled_shape,
+    window_rank,
 )
 from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.small_values import spelled_shape
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim, Size
@@ -102,18 +103,16 @@ def _pool(
         return checked_fit(build(op_type, value, data_format=data_format, name=scope, **attrs))
 
 
-def _rank(node: Node) -> int:
-    return 5 if "3D" in node.type else 4
-
-
 def _input_shape(node: Node) -> Sizes:
     """NCHW_VECT_C keeps a part of the channels in one more dimension."""
-    return node.inputs[0].with_rank(_rank(node) + (node.attrs.get("data_format") == b"NCHW_VECT_C"))
+    return node.inputs[0].with_rank(
+        window_rank(node.type) + (node.attrs.get("data_format") == b"NCHW_VECT_C")
+    )
 
 
 @shape_rule("AvgPool AvgPool3D MaxPool MaxPoolV2 MaxPool3D")
 def _pooled(node: Node) -> Sizes:
-    attrs, rank, shape = node.attrs, _rank(node), _input_shape(node)
+    attrs, rank, shape = node.attrs, window_rank(node.type), _input_shape(node)
     if node.type.endswith("V2"):
         ksize, strides = (spelled_shape(fact, rank) for fact in node.inputs[-2:])
         if not all(isinstance(stride, int) for stride in strides):
@@ -151,7 +150,7 @@ def _like_pooled(node: Node) -> Shape:
 
 @shape_rule("AvgPoolGrad AvgPool3DGrad FractionalAvgPoolGrad")
 def _unpooled(node: Node) -> Shape:
-    return spelled_shape(node.inputs[0], _rank(node))
+    return spelled_shape(node.inputs[0], window_rank(node.type))
 
 
 @gradient_rule("MaxPool MaxPoolV2 MaxPool3D")

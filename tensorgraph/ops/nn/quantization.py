@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.ops.backprop import build_like
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.gradient import Gradients, gradient_rule, identity_gradient, no_gradient
 from tensorgraph.ops.nn.convolution import convolved
 from tensorgraph.ops.nn.windows import positions
 from tensorgraph.ops.rule_tables import like_first_input, signatures
@@ -158,9 +158,7 @@ def _dimension_numbers(message: bytes, rank: int) -> list[list[int]]:
     return [[*(parts[n] or [0]), *(parts[n + 1] or [0]), *parts[n + 2]] for n in (1, 4, 7)]
 
 
-@gradient_rule(_PASSING)
-def _straight_through(op: Operation, gradient: Tensor) -> Gradients:
-    return gradient
+identity_gradient(_PASSING)
 
 
 @gradient_rule("QuantizeAndDequantizeV4")

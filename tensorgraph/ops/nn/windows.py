@@ -8,9 +8,7 @@ from typing import Any, TypeAlias
 
 from tensorgraph.errors import GraphError, ShapeError
 from tensorgraph.graph import Tensor
-from tensorgraph.values import shapes
 from tensorgraph.values.dims import Size
-from tensorgraph.values.facts import Fact
 from tensorgraph.values.shapes import Sizes
 
 # One number for all spatial dimensions, one for each, or one for every dimension of the input.
@@ -19,6 +17,11 @@ PerAxis: TypeAlias = int | Sequence[int] | None
 Padding: TypeAlias = str | Sequence[Sequence[int]]
 
 _CHANNELS_FIRST = (b"NC", b"CHANNELS_FIRST")
+
+
+def window_rank(op_type: str) -> int:
+    """The rank of a convolution's or a pooling's input."""
+    return 5 if "3D" in op_type else 4
 
 
 def has_channels_first(attrs: Mapping[str, Any]) -> bool:
@@ -63,14 +66,6 @@ def positions(size: Size, extent: Size, stride: int, dilation: int, is_same: boo
             raise ShapeError(f"a window of {span} does not fit in a dimension of {size}")
         return 0
     return room if stride == 1 else room // stride
-
-
-def spelled_shape(fact: Fact, rank: int) -> Sizes:
-    """The shape that a vector spells, which must have this rank."""
-    sizes = fact.as_shape()
-    if sizes is not None and len(sizes) != rank:
-        raise ShapeError(f"expected {rank} sizes, but got {shapes.format_shape(sizes)}")
-    return sizes or shapes.of_rank(rank)
 
 
 def per_axis(value: PerAxis, data_format: str, what: str) -> list[int]:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorgraph.errors import GraphError, ShapeError
+from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.math.binary import broadcasting
 from tensorgraph.ops.random.seeds import seed_attrs
 from tensorgraph.ops.rule_tables import like_first_input, signatures
+from tensorgraph.ops.small_values import size_in
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike, as_dtype
@@ -103,9 +105,7 @@ def _samples_for_each_parameter(node: Node) -> Shape:
     return None if samples is None or parameters is None else samples + parameters
 
 
-@shape_rule("RandomGammaGrad")
-def _gamma_grad(node: Node) -> Shape:
-    return shapes.broadcast(node.inputs[0].shape, node.inputs[1].shape)
+shape_rule("RandomGammaGrad")(broadcasting)
 
 
 @gradient_rule("RandomGamma", _STATELESS_GAMMAS, broadcasts=True)
@@ -147,10 +147,7 @@ def multinomial(
 
 @shape_rule("Multinomial StatelessMultinomial")
 def _multinomial(node: Node) -> Shape:
-    count = node.inputs[1].scalar()
-    if isinstance(count, int) and count < 0:
-        raise ShapeError(f"cannot draw {count} samples")
-    return node.inputs[0].with_rank(2)[0], count
+    return node.inputs[0].with_rank(2)[0], size_in(node.inputs[1], "the number of samples")
 
 
 signatures(

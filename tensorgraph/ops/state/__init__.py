@@ -1,6 +1,5 @@
 """The ops of variables and optimizers."""
 
-from tensorgraph.ops.state import updates as updates
-from tensorgraph.ops.state import variables as variables
+from tensorgraph.ops.state import updates, variables  # noqa: F401
 
 __all__: list[str] = []

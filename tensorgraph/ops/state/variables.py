@@ -7,7 +7,13 @@ from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build
 from tensorgraph.ops.arrays.gathering import gathered, gathered_nd
 from tensorgraph.ops.cotangents import shape_of
-from tensorgraph.ops.gradient import Gradient, Gradients, IndexedSlices, gradient_rule, no_gradient
+from tensorgraph.ops.gradient import (
+    Gradients,
+    IndexedSlices,
+    gradient_rule,
+    identity_gradient,
+    no_gradient,
+)
 from tensorgraph.ops.rule_tables import like_first_input, scalars, stated_shape
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
@@ -52,9 +58,7 @@ def _read(node: Node) -> Inferred:
     return [stored(handle) for handle in node.inputs]
 
 
-@gradient_rule("ReadVariableOp", takes_sparse=True)
-def _read_gradient(op: Operation, gradient: Gradient) -> Gradients:
-    return gradient
+identity_gradient("ReadVariableOp")
 
 
 @shape_rule("VariableShape")

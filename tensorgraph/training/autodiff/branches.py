@@ -9,6 +9,7 @@ from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.builder import build, build_all
 from tensorgraph.graph.scopes import control_dependencies
 from tensorgraph.ops import cotangents
+from tensorgraph.ops.basics import cast
 from tensorgraph.ops.gradient import Gradient, Gradients, IndexedSlices, gradient_rule
 from tensorgraph.training.autodiff import tape
 from tensorgraph.training.autodiff.bodies import callee, differentiate_body, resolve
@@ -148,7 +149,7 @@ def sparse_parts(gradient: Gradient, operand: Tensor, dtype: DType) -> list[Tens
     """Values, indices and dense shape in fixed dtypes; for a gradient of None, without any rows."""
     shape = cotangents.shape_of(operand)
     if isinstance(gradient, IndexedSlices):
-        return [gradient.values, cotangents.cast(gradient.indices, dtypes.int64), shape]
+        return [gradient.values, cast(gradient.indices, dtypes.int64), shape]
     no_rows = build("ConcatV2", [[0], build("Slice", shape, [1], [-1])], 0)
     no_indices = build("Slice", no_rows, [0], [1])
     return [

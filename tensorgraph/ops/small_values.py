@@ -10,7 +10,7 @@ from tensorgraph.errors import ShapeError
 from tensorgraph.registry.rules import Node
 from tensorgraph.values import shapes
 from tensorgraph.values.arrays import Array
-from tensorgraph.values.dims import Size, is_nonnegative
+from tensorgraph.values.dims import Dim, Size, is_nonnegative, visible
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.facts import MAX_VALUE_SIZE, Fact
 from tensorgraph.values.shapes import Shape, Sizes
@@ -62,7 +62,7 @@ def counts(fact: Fact, what: str) -> Sizes | None:
     """The entries of a vector in which none may be negative."""
     entries = vector(fact)
     if any(isinstance(entry, int) and entry < 0 for entry in entries or ()):
-        raise ShapeError(f"{what} cannot be negative, but got {shapes.format_shape(entries)}")
+        raise ShapeError(f"{what} must not be negative, but got {shapes.format_shape(entries)}")
     return entries
 
 
@@ -70,6 +70,22 @@ def number(fact: Fact) -> int | None:
     """The one entry of an integer tensor, if it is a known number."""
     entry = fact.scalar()
     return entry if isinstance(entry, int) else None
+
+
+def size_in(fact: Fact, what: str) -> Size:
+    """The number in a scalar that gives the size of a dimension."""
+    size = fact.scalar()
+    if isinstance(size, int) and size < 0:
+        raise ShapeError(f"{what} must not be negative, but is {size}")
+    return size
+
+
+def spelled_shape(fact: Fact, rank: int) -> Sizes:
+    """The shape that a vector spells, which must have this rank."""
+    sizes = fact.as_shape()
+    if sizes is not None and len(sizes) != rank:
+        raise ShapeError(f"expected {rank} sizes, but got {shapes.format_shape(sizes)}")
+    return sizes or shapes.of_rank(rank)
 
 
 def pairs(fact: Fact, what: str) -> list[tuple[Size, Size]] | None:
@@ -84,13 +100,19 @@ def pairs(fact: Fact, what: str) -> list[tuple[Size, Size]] | None:
     if entries is None:
         return None
     if any(isinstance(entry, int) and entry < 0 for entry in entries.flat):
-        raise ShapeError(f"the {what} cannot be negative, but are {entries.tolist()}")
+        raise ShapeError(f"the {what} must not be negative, but are {entries.tolist()}")
     return [(before, after) for before, after in entries]
 
 
 def replaced(shape: Sizes, axis: int, *sizes: Size) -> Sizes:
     """The shape with any number of dimensions in place of one."""
     return (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
+def with_rows(rows: Dim, fact: Fact) -> Shape:
+    """A tensor's shape with another first dimension."""
+    shape = fact.with_rank_at_least(1)
+    return None if shape is None else (rows, *shape[1:])
 
 
 def smaller(first: Size, second: Size) -> Size | None:
@@ -103,7 +125,5 @@ def smaller(first: Size, second: Size) -> Size | None:
 def divided(size: Size, parts: Size, what: str) -> Size:
     """A size that must be a multiple of `parts`, over `parts`."""
     if isinstance(parts, int) and (parts < 1 or (isinstance(size, int) and size % parts)):
-        raise ShapeError(
-            f"{what} is {shapes.format_shape([size])[1:-2]}, which {parts} does not divide"
-        )
+        raise ShapeError(f"{what} is {visible(size)}, which {parts} does not divide")
     return size // parts
