@@ -150,6 +150,7 @@ def has_valid_name(op: Operation) -> bool:
 
 
 def has_misplaced_control_input(op: Operation) -> bool:
+    """Whether the file lists a control input before a data input."""
     if not (op.inputs and op.control_inputs):
         return False
     is_control = [name.startswith("^") for name in op.node_def.input]
@@ -175,7 +176,9 @@ def stale_shapes(op: Operation) -> str | None:
 def _notes(op: Operation) -> Iterator[Finding]:
     if op.type in FILE_OPS:
         cure = "Run it only if you trust the graph"
-        yield Finding.at(op, "touches-files", f"{op.type} reads or writes files", cure, False)
+        yield Finding.at(
+            op, "touches-files", f"{op.type} reads or writes files", cure, is_note=True
+        )
     if op.type in PYTHON_OPS:
         problem = f"{op.type} calls Python code that is not in the file, so it cannot run elsewhere"
-        yield Finding.at(op, "calls-python", problem, "Cut it off with `extract`", False)
+        yield Finding.at(op, "calls-python", problem, "Cut it off with `extract`", is_note=True)

@@ -11,22 +11,17 @@ from typing import NamedTuple
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.inference import MALFORMED
 from tensorgraph.graph.model import VARIABLE_OPS
-from tensorgraph.graph.roles import Role, Roles
+from tensorgraph.graph.roles import CALLS, Role, Roles
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.ops.state.variables import stored
-from tensorgraph.registry.rules import op_names
 from tensorgraph.values import dims
 from tensorgraph.values.facts import Fact
 
 _INLINED_CALL = re.compile(r"(Stateful)?PartitionedCall(_\d+)?")
 # These give their input's memory a new name, or make no activation at all.
-_FREE = frozenset(
-    op_names(
-        [
-            """Identity IdentityN Reshape Squeeze ExpandDims StopGradient Switch Merge Enter Exit
-            NextIteration PartitionedCall StatefulPartitionedCall _Arg"""
-        ]
-    )
+_FREE = CALLS.union(
+    """Identity IdentityN Reshape Squeeze ExpandDims StopGradient Switch Merge Enter Exit
+    NextIteration _Arg""".split()
 )
 
 
@@ -39,6 +34,7 @@ class Cost(NamedTuple):
     activation_bytes: int = 0
 
     def plus(self, other: Cost) -> Cost:
+        """The sum of two costs."""
         return Cost(*map(int.__add__, self, other))
 
 
@@ -122,17 +118,21 @@ def parameter_count(op: Operation) -> int:
     return math.prod(_sizes(fact)) if fact.shape or op.type != "Const" else 0
 
 
-def _cost(op: Operation, roles: Roles) -> Cost:
+def _flops(op: Operation) -> int:
+    try:
+        return 0 if op.inputs[0].dtype.is_integer else _FLOPS[op.type](op)
+    except MALFORMED:
+        return 0
+
+
+def _cost(op: Operation, roles: Roles, consumed: set[Tensor]) -> Cost:
     flops = activations = 0
     if roles.of[op] not in (Role.VARIABLE, Role.CONSTANT):
         results = [tensor for tensor in op.outputs if tensor.shape.rank is not None]
-        if results and op.type in _FLOPS and not op.inputs[0].dtype.is_integer:
-            try:
-                flops = _FLOPS[op.type](op)
-            except MALFORMED:
-                flops = 0
+        if results and op.type in _FLOPS:
+            flops = _flops(op)
         if op.type not in _FREE and op not in roles.parameters:
-            used = [tensor for tensor in results if not tensor.value_index or tensor.consumers()]
+            used = [tensor for tensor in results if not tensor.value_index or tensor in consumed]
             activations = sum(_count(tensor) * tensor.dtype.size for tensor in used)
     return Cost(1, parameter_count(op), flops, activations)
 
@@ -159,8 +159,10 @@ def costs_by_scope(graph: Graph, outputs: Iterable[Tensor], depth: int = 1) -> d
     parts += [(f"{f.name}/", f.graph, f.operations) for f in needed_functions(needed)]
     scoped = []
     for prefix, body, ops in parts:
-        roles = Roles(body)
-        scoped += [(_scopes(prefix + _owner(op, roles).name), _cost(op, roles)) for op in ops]
+        roles, consumed = Roles(body), {tensor for op in body for tensor in op.inputs}
+        scoped += [
+            (_scopes(prefix + _owner(op, roles).name), _cost(op, roles, consumed)) for op in ops
+        ]
     # A scope around all of the work, such as a model's name, would make a table of one row.
     working = [scopes for scopes, cost in scoped if cost.flops] or [[]]
     shared = next((i for i, names in enumerate(zip(*working)) if len(set(names)) > 1), None)

@@ -35,8 +35,13 @@ def likely_outputs(roles: Roles) -> list[Tensor]:
         loops[op] = around + op.type.endswith("Enter") - op.type.endswith("Exit")
     reach = _inputs_reaching(roles)
     predictions = _predictions(roles, reach)
+    model = [op for op in roles.order if roles.of[op] is not Role.INTERNAL]
+    consumed = {tensor.op for op in model for tensor in op.inputs}
     # Nothing inside a v1 loop can be fetched.
-    ends = [op for op in roles.order if _is_end(op, roles) and loops[op] <= 0]
+    ends = [
+        op for op in model if op not in consumed and op.resolved.dtypes != () and loops[op] <= 0
+    ]
+    features = reach[next(iter(predictions))] if predictions else -1
 
     def rank(op: Operation) -> tuple[int, ...]:
         return (
@@ -44,7 +49,7 @@ def likely_outputs(roles: Roles) -> list[Tensor]:
             _is_result(op),
             bool(reach[op]),
             not _METRIC_NAME.search(op.name),
-            op in predictions or not reach[op] & ~_features(predictions, reach),
+            op in predictions or not reach[op] & ~features,
             bool(_OUTPUT_NAME.search(op.name.rpartition("/")[2])),
             depth[op],
         )
@@ -54,19 +59,6 @@ def likely_outputs(roles: Roles) -> list[Tensor]:
     # Dead ends of a lesser kind, such as unused constants, only count if there is nothing better.
     best = [op for op in ranked if ranks[op][:3] == ranks[ranked[0]][:3]]
     return [tensor for op in best for tensor in _results(op)]
-
-
-def _features(predictions: dict[Operation, None], reach: dict[Operation, int]) -> int:
-    return reach[next(iter(predictions))] if predictions else -1
-
-
-def _is_end(op: Operation, roles: Roles) -> bool:
-    if roles.of[op] is Role.INTERNAL or op.resolved.dtypes == ():
-        return False
-    return all(
-        roles.of[user] is Role.INTERNAL or all(tensor.op is not op for tensor in user.inputs)
-        for user in op.users()
-    )
 
 
 def _is_result(op: Operation) -> bool:

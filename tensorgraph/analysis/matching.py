@@ -11,14 +11,14 @@ from tensorgraph.graph.traversal import topological_order
 from tensorgraph.values.attrs import Attr
 
 # These follow from names and shapes, which are compared in their own right.
-DERIVED_ATTRS = frozenset({"_output_shapes", "_class"})
+_DERIVED_ATTRS = frozenset({"_output_shapes", "_class"})
 
 
 def effective_attrs(op: Operation) -> dict[str, Attr]:
     """The node's attrs with the defaults that it leaves out, and without the derived ones."""
     specs = op.schema.attrs if op.schema else {}
     defaults = {name: spec.default for name, spec in specs.items() if spec.default}
-    stated = {name: attr for name, attr in op.attrs.entries.items() if name not in DERIVED_ATTRS}
+    stated = {name: attr for name, attr in op.attrs.entries.items() if name not in _DERIVED_ATTRS}
     return defaults | stated
 
 

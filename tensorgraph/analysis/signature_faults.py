@@ -89,7 +89,7 @@ def _attr_faults(op: Operation, schema: OpSchema) -> Iterator[Finding]:
             yield Finding.at(op, "bad-attr", problem, "Correct or remove it")
         elif name not in schema.attrs and not name.startswith("_"):
             problem = f"{op.type} has no attr {name!r}, so TensorFlow ignores it"
-            yield Finding.at(op, "unknown-attr", problem, "Correct or remove it", False)
+            yield Finding.at(op, "unknown-attr", problem, "Correct or remove it", is_note=True)
     for function in op.attrs.functions():
         if function.name and op.graph.functions.find_schema(function.name) is None:
             problem = f"it names the function {function.name!r}, which is not in the library"
@@ -197,6 +197,8 @@ def _constant_faults(op: Operation) -> Iterator[Finding]:
         try:
             attr.value.verify()
         except LimitError as error:
-            yield Finding.at(op, "bad-attr", str(error).rstrip("."), "Use Fill to make it", False)
+            yield Finding.at(
+                op, "bad-attr", str(error).rstrip("."), "Use Fill to make it", is_note=True
+            )
         except FormatError as error:
             yield Finding.at(op, "bad-attr", str(error).rstrip("."), "Correct its shape or content")

@@ -60,6 +60,11 @@ def is_internal_function(name: str) -> bool:
     return _INTERNAL_FUNCTION.search(name) is not None
 
 
+def is_variable_argument(op: Operation) -> bool:
+    """Whether this is an argument through which a function gets a variable or another resource."""
+    return op.type == "_Arg" and op.resolved.dtypes == (dtypes.resource,)
+
+
 class Roles:
     """The roles in one graph or function body.
 
@@ -90,7 +95,7 @@ class Roles:
                 self.of[op] = Role.OUTPUT
 
     def _own_role(self, op: Operation) -> Role:
-        if op.type == "_Arg" and op.attrs.get("T") is dtypes.resource:
+        if is_variable_argument(op):
             return Role.VARIABLE
         if op.type in READS and len(op.inputs) == 1:
             source = self.of.get(op.inputs[0].op)
@@ -109,10 +114,11 @@ class Roles:
                 and all(other in internal or other in self.parameters for other in needs)
             ):
                 internal.add(op)
+        # A read that nothing uses does not make its variable part of the model.
+        idle = {op for op in self.order if self.of[op] is Role.VARIABLE and not op.users()}
         for op in reversed(self.order):
             if op in self.parameters or self.of[op] is Role.PLACEHOLDER:
-                # A read that nothing uses does not make its variable part of the model.
-                users = [u for u in op.users() if u.users() or self.of[u] is not Role.VARIABLE]
+                users = [user for user in op.users() if user not in idle]
                 is_source = op.type in _VARIABLES or not self._needs_variable(op)
                 if is_source and users and all(user in internal for user in users):
                     internal.add(op)

@@ -163,6 +163,12 @@ def test_against_an_older_runtime(tmp_path):
     assert ["no op 'Neg'" in lacking[0].problem, "strip_default" in lacking[1].cure] == [True] * 2
 
 
+@pytest.mark.parametrize("analysis", [tg.check, tg.summarize, lambda g: tg.diff(g, g)])
+def test_a_path_is_no_graph(analysis):
+    with pytest.raises(tg.Error, match="but got str"):
+        analysis("model.pb")
+
+
 def test_commands(tmp_path, capsys):
     faulty, mended = tmp_path / "faulty.pb", tmp_path / "mended.pb"
     faulty.write_bytes(with_nodes(FAULTS[4][1]))

@@ -81,6 +81,13 @@ def test_names_cannot_drive_the_terminal(tmp_path, capsys):
     assert all(character.isprintable() or character == "\n" for character in shown)
 
 
+def test_an_op_that_lacks_its_inputs_costs_nothing(inspected, tmp_path):
+    graph = tg.Graph()
+    graph.add("L2Loss", attrs={"T": tg.float32})
+    tg.save(graph, tmp_path / "g.pb")
+    assert inspected(tmp_path / "g.pb")["costs"]["total"]["flops"] == 0
+
+
 def test_every_command_has_help_with_an_example(capsys):
     assert main([]) == 2
     listing = capsys.readouterr().err

@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         return int(bool(findings))
     notes: Counter[str] = Counter()
     for finding in findings:
-        notes[finding.kind] += not finding.is_fault
+        notes[finding.kind] += finding.is_note
         if notes[finding.kind] <= _MOST_NOTES_OF_A_KIND:
             say(str(finding))
     for kind, count in notes.items():
