@@ -59,11 +59,8 @@ def _box(box: Box) -> str:
     label = f"<b>{_literal(box.title) or ' '}</b>"
     for line in filter(None, box.caption.split("\n")):
         label += f'<br/><font point-size="{text.CAPTION.size}">{_literal(line)}</font>'
-    tooltip = _quoted(
-        "\n".join(f"{key}: {value}" for key, value in box.properties.items() if value)
-    )
     shape = _SHAPES.get(box.look.shape, box.look.shape)
-    return f"label=<{label}> shape={shape} {_paint(box)} tooltip={tooltip}"
+    return f"label=<{label}> shape={shape} {_paint(box)} tooltip={_quoted(box.tooltip())}"
 
 
 def _edge(edge: Edge) -> str:

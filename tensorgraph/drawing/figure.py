@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from tensorgraph.drawing import labels, style
 from tensorgraph.drawing.formula import to_math
@@ -28,6 +26,7 @@ from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.inference import infer_all
 from tensorgraph.graph.roles import Role
 from tensorgraph.graph.traversal import called_functions, is_back_edge
+from tensorgraph.values.arrays import Array
 
 _FORMULA_DEPTH = 3
 _LONGEST_FORMULA = 240
@@ -36,6 +35,8 @@ _LONGEST_TITLE = 56
 _MOST_ARROWS = 8  # Into a collapsed scope; with more, those from parameters become one.
 _MOST_TRUNKS = 3  # Out of a collapsed scope; more become one.
 _MOST_TIES = 2  # From variables to one box of machinery in an overview; more are left out.
+# The `output` of an edge that is no one output of its box. Further bundles count downward.
+_TO_MACHINERY, _FIRST_BUNDLE = -1, -2
 _TITLES = {"_Arg": "argument", "_Retval": "result", "": "missing"}
 
 
@@ -56,7 +57,7 @@ class Figure:
         root: Scope,
         survey: Survey,
         *,
-        values: Mapping[Tensor, Any] | None = None,
+        values: Mapping[Tensor, Array] | None = None,
         overlay: Overlay | None = None,
         highlights: Collection[Operation] = (),
         is_overview: bool = False,
@@ -68,11 +69,13 @@ class Figure:
         self._is_overview = is_overview
         self._roles: dict[Box, Role] = {}
         self._collapsed: set[Box] = set()
+        self._output_counts: dict[Operation, int] = {}
+        self._edge_labels: dict[Tensor, str] = {}
         self.boxes: dict[Operation, Box] = {}
         self.groups: dict[Scope, Group] = {root: Group(None, "", style.SCOPE_LOOKS[1])}
         self.edges: dict[tuple[Operation, int], Edge] = {}
         """By consumer and position, in which control inputs follow the others."""
-        self.scene = Scene(self.groups[root], [])
+        self.scene = Scene(self.groups[root])
         inferred: set[Graph] = set()
         scopes = [root]
         for scope in scopes:
@@ -153,11 +156,22 @@ class Figure:
         if tensor not in self._values:
             return labels.type_text(tensor)
         value = self._values[tensor]
-        return f"{labels.type_text(tensor, np.shape(value))}\n{labels.value_text(value)}"
+        return f"{labels.type_text(tensor, value.shape)}\n{labels.value_text(value)}"
+
+    def _edge_label(self, tensor: Tensor) -> str:
+        """With the output's number, as in `split:1`, if the box that it leaves has several."""
+        op = tensor.op
+        if op not in self._output_counts:
+            self._output_counts[op] = len(op.outputs)
+        if tensor not in self._edge_labels:
+            is_one_of_several = tensor.value_index or self._output_counts[op] > 1
+            is_numbered = is_one_of_several and self.boxes[op] not in self._collapsed
+            number = f":{tensor.value_index} " if is_numbered else ""
+            self._edge_labels[tensor] = number + self._label(tensor)
+        return self._edge_labels[tensor]
 
     def _add_edges(self) -> None:
         bundles: dict[tuple[Box, Box], list[_Use]] = defaultdict(list)
-        known_labels: dict[Tensor, str] = {}
         for op, target in self.boxes.items():
             uses = [(t.op, t) for t in op.inputs] + [(other, None) for other in op.control_inputs]
             for index, (producer, tensor) in enumerate(uses):
@@ -165,18 +179,21 @@ class Figure:
                 if source is None:
                     continue
                 if source in self._collapsed or target in self._collapsed:
-                    is_noise = self._is_overview and self._survey.is_constant(producer)
-                    if source is not target and not is_noise:
+                    if source is not target and not self._is_hidden_constant(producer):
                         bundles[source, target].append(use)
                     continue
                 edge = self.edges[op, index] = self._add_edge(source, target, [use])
                 if tensor is not None:
-                    if tensor not in known_labels:
-                        known_labels[tensor] = self._label(tensor)
-                    edge.output, edge.label = tensor.value_index, known_labels[tensor]
+                    edge.output, edge.label = tensor.value_index, self._edge_label(tensor)
         if self._is_overview:
             self._untie_hubs(bundles)
         self._add_bundles(bundles)
+
+    def _is_hidden_constant(self, op: Operation) -> bool:
+        """In an overview, a constant inside a closed scope gives that scope no edge."""
+        box = self.boxes[op]
+        is_inside = box in self._collapsed and self._roles[box] is not Role.CONSTANT
+        return self._is_overview and is_inside and self._survey.is_constant(op)
 
     def _untie_hubs(self, bundles: dict[tuple[Box, Box], list[_Use]]) -> None:
         """A saver's or an optimizer's lines to every variable would run all through the model."""
@@ -212,9 +229,13 @@ class Figure:
             is_one_of_many = edge.weight == SIDE_WEIGHT and fans[target] > _MOST_ARROWS
             edge.gathered = (is_aside or is_one_of_many) and target in self._collapsed
             if tensors and is_aside and source in self._collapsed:
-                edge.output = -1
+                edge.output = _TO_MACHINERY
             elif tensors:
                 cargoes[source].setdefault(tensors, []).append(edge)
+        self._label_trunks(cargoes)
+
+    def _label_trunks(self, cargoes: dict[Box, dict[frozenset[Tensor], list[Edge]]]) -> None:
+        """Bundles that carry the same tensors out of a box share a trunk and a label."""
         for source, trunks in cargoes.items():
             if source in self._collapsed and len(trunks) > _MOST_TRUNKS:
                 every = [edge for edges in trunks.values() for edge in edges]
@@ -222,9 +243,14 @@ class Figure:
             for i, (tensors, edges) in enumerate(trunks.items()):
                 tensor = next(iter(tensors))
                 is_own = len(tensors) == 1 and source not in self._collapsed
-                label = self._label(tensor) if len(tensors) == 1 else f"{len(tensors):,} tensors"
+                label = (
+                    self._edge_label(tensor) if len(tensors) == 1 else f"{len(tensors):,} tensors"
+                )
                 for edge in edges:
-                    edge.output, edge.label = tensor.value_index if is_own else -2 - i, label
+                    edge.output, edge.label = (
+                        tensor.value_index if is_own else _FIRST_BUNDLE - i,
+                        label,
+                    )
 
     def _add_edge(self, source: Box, target: Box, uses: list[_Use]) -> Edge:
         first = uses[0]

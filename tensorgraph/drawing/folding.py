@@ -30,11 +30,10 @@ def folded(scope: Scope, survey: Survey, stands_out: Callable[[Member], bool]) -
     apart: list[Member] = []
     internal: list[Member] = []
     model: list[Member] = []
-    for member in scope.members:
-        if stands_out(member):
-            apart.append(member)
-        elif not (survey.is_constant(member) and any(op.users() for op in operations_of(member))):
-            (internal if survey.role(member) is Role.INTERNAL else model).append(member)
+    shown = [m for m in scope.members if stands_out(m) or not _is_minor_constant(m, survey)]
+    for member in shown or scope.members:
+        is_internal = survey.role(member) is Role.INTERNAL
+        (apart if stands_out(member) else internal if is_internal else model).append(member)
     for role, plural in (Role.PLACEHOLDER, "inputs"), (Role.OUTPUT, "outputs"):
         ends = dict.fromkeys(member for member in model if survey.role(member) is role)
         if len(ends) > _MOST_ENDS:
@@ -43,7 +42,14 @@ def folded(scope: Scope, survey: Survey, stands_out: Callable[[Member], bool]) -
     if len(model) > _MOST_MEMBERS:
         model = _runs(model, scope, survey)
         internal = [bundle(_MACHINERY, internal, scope)] if len(internal) > 1 else internal
-    return [*apart, *model, *_series(internal, scope)] or scope.members
+    return [*apart, *model, *_series(internal, scope)]
+
+
+def _is_minor_constant(member: Member, survey: Survey) -> bool:
+    """Any constant but one that a function returns, whose result would hang in the air."""
+    return survey.is_constant(member) and not any(
+        user.type == "_Retval" for op in operations_of(member) for user in op.users()
+    )
 
 
 def _series(members: list[Member], scope: Scope) -> list[Member]:
@@ -58,40 +64,55 @@ def _series(members: list[Member], scope: Scope) -> list[Member]:
     return [bundle(_MACHINERY, members, scope)] if len(result) > _MOST_INTERNAL else result
 
 
-def _runs(members: list[Member], scope: Scope, survey: Survey) -> list[Member]:
-    """Bundles of members that follow each other, each with what feeds it from the side."""
-    holder = {op: member for member in members for op in operations_of(member)}
-    consumers: dict[Member, dict[Member, None]] = {member: {} for member in members}
-    producers: dict[Member, dict[Member, None]] = {member: {} for member in members}
-    lateness: dict[Operation, int] = {}
-    levels: dict[Member, int] = {}
-    for op in reversed(survey.roles(next(iter(holder)).graph).order):
-        if survey.role(op) not in (Role.INTERNAL, Role.CONSTANT):
-            lateness[op] = min((lateness.get(user, 0) - 1 for user in op.users()), default=0)
-            if member := holder.get(op):
-                if not survey.is_parameter(op):
-                    levels[member] = min(levels.get(member, 0), lateness[op])
-                for tensor in op.inputs:
-                    producer = holder.get(tensor.op, member)
-                    if producer is not member and not survey.is_constant(tensor.op):
-                        consumers[producer][member] = producers[member][producer] = None
-    hubs = [m for m in members if max(len(consumers[m]), len(producers[m])) > _MOST_NEIGHBOURS]
-    total = len(holder)
+class _Flow:
+    """Which members of a scope feed which, machinery and constants aside."""
+
+    def __init__(self, members: list[Member], survey: Survey) -> None:
+        holder = {op: member for member in members for op in operations_of(member)}
+        lateness = survey.lateness(next(iter(holder)).graph)
+        ops = sorted(filter(lateness.__contains__, holder), key=lambda op: -lateness[op])
+        self.backward = [holder[op] for op in ops]  # Consumers come before their producers.
+        self.consumers: dict[Member, dict[Member, None]] = {member: {} for member in members}
+        self.producers: dict[Member, dict[Member, None]] = {member: {} for member in members}
+        self.levels: dict[Member, int] = {}  # Of those that an input of the graph leads to.
+        for op, member in zip(ops, self.backward):
+            if not survey.is_parameter(op):
+                self.levels[member] = lateness[op]
+            for tensor in op.inputs:
+                producer = holder.get(tensor.op, member)
+                if producer is not member and not survey.is_constant(tensor.op):
+                    self.consumers[producer][member] = self.producers[member][producer] = None
+
+
+def _landmarks(members: list[Member], flow: _Flow, survey: Survey) -> dict[Member, None]:
+    """The members that stay out of the runs."""
+    total = sum(map(size_of, members))
+    hubs = [
+        member
+        for member in members
+        if max(len(flow.consumers[member]), len(flow.producers[member])) > _MOST_NEIGHBOURS
+    ]
     large = [member for member in members if size_of(member) >= _LARGE_SHARE * total]
     ends = [m for m in members if survey.role(m) in (Role.PLACEHOLDER, Role.OUTPUT)]
-    apart = {m: None for some in (hubs, large, ends) if len(some) <= _MOST_APART for m in some}
-    levels = {m: level for m, level in levels.items() if producers[m] or m in apart}
+    return {m: None for some in (hubs, large, ends) if len(some) <= _MOST_APART for m in some}
+
+
+def _runs(members: list[Member], scope: Scope, survey: Survey) -> list[Member]:
+    """Bundles of members that follow each other, each with what feeds it from the side."""
+    flow = _Flow(members, survey)
+    apart = _landmarks(members, flow, survey)
+    levels = {m: level for m, level in flow.levels.items() if flow.producers[m] or m in apart}
     owners = {member: member for member in (*levels, *apart)}
-    for op in lateness:  # Consumers come before their producers.
-        if (member := holder.get(op)) and member not in owners:
-            found = [owners[other] for other in consumers[member] if other in owners]
+    for member in flow.backward:
+        if member not in owners:
+            found = [owners[other] for other in flow.consumers[member] if other in owners]
             if found:
                 owners[member] = min(found, key=lambda owner: levels.get(owner, 0))
     owned: dict[Member | None, list[Member]] = defaultdict(list)
     for member in members:
         owned[owners.get(member)].append(member)
-    flow = sorted((member for member in levels if member not in apart), key=levels.__getitem__)
-    runs = _cut(flow, consumers) if len(flow) > _MOST_MEMBERS else [[member] for member in flow]
+    line = sorted((member for member in levels if member not in apart), key=levels.__getitem__)
+    runs = _cut(line, flow.consumers) if len(line) > _MOST_MEMBERS else [[m] for m in line]
     result: list[Member] = [bundle("other operations", owned[None], scope)] if owned[None] else []
     for run in [[member] for member in apart] + runs:
         inside = [member for owner in run for member in owned[owner]]

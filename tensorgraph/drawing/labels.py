@@ -73,9 +73,8 @@ def _nested(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float | complex) else shortened(str(value), 24)
 
 
-def value_text(value: Any) -> str:
+def value_text(array: Array) -> str:
     """A small value in full, a matrix row by row; of a large one, its range and mean."""
-    array = np.asarray(value, object if isinstance(value, bytes) else None)
     if not array.size:
         return "= []"
     if array.size <= _MOST_IN_FULL:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
+from numbers import Real
 
 from tensorgraph.drawing.scene import Look
 from tensorgraph.drawing.scopes import path_of
@@ -51,12 +52,16 @@ class Overlay:
         return look._replace(fill=fill, border=border)
 
 
+def _is_amount(amount: object) -> bool:
+    return isinstance(amount, Real) and 0 <= float(amount) < math.inf
+
+
 class Heat(Overlay):
     """A number for each operation, shown as its share of the total."""
 
     def __init__(self, heat: Mapping[str, float]) -> None:
         self.colors = {name: colors for _, name, colors in _HEATS}
-        wrong = [name for name, amount in heat.items() if not 0 <= amount < math.inf]
+        wrong = [name for name, amount in heat.items() if not _is_amount(amount)]
         if wrong:
             raise GraphError(f"Heat is a finite number from 0 up, but not for {listed(wrong)}.")
         total = sum(heat.values()) or 1

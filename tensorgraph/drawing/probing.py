@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
 
 from tensorgraph.drawing.labels import constant_text
-from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.effects import FILE_OPS, PYTHON_OPS, has_effects
 from tensorgraph.graph.roles import Role, Roles
 from tensorgraph.graph.traversal import (
@@ -18,8 +19,8 @@ from tensorgraph.graph.traversal import (
     reachable,
 )
 
-# What changes a variable under the reader's eyes, may wait for ever, or ends the process.
-_UNWANTED = re.compile(r"Assign|Apply|^(Resource)?Scatter|Queue|Iterator|Barrier|Stage|Recv|Abort")
+# What trains a variable under the reader's eyes, may wait for ever, or ends the process.
+_UNWANTED = re.compile(r"Apply|^(Resource)?Scatter|Queue|Iterator|Barrier|Stage|Recv|Abort")
 _NESTING = {"Enter": 1, "Switch": 1, "Merge": -1, "Exit": -2}
 
 
@@ -41,10 +42,12 @@ def observable(graph: Graph, fed: Collection[Tensor]) -> list[Tensor]:
         is_loop_head = any(is_back_edge(other, op) for other in needs(op))
         step = 0 if is_loop_head else _NESTING.get(op.type.removeprefix("Ref"), 0)
         depths[op] = max(max((depths.get(other, 0) for other in needs(op)), default=0) + step, 0)
-    obstacles = [op for op in (*graph, *needed_by) if not _is_harmless(op)]
+    obstacles = _with_callers(graph, _is_unwanted)
+    obstacles += filter(_is_unwanted_at_top, (*graph, *needed_by))
     blocked = reachable(obstacles, needed_by.__getitem__)
     reached = descendants(tensor.op for tensor in fed)
     relevant = ancestors(op for op in reached if op not in blocked)
+    consumed = {tensor for op in graph for tensor in op.inputs}
     return [
         tensor
         for op in roles.order
@@ -52,28 +55,41 @@ def observable(graph: Graph, fed: Collection[Tensor]) -> list[Tensor]:
         for tensor in op.outputs
         if tensor.dtype.is_numpy_compatible
         and (tensor in fed or (op in relevant and op not in blocked))
-        and (tensor.consumers() or not tensor.value_index)
+        and (tensor in consumed or not tensor.value_index)
     ]
 
 
 def initializers(graph: Graph) -> list[Operation]:
     """The assignments that TensorFlow puts in each variable's own scope."""
+    unsafe = descendants(_with_callers(graph, _reaches_outside))
     return [
         op
         for op in graph
         if op.type in ("Assign", "AssignVariableOp")
         and op.inputs
         and op.name == f"{op.inputs[0].op.name}/Assign"
-        and not any(map(_reaches_outside, ancestors([op])))
+        and op not in unsafe
     ]
 
 
+def _with_callers(graph: Graph, applies: Callable[[Operation], bool]) -> list[Operation]:
+    """The operations to which something applies, or to any of the functions that they need."""
+
+    @cache
+    def applies_within(function: Function) -> bool:
+        return any(map(applies, function.operations))
+
+    return [op for op in graph if applies(op) or any(map(applies_within, needed_functions([op])))]
+
+
 def _reaches_outside(op: Operation) -> bool:
-    inner = [other for function in needed_functions([op]) for other in function.operations]
-    return any(each.type in FILE_OPS or each.type in PYTHON_OPS for each in (op, *inner))
+    return op.type in FILE_OPS or op.type in PYTHON_OPS
 
 
-def _is_harmless(op: Operation) -> bool:
-    is_unfed = op.type in ("Placeholder", "PlaceholderV2")
-    is_unwanted = op.schema is None or (_UNWANTED.search(op.type) and has_effects(op))
-    return not (is_unfed or is_unwanted or _reaches_outside(op))
+def _is_unwanted(op: Operation) -> bool:
+    return _reaches_outside(op) or bool(_UNWANTED.search(op.type) and has_effects(op))
+
+
+def _is_unwanted_at_top(op: Operation) -> bool:
+    """In a function, an assignment must pass: it is how a Keras layer advances its seed."""
+    return op.schema is None or op.type in ("Placeholder", "PlaceholderV2") or "Assign" in op.type

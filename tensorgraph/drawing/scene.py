@@ -39,6 +39,10 @@ class Item:
         if parent is not None:
             parent.children.append(self)
 
+    def tooltip(self) -> str:
+        """The properties that have a value, one to a line."""
+        return "\n".join(f"{key}: {value}" for key, value in self.properties.items() if value)
+
 
 class Box(Item):
     """An item with a title and, below it, a caption."""
@@ -96,26 +100,14 @@ class Edge:
         "weight",
     )
 
-    def __init__(
-        self,
-        source: Box,
-        target: Box,
-        *,
-        output: int = 0,
-        label: str = "",
-        port: str = "",
-        control: bool = False,
-        loops: bool = False,
-        weight: float = MAIN_WEIGHT,
-    ) -> None:
+    def __init__(self, source: Box, target: Box, *, control: bool = False) -> None:
         self.source = source
         self.target = target
-        self.output = output
-        self.label = label
-        self.port = port
         self.control = control
-        self.loops = loops
-        self.weight = weight
+        self.output = 0
+        self.label = self.port = ""
+        self.loops = False
+        self.weight = MAIN_WEIGHT
         self.color = "#000000"
         self.properties: dict[str, str] = {}
         self.points: list[Point] = []
@@ -127,8 +119,8 @@ class Scene:
 
     __slots__ = ("edges", "height", "legend", "root", "width")
 
-    def __init__(self, root: Group, edges: list[Edge], legend: Group | None = None) -> None:
+    def __init__(self, root: Group) -> None:
         self.root = root
-        self.edges = edges
-        self.legend = legend
+        self.edges: list[Edge] = []
+        self.legend: Group | None = None
         self.width = self.height = 0.0

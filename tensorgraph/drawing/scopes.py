@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from tensorgraph.graph import Function, Operation
-from tensorgraph.values import dtypes
+from tensorgraph.graph.roles import is_variable_argument
 
 # Deeper scopes are part of an op's caption. XML tools refuse documents that nest much further.
 MOST_DEPTH = 40
@@ -129,7 +129,7 @@ def scope_tree(
 
 def _address(op: Operation) -> str:
     """A variable that is an argument has no scope of its own, and goes to its first user's."""
-    if op.type == "_Arg" and op.attrs.get("T") is dtypes.resource and "/" not in op.name:
+    if is_variable_argument(op) and "/" not in op.name:
         users = op.users()
         return next(
             (u for u in users if op.name.startswith(_as_argument(u.name))), (*users, op)[0]

@@ -16,6 +16,7 @@ class Survey:
 
     def __init__(self) -> None:
         self._roles: dict[Graph, Roles] = {}
+        self._lateness: dict[Graph, dict[Operation, int]] = {}
         self.overrides: dict[Operation, Role] = {}
 
     def roles(self, graph: Graph) -> Roles:
@@ -30,6 +31,15 @@ class Survey:
             return self._scope_role(member)
         return self.overrides.get(member) or self.roles(member.graph).of.get(member, Role.MISSING)
 
+    def lateness(self, graph: Graph) -> dict[Operation, int]:
+        """The latest step for each of the model's operations, from 0 at its ends downward."""
+        if graph not in self._lateness:
+            steps = self._lateness[graph] = {}
+            for op in reversed(self.roles(graph).order):
+                if self.role(op) not in (Role.INTERNAL, Role.CONSTANT):
+                    steps[op] = min((steps.get(user, 0) - 1 for user in op.users()), default=0)
+        return self._lateness[graph]
+
     def is_parameter(self, op: Operation) -> bool:
         """Whether no input of the graph leads to an operation."""
         return op in self.roles(op.graph).parameters
@@ -37,7 +47,7 @@ class Survey:
     def is_constant(self, member: Member) -> bool:
         """Whether this is a constant or a scope of them, even if it serves machinery."""
         is_const = isinstance(member, Operation) and member.type == "Const"
-        return is_const or self.role(member) is Role.CONSTANT
+        return self.role(member) is Role.CONSTANT or (is_const and member not in self.overrides)
 
     def _scope_role(self, scope: Scope) -> Role:
         if scope.function:

@@ -49,7 +49,7 @@ def _text(content: str, font: text.Font, x: float, top: float, anchor: str = "st
 
 
 def _tooltip(item: Item) -> str:
-    lines = "\n".join(f"{key}: {value}" for key, value in item.properties.items() if value)
+    lines = item.tooltip()
     return f"<title>{escaped(lines)}</title>" if lines else ""
 
 

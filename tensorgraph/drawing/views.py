@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from tensorgraph.drawing.figure import Figure
 from tensorgraph.drawing.overlays import Heat, Marks, Overlay
 from tensorgraph.drawing.overview import LARGE, Overview
@@ -16,6 +18,7 @@ from tensorgraph.errors import GraphError, Notice, UnknownNameError, listed, sug
 from tensorgraph.graph import Function, Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.roles import Role, is_internal_function
 from tensorgraph.graph.traversal import ancestors, needed_functions
+from tensorgraph.values.arrays import Array
 
 Subject: TypeAlias = str | Operation | TensorLike
 
@@ -60,7 +63,7 @@ def figure_of(graph: Graph, view: View) -> tuple[Figure, list[str] | None]:
             scope.is_open = False
     if view.depth is None and "*" not in view.expand and _box_count(root) > LARGE:
         closed = Overview(root, {*wanted, *focus}, survey, overlay).apply()
-    values = {_tensor(graph, key): value for key, value in (view.values or {}).items()}
+    values = {_tensor(graph, key): _array(key, value) for key, value in (view.values or {}).items()}
     highlights = set(focus) if len(focus) == len(view.focus) else set()
     return Figure(
         root,
@@ -200,6 +203,13 @@ def _tensor(graph: Graph, key: object) -> Tensor:
     if not isinstance(name, str):
         raise GraphError(f"Values go by tensors or their names, but got {key!r}.")
     return graph.get_tensor_by_name(name)
+
+
+def _array(key: object, value: Any) -> Array:
+    try:
+        return np.asarray(value, object if isinstance(value, bytes) else None)
+    except ValueError as error:
+        raise GraphError(f"The value for {key!r} is no array: {error}") from None
 
 
 def _matches(path: str, patterns: Iterable[str]) -> bool:

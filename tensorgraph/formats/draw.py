@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import gzip
+import reprlib
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from tensorgraph.drawing.dot import to_dot
 from tensorgraph.drawing.layout import lay_out
 from tensorgraph.drawing.scene import Scene
 from tensorgraph.drawing.svg import to_svg
-from tensorgraph.drawing.views import Subject, View, figure_of
+from tensorgraph.drawing.views import HIDEABLE, Subject, View, figure_of
 from tensorgraph.errors import DTypeError, FormatError, Notice, listed
 from tensorgraph.files import PathLike, explained, write_file
 from tensorgraph.formats.graphml import keys
@@ -61,15 +63,19 @@ def draw(
         hint = " Give its .graph." if hasattr(graph, "graph") else ""
         raise DTypeError(f"Expected a Graph, but got {type(graph).__name__}.{hint}")
     format = format_for(path, format)
-    levels = [item for item in _several(collapse) if isinstance(item, int)]
+    collapse = _each("collapse", collapse, Integral | str, "names of scopes, or a number of levels")
+    expand = _each("expand", expand, str, 'names of scopes, or "*" for all')
+    _check("radius", radius, Integral, "a number of steps")
+    for option, given in ("values", values), ("heat", heat), ("marks", marks):
+        _check(option, given, Mapping | None, "a dict")
     view = View(
-        depth=min(levels, default=None),
-        collapse=tuple(item.rstrip("/") for item in _several(collapse) if isinstance(item, str)),
-        expand=tuple(item.rstrip("/") for item in _several(expand)),
+        depth=min((int(item) for item in collapse if not isinstance(item, str)), default=None),
+        collapse=tuple(item.rstrip("/") for item in collapse if isinstance(item, str)),
+        expand=tuple(item.rstrip("/") for item in expand),
         focus=_several(focus),
         radius=radius,
         outputs=_several(outputs),
-        hide=_several(hide),
+        hide=_each("hide", hide, str, listed(HIDEABLE)),
         values=values,
         heat=heat,
         marks=marks,
@@ -85,7 +91,7 @@ def draw(
 
 def format_for(path: PathLike, format: str | None) -> str:
     """The format that was asked for, or else the one that the suffix tells."""
-    chosen = (format or Path(path).suffix[1:]).lower()
+    chosen = str(format or Path(path).suffix[1:]).lower()
     chosen = "dot" if chosen == "gv" else chosen
     if not chosen:
         raise FormatError(
@@ -124,7 +130,19 @@ def _document(scene: Scene, format: str) -> Iterator[str]:
     return to_svg(scene) if format == "svg" else to_dot(scene)
 
 
+def _check(option: str, given: object, kind: Any, expected: str) -> None:
+    if not isinstance(given, kind):
+        raise DTypeError(f"`{option}` takes {expected}, but got {reprlib.repr(given)}.")
+
+
+def _each(option: str, given: object, kind: Any, expected: str) -> tuple[Any, ...]:
+    items = _several(given)
+    for item in items:
+        _check(option, item, kind, expected)
+    return items
+
+
 def _several(given: object) -> tuple[Any, ...]:
-    if isinstance(given, Iterable) and not isinstance(given, str | TensorLike):
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes | TensorLike):
         return tuple(given)
     return () if given is None else (given,)

@@ -51,6 +51,20 @@ def test_a_feed_touches_no_file_and_needs_no_other_input():
     assert not Path("written").exists()
 
 
+def test_a_feed_trains_nothing_inside_a_function_either():
+    with tf.Graph().as_default() as graph:
+        x, w = tf.placeholder(tf.float32, [], name="x"), tf.Variable(2.0)
+
+        @tf.function(autograph=False)
+        def step(x):
+            tf.raw_ops.ResourceApplyGradientDescent(var=w.handle, alpha=1.0, delta=x)
+            return w + 100
+
+        tf.negative([step(x), x * w])
+    picture = drawn(tg.loads(graph.as_graph_def().SerializeToString()), "--feed", "x=3")
+    assert ">= 6<" in picture and ">= 99<" not in picture
+
+
 def test_standard_output(capfd):
     tg.save(graphs.mlp(), "in.pb")
     assert main(["draw", "in.pb", "-", "--to", "dot"]) == 0

@@ -54,13 +54,13 @@ def check(scene):
         others = every[[item not in own for item in items]]
         for line in (*lines, label):
             assert not ((others[:, :2] < line[2:]) & (others[:, 2:] > line[:2])).all(1).any()
-    assert not coinciding(scene)
+    assert not coinciding(scene.edges)
 
 
-def coinciding(scene):
+def coinciding(edges):
     """Where vertical lines of edges with no end in common run over each other."""
     columns = defaultdict(list)
-    for edge in scene.edges:
+    for edge in edges:
         for x, top, right, bottom in segments(edge):
             if x == right:
                 columns[round(x)].append((top, bottom, edge))
@@ -85,7 +85,7 @@ def scenes(draw):
         Box(draw(st.sampled_from(groups)), "b" * draw(st.integers(1, 12)), "c", draw(looks))
         for _ in range(draw(st.integers(1, 16)))
     ]
-    edges = []
+    scene = Scene(groups[0])
     for port in range(draw(st.integers(0, 30))):
         source, target = draw(st.sampled_from(boxes)), draw(st.sampled_from(boxes))
         output = draw(st.integers(-1, 1))
@@ -93,8 +93,8 @@ def scenes(draw):
         if not edge.control:
             edge.output, edge.label, edge.port = output, "float32[?,3]", str(port)
         edge.weight = draw(st.sampled_from([0.25, 1, 3]))
-        edges.append(edge)
-    return Scene(groups[0], edges)
+        scene.edges.append(edge)
+    return scene
 
 
 @given(scenes())
@@ -184,7 +184,7 @@ def test_lines_that_swap_places_do_not_run_over_each_other():
     edges = [Edge(object(), object()) for _ in legs]
     for edge, leg in zip(edges, legs):
         edge.points = [(leg[1].x, 0), *bends([leg]), (leg[2].x, sheet.height)]
-    assert not coinciding(Scene(None, edges))
+    assert not coinciding(edges)
 
 
 def test_variables_stay_by_their_consumers_between_a_shared_source_and_a_saver():

@@ -46,7 +46,7 @@ def test_edges_tell_their_own_output_and_input():
     seen = Seen(graph)
     assert seen.edge("y", "after").control
     ends = [(e.label.partition("[")[0], e.port) for e in seen.edges if e.target is seen.ops["o"]]
-    assert ends == [("int32", "0"), ("float32", "1")]
+    assert ends == [(":1 int32", "0"), (":0 float32", "1")]
 
 
 def test_scopes_that_add_nothing_have_no_frame():
@@ -143,7 +143,7 @@ def test_a_flat_overview_is_cut_between_blocks():
     ],
 )
 def test_value_text(value, expected):
-    assert value_text(value) == expected
+    assert value_text(np.asarray(value)) == expected
 
 
 def test_values_go_on_edges_and_outputs():
@@ -184,12 +184,48 @@ def test_marks_colour_and_open_what_changed():
         ({"values": {"z": 1}}, "no operation 'z'"),
         ({"marks": {"x": "new"}}, "A mark is one of"),
         ({"heat": {"x": float("nan")}}, "finite"),
+        ({"heat": {"x": "hot"}}, "finite"),
+        ({"values": {"x": [[1], [1, 2]]}}, "no array"),
         ({"heat": {}, "marks": {}}, "only one"),
     ],
 )
 def test_bad_options(options, message):
     with pytest.raises(tg.Error, match=message):
         Seen(graphs.mlp(), **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"collapse": 1.5}, {"expand": True}, {"radius": "2"}, {"values": [1]}, {"hide": [1, "x"]}],
+)
+def test_an_option_of_the_wrong_type_is_named(options, tmp_path):
+    with pytest.raises(tg.Error, match=f"`{next(iter(options))}` takes"):
+        tg.draw(graphs.mlp(), tmp_path / "out.svg", **options)
+
+
+def test_levels_may_be_a_numpy_integer(tmp_path):
+    tg.draw(graphs.mlp(), tmp_path / "out.svg", collapse=np.int64(1))
+    assert ">MatMul<" not in (tmp_path / "out.svg").read_text()
+
+
+def test_only_an_edge_from_the_op_itself_has_the_number_of_its_output():
+    graph = graphs.from_nodes(("s/a", "Op"), ("s/b", "Op"), ("c", "Neg", "s/a:2"))
+    assert Seen(graph).edge("s/a", "c").label == ":2 ?"
+    assert Seen(graph, collapse=("s",)).edge("s", "c").label == "?"
+
+
+def test_an_overview_has_no_stray_constants():
+    rows = [(f"big/n{i}", "Neg", "part/used") for i in range(130)]
+    rows += [("part/used", "Const"), ("part/other", "Neg"), ("unused", "Const")]
+    graph = graphs.from_nodes(*rows)
+    assert "Const" not in [box.title for box in Seen(graph).ops.values()]
+    opened = Seen(graph, expand=("part",))
+    assert opened.ops["part/used"] in [edge.source for edge in opened.edges]
+
+
+def test_an_overview_of_nothing_but_constants_stays_small():
+    seen = Seen(graphs.from_nodes(*((f"c{i}", "Const") for i in range(130))))
+    assert [box.caption for box in seen.collapsed.values()] == ["130 ops"]
 
 
 def test_a_graph_shows_itself_in_a_notebook():
