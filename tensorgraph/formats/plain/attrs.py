@@ -68,7 +68,9 @@ def hint_of(name: str) -> str | None:
 def _plain_float(number: float) -> Plain:
     if math.isnan(number) and struct.pack("d", number) != struct.pack("d", math.nan):
         raise NoPlainForm
-    return elements.plain_elements(np.array([number], np.float32), None)[0]
+    short = elements.plain_elements(np.array([number], np.float32), None)[0]
+    # Read by way of a float64, the shortest digits of a few numbers round to their neighbour.
+    return short if isinstance(short, str) or float(np.float32(short)) == number else number
 
 
 def _read_float(value: Plain) -> float:

@@ -10,7 +10,16 @@ from google.protobuf.message import DecodeError
 
 from tensorgraph.errors import LimitError
 from tensorgraph.formats.plain.attrs import hint_of, plain_attr, read_attr
-from tensorgraph.formats.plain.checks import Plain, PlainError, Unquoted, at, each, mapping, utf8
+from tensorgraph.formats.plain.checks import (
+    Plain,
+    PlainError,
+    Unquoted,
+    at,
+    each,
+    mapping,
+    resolved,
+    utf8,
+)
 from tensorgraph.formats.plain.messages import fields_by_key, plain_message, read_message
 from tensorgraph.formats.plain.shapes import read_dtype
 from tensorgraph.formats.plain.tensors import bare_values
@@ -139,7 +148,8 @@ def _split_entry(entry: memoryview) -> tuple[str | None, Buffer]:
 def _own_dtype(attrs: dict[str, Plain]) -> int | None:
     """The dtype that a Const's value has unless it says otherwise."""
     dtype = attrs.get("dtype")
-    return at("dtype", read_dtype, dtype) if isinstance(dtype, str | int) else None
+    is_type = isinstance(dtype, str | int) and not isinstance(resolved(dtype), bool)
+    return at("dtype", read_dtype, dtype) if is_type else None
 
 
 def _shallow(read: Callable[P, T]) -> Callable[P, T]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from tensorgraph.errors import FormatError
@@ -25,6 +26,9 @@ _OWN_KEYS = ("tensorgraph", "exact", "nodes", "functions")
 
 def read(data: bytes, folder: Path | None) -> Graph:
     """The graph in UTF-8 text, whose weights file, if it has one, is in `folder`."""
+    # A later version may break any other rule of this one, so its number is looked at first.
+    if saved_as := re.match(rb"tensorgraph: (\d{1,9})\b", data):
+        _refuse_later(int(saved_as[1]))
     check_complete(data)
     with parsed(data) as document:
         graph_def, open_nodes, open_in_functions = _encoded(document, WeightsReader(folder))
@@ -71,7 +75,10 @@ def _encoded(
 
 
 def _check_version(value: Plain) -> None:
-    version = integer(value, range(1, 2**63))
+    _refuse_later(integer(value, range(1, 2**63)))
+
+
+def _refuse_later(version: int) -> None:
     if version > VERSION:
         raise PlainError(
             f"The file has format version {version}, and this release reads up to version "

@@ -177,6 +177,7 @@ NODE = "nodes:\n- name: n\n  op: Const\n"
         (NODE + "  device: !include /etc/hostname", "tag '!include' is not supported"),
         (NODE + "---\nnodes: []", "line 5, column 1: A second YAML document"),
         ("later: 1\ntensorgraph: 2", "line 2, column 14: .* version 2.* Upgrade"),
+        ("tensorgraph: 2\n---\nnodes: !new []", "version 2.* Upgrade"),
         ("tensorgraph: 1", "no 'nodes' key"),
         ("# nothing", "no graph"),
         ("nodes: []\nfunctions:\n- inputs: [{nam: a}]", "line 3, column 13: .* mean 'name'"),

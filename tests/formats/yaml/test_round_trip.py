@@ -234,9 +234,14 @@ def test_floats_have_the_digits_that_numpy_prints(scale):
         assert np.ravel(written).tolist() == [float(str(number)) for number in array]
 
 
-@pytest.mark.parametrize("bits", [b"\x01\x00\x80\x7f", b"\x00\x00\xc0\xff", b"\x00\x00\x00\x80"])
+@pytest.mark.parametrize("bits", [0x7F800001, 0xFFC00000, 0x80000000, 0x15AE43FD, 0x7F7FFFFF])
 def test_a_float_attr_keeps_its_bits(bits):
-    survives(with_attr("a", b"\x25" + bits))
+    survives(with_attr("a", b"\x25" + bits.to_bytes(4, "little")))
+
+
+def test_a_constant_whose_dtype_attr_is_a_bool():
+    attrs = {"dtype": {"b": True}, "value": {"tensor": tg.make_tensor_proto(1)}}
+    survives(tg.GraphDef(node=[{"name": "c", "op": "Const", "attr": attrs}]))
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int64", "complex64"])
