@@ -20,6 +20,7 @@ HEAD_BYTES = 4096
 
 _CHUNK_BYTES = 1 << 20
 _SMALL_BYTES = 16 << 20
+_LONGEST_END_MARK = 128
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
 _CONTROL_BYTE = rb"[\0-\x08\x0e-\x1b]"
@@ -70,12 +71,26 @@ def _check_size(head: bytes, size: int) -> None:
         raise LimitError(f"The text is larger than the limit of {limits.MAX_TEXT_BYTES >> 30} GiB.")
 
 
-def decompressed(data: bytes) -> bytes:
-    """The content of gzip data; anything else as it is."""
-    if not data.startswith(_GZIP_MAGIC):
-        return data
+def decoded(data: bytes) -> bytes:
+    """A file's content without its gzip, and if it is text, as UTF-8 with line feeds."""
+    return _with_line_feeds(as_utf8(_decompressed(data)))
+
+
+def _decompressed(data: bytes) -> bytes:
+    """A server may compress a `.gz` file once more. The limit goes by the outermost layer."""
     most = max(limits.FREELY_EXPANDED_BYTES, limits.MAX_EXPANSION * len(data))
-    most = min(most, limits.MAX_EXPANDED_BYTES)
+    layers = 0
+    while data.startswith(_GZIP_MAGIC):
+        if (layers := layers + 1) > limits.MAX_GZIP_LAYERS:
+            raise LimitError(
+                f"The file is compressed more than {limits.MAX_GZIP_LAYERS} times over. "
+                "If you trust it, unpack it first."
+            )
+        data = _expanded(data, min(most, limits.MAX_EXPANDED_BYTES))
+    return data
+
+
+def _expanded(data: bytes, most: int) -> bytes:
     # Measuring first keeps nothing, so a refusal takes little memory.
     size = 0
     for chunk in _inflated(data):
@@ -125,7 +140,8 @@ def as_utf8(data: bytes) -> bytes:
                 "This is a binary file that was re-encoded as text, as PowerShell's `>` does. "
                 "It cannot be restored: write it again, straight to a file."
             )
-    data = data.removeprefix(codecs.BOM_UTF8)
+    # A program that does not know the mark keeps it, and adds its own.
+    data = data.removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8)
     # An XML declaration goes on naming the old encoding, also after another program's conversion.
     declared = re.match(_DECLARED_ENCODING, data)
     if declared and (encoding or declared[2].lower() in (b"utf-16", b"utf-32")):
@@ -133,9 +149,15 @@ def as_utf8(data: bytes) -> bytes:
     return data
 
 
-def with_line_feeds(data: bytes) -> bytes:
+def _with_line_feeds(data: bytes) -> bytes:
     """Text whose lines end in CR alone, where one comment would hide the rest, with LF instead."""
     return data.replace(b"\r", b"\n") if b"\n" not in data and is_plain_text(data) else data
+
+
+def without_end_mark(text: bytes) -> bytes:
+    """Text without the Ctrl-Z that `copy` on Windows ends it with. Not for binary data."""
+    mark = re.search(rb"\x1a[\x1a\r\n]*+\Z", text[-_LONGEST_END_MARK:])
+    return text[: -len(mark[0])] if mark else text
 
 
 def with_utf8_comments(text: bytes, kind: str) -> bytes:

@@ -12,7 +12,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from tensorgraph.errors import FormatError
-from tensorgraph.formats.decoding import HEAD_BYTES, is_plain_text
+from tensorgraph.formats.decoding import HEAD_BYTES, is_plain_text, without_end_mark
 from tensorgraph.formats.foreign import refuse_binary, refuse_by_signature
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import GraphDef
@@ -49,21 +49,46 @@ def detect(data: bytes, name: str, format: str | None) -> tuple[str, bool]:
     # Binary graphs start with a line feed, and small ones can be all printable: so they go first.
     if fit.right > 1 and not fit.wrong and not fit.fault:
         return kind, False
-    if not format and (is_plain_text(data) or _message_with(_first_field(data)[0])):
-        return _text_kind(data), True
+    if fit.fault or not fit.right:
+        _refuse_zeroed_text(data)
+    text = without_end_mark(data)
+    if not format and (is_plain_text(text) or _message_with(_first_field(text)[0])):
+        return _text_kind(text), True
     refuse_binary(data, _first_tags(data), name)
     starts_well = fit.right > fit.wrong or re.match(rb"(?s)\n.{1,5}[\n\x12\"]|\x08\x01\x12", data)
     if isinstance(fit.fault, wire.TruncatedError) and starts_well:
-        raise damaged(fit.fault)
+        raise damaged(fit.fault, data)
     if fit.right > fit.wrong or format:
         return kind, False
     raise FormatError(f"{_NO_GRAPH}: it is binary, but no GraphDef, MetaGraph or SavedModel.")
 
 
-def damaged(error: FormatError) -> FormatError:
-    """What a fault in the wire format means for the file."""
+def _refuse_zeroed_text(data: bytes) -> None:
+    if data.endswith(b"\0") and is_plain_text(text := data.rstrip(b"\0")):
+        raise FormatError(
+            f"The file has only zeros from byte {len(text):,} on, as when a crash or a broken "
+            "download leaves it unfinished. Download or copy it again."
+        )
+
+
+def damaged(error: FormatError, data: Buffer) -> FormatError:
+    """What a fault in the wire format of `data` means for the file."""
     state = "truncated" if isinstance(error, wire.TruncatedError) else "corrupt"
-    return FormatError(f"The file is {state}: {str(error).rstrip('.')}. Download or copy it again.")
+    hint = ""
+    if state == "truncated" and data[-1:] == b"\n":
+        hint = " If an editor or `print` added the line end that it stops with, remove that."
+    elif state == "corrupt" and _is_recoded(data):
+        hint = " It seems to have been read and written as text, which changes binary data."
+    problem = str(error).rstrip(".")
+    return FormatError(f"The file is {state}: {problem}. Download or copy it again.{hint}")
+
+
+def _is_recoded(data: Buffer) -> bool:
+    """Whether it goes beyond ASCII and is still good UTF-8, which weights hardly ever are."""
+    try:
+        return not str(data, "utf-8").isascii()
+    except UnicodeDecodeError:
+        return False
 
 
 def _first_field(text: bytes) -> tuple[str, bool, bool]:

@@ -9,6 +9,8 @@ from typing import NoReturn
 from tensorgraph.errors import FormatError
 from tensorgraph.proto import wire
 
+LFS_POINTER = b"version https://git-lfs"
+
 _EXPORT = 'Load it in Keras, and call model.export("folder") to get a SavedModel.'
 _UNPACK = "Unpack it, and give the graph file or the SavedModel folder inside."
 _CONVERTED = "Use the GraphDef or SavedModel that it was converted from."
@@ -19,7 +21,7 @@ _TABLE_END = bytes.fromhex("57fb808b247547db")
 
 # Patterns for a file's first bytes.
 _SIGNATURES = {
-    rb"version https://git-lfs": "a Git LFS pointer. Run `git lfs pull` to fetch the real file.",
+    LFS_POINTER: "a Git LFS pointer. Run `git lfs pull` to fetch the real file.",
     rb"/annex/objects/": "a git-annex pointer. Run `git annex get` to fetch the real file.",
     rb"outs:\s+- (?:md5|hash):": "a DVC pointer. Run `dvc pull`, and give the file it fetches.",
     rb"(?i)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b": (
@@ -30,7 +32,16 @@ _SIGNATURES = {
     rb'|\s*\{\s*"(?:errors?|message|detail)"\s*:': (
         "a server's error message, which came in place of a download."
     ),
-    rb"\s*(?:<\?xml[^>]*>\s*)?<svg\b|\s*digraph\b": "a picture. Use the file it was drawn from.",
+    rb"HTTP/[\d.]+ \d{3}": "a server's whole reply. Download it without the headers.",
+    rb"(?:\.\./[!-~]+|[\w ./\\:~-]+\.(?:pb|pbtxt|meta|ya?ml|graphml))\Z": (
+        "a path: a link that was copied as text, or one that was given to `loads` and not `load`."
+    ),
+    rb"\s*```": "Markdown. Remove the ``` lines.",
+    rb"""b['"]""": "bytes as Python prints them. Write them to a file that is opened with 'wb'.",
+    rb"\0\x05\x16\x07": "what macOS notes about one. Give the file that has no `._` in its name.",
+    rb"\s*(?:<\?xml[^>]*>\s*)?<svg\b|\s*digraph\b|\x89PNG|%PDF-": (
+        "a picture. Use the file it was drawn from."
+    ),
     rb"...\0TFL3": f"a TensorFlow Lite (TFLite) model. {_CONVERTED}",
     rb"\x89HDF\r\n": f"an HDF5 file, such as a Keras .h5 model. {_EXPORT}",
     rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights\.h5)": (
@@ -42,6 +53,7 @@ _SIGNATURES = {
     rb"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": (
         "compressed in a way other than gzip. Unpack it first."
     ),
+    rb'.{4}\0{4}\{"|GGUF': "a safetensors or GGUF file, which holds only weights.",
     rb"\x93NUMPY": "a NumPy array.",
     rb"tensorgraph weights \d": "the weights of a YAML or GraphML file. Give that file instead.",
     rb".\0{7}.{4}\x09.{8}\x1a.brain\.Event": "a TensorBoard event log. Use the graph's own file.",

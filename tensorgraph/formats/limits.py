@@ -12,6 +12,7 @@ MAX_TEXT_BYTES = 8 << 30
 FREELY_EXPANDED_BYTES = 256 << 20
 MAX_EXPANSION = 200
 MAX_EXPANDED_BYTES = 2 << 30
+MAX_GZIP_LAYERS = 3
 
 
 def check_message_size(size: int) -> None:

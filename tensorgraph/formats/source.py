@@ -21,12 +21,11 @@ from tensorgraph.errors import (
 )
 from tensorgraph.files import PathLike, explained
 from tensorgraph.formats.decoding import (
-    as_utf8,
-    decompressed,
+    decoded,
     read_file,
     read_stream,
-    with_line_feeds,
     with_utf8_comments,
+    without_end_mark,
 )
 from tensorgraph.formats.detect import MESSAGES, damaged, detect
 from tensorgraph.formats.table import FORMATS, WRITABLE, format_named
@@ -64,7 +63,7 @@ class Source(NamedTuple):
             return graph
         metas = self.meta_graphs()
         with naming(self.name):
-            with _as_damage():
+            with _as_damage(self.data):
                 if self.kind == "graphdef":
                     return decode_graph(self.data)
                 number = MetaGraphDef.GRAPH_DEF_FIELD_NUMBER
@@ -75,19 +74,19 @@ class Source(NamedTuple):
     def meta_graphs(self) -> list[Buffer]:
         """Views of the wire bytes of each MetaGraph; none for a bare graph."""
         if self.kind == "savedmodel":
-            with naming(self.name), _as_damage():
+            with naming(self.name), _as_damage(self.data):
                 return [*wire.split(self.data, SavedModel.META_GRAPHS_FIELD_NUMBER)[0]]
         return [memoryview(self.data)] if self.kind == "metagraph" else []
 
 
 @contextmanager
-def _as_damage() -> Iterator[None]:
+def _as_damage(data: Buffer) -> Iterator[None]:
     try:
         yield
     except LimitError:
         raise
     except FormatError as error:
-        raise damaged(error) from None
+        raise damaged(error, data) from None
 
 
 def _folder_of(path: Path) -> Path:
@@ -137,12 +136,12 @@ def source_of(data: bytes, format: str | None, path: Path | None = None, name: s
     """Tell what some bytes hold, and bring them into the form that its reader takes."""
     format = None if format is None else format_named(format, FORMATS).name
     with naming(name):
-        data = with_line_feeds(as_utf8(decompressed(data)))
+        data = decoded(data)
         kind, is_text = detect(data, name, format)
         if is_text and kind in MESSAGES:
-            data = FORMATS["pbtxt"].module.to_wire(data, MESSAGES[kind])
+            data = FORMATS["pbtxt"].module.to_wire(without_end_mark(data), MESSAGES[kind])
         elif is_text:
-            data = with_utf8_comments(data, kind)
+            data = with_utf8_comments(without_end_mark(data), kind)
     return Source(kind, is_text, path, data, name)
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from tensorgraph.errors import FileError, FormatError, listed
 from tensorgraph.files import PathLike, explained, inside
+from tensorgraph.formats.foreign import LFS_POINTER
 from tensorgraph.formats.limits import check_message_size
 from tensorgraph.proto.wire import Buffer
 
@@ -120,8 +121,12 @@ class WeightsReader:
         return self._by_path[path]
 
 
+# For data that must be inline.
+NO_WEIGHTS = WeightsReader(None)
+
+
 def _check_first_line(name: str, line: bytes) -> None:
-    if line.startswith(b"version https://git-lfs"):
+    if line.startswith(LFS_POINTER):
         raise FormatError(f"The weights file {name!r} is a Git LFS pointer. Run `git lfs pull`.")
     match = _FIRST_LINE.match(line)
     if not match:

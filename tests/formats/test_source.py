@@ -6,6 +6,7 @@ import tarfile
 import tracemalloc
 import zipfile
 from contextlib import suppress
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -69,6 +70,10 @@ SPELLINGS = {
     "utf-32": lambda text: text.encode("utf-32"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "gzip": lambda text: gzip.compress(text.encode("utf-16")),
+    "gzip twice": lambda text: gzip.compress(gzip.compress(text.encode())),
+    "two marks": lambda text: f"\ufeff{text}".encode("utf-8-sig"),
+    "ctrl-z": lambda text: f"{text}\x1a".encode(),
+    "ctrl-z and a line end": lambda text: f"{text}\x1a\r\n".encode("utf-16"),
     "gzip in members": lambda text: (
         gzip.compress(text[:9].encode()) + gzip.compress(text[9:].encode())
     ),
@@ -109,6 +114,7 @@ def test_any_spelling_gives_the_same_bytes(data):
     [
         (GRAPH_DEF, "graphdef"),
         (GraphDef(versions={"producer": 1}), "graphdef"),
+        (GraphDef(versions={"producer": 0x1A}), "graphdef"),
         (GraphDef(node=[{"name": "n" * 33}]), "graphdef"),
         (GraphDef(node=[{"name": "n"}]), "graphdef"),
         (GraphDef(node=[{}] * 4), "graphdef"),
@@ -255,7 +261,20 @@ REFUSED = [
     ("Save the file as UTF-8", "nodes: [{name: café, op: NoOp}]".encode("latin-1")),
     ("holds no graph", b"\x08\x01" + wire.delimited(2, b"\n\x03\x22\x01a")),
     ("not a TensorFlow graph", random.Random(0).randbytes(1000)),
-    ("not a TensorFlow graph", bytes(1000)),
+    ("only zeros from byte 0 on", bytes(1000)),
+    ("only zeros from byte 30 on", TEXT.encode()[:30] + bytes(100)),
+    ("only zeros from byte 9 on", b"nodes: []\0"),
+    ("added the line end", BINARY + b"\n"),
+    ("written as text", BINARY.decode("latin-1").encode()),
+    ("more than 3 times over", reduce(lambda data, _: gzip.compress(data), range(4), BINARY)),
+    ("without the headers", b"HTTP/2 200\r\n\r\n" + BINARY),
+    ("a link that was copied as text", b"../../blobs/0f3a"),
+    ("given to `loads`", b"models/frozen graph.pb"),
+    ("Markdown", f"```\n{TEXT}```".encode()),
+    ("as Python prints them", repr(BINARY).encode()),
+    ("macOS", b"\0\5\x16\7\0\2\0\0Mac OS X"),
+    ("safetensors", b"\x14" + bytes(7) + b'{"__metadata__":{}} '),
+    ("merge conflict", TEXT.replace("  op:", "<<<<<<< HEAD\n  op:").encode()),
     ("not a TensorFlow graph", b"cat\ndog\n"),
     ("line 1, column 1: expected a field's name", b"// a comment\n" + TEXT.encode()),
     ("line 1, column 1: GraphDef has no field 'nodes'. Did you mean 'node'", b"nodes { }"),
@@ -329,6 +348,14 @@ def test_a_gzip_bomb_is_refused_in_little_memory(tmp_path):
     members = limits.FREELY_EXPANDED_BYTES // 2**20 + 1
     (tmp_path / "bomb").write_bytes(gzip.compress(bytes(2**20)) * members)
     assert peak_while_refusing(tmp_path / "bomb", "expands beyond 256 MiB") < 20 * 2**20
+
+
+def test_the_layers_of_gzip_share_one_limit(monkeypatch):
+    monkeypatch.setattr(limits, "FREELY_EXPANDED_BYTES", 2**20)
+    inner = gzip.compress(BINARY + bytes(2**16), 1) * 32
+    assert len(inner) * limits.MAX_EXPANSION > 2**21
+    with pytest.raises(tg.errors.LimitError, match="expands beyond 1 MiB"):
+        tg.loads(gzip.compress(inner))
 
 
 def test_a_file_over_two_gibibytes_is_refused_unread(tmp_path):

@@ -19,7 +19,7 @@ from tensorgraph.formats.checkpoint.encoding import Record
 from tensorgraph.formats.checkpoint.finding import find_prefix, shard_path
 from tensorgraph.formats.checkpoint.slices import Extents
 from tensorgraph.formats.checkpoint.table import MAGIC, read_table
-from tensorgraph.formats.foreign import refuse_by_signature
+from tensorgraph.formats.foreign import LFS_POINTER, refuse_by_signature
 from tensorgraph.formats.source import naming
 from tensorgraph.proto import wire
 from tensorgraph.proto.checkpoint_pb2 import BundleEntryProto, BundleHeaderProto
@@ -27,8 +27,6 @@ from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType
 
 VERSION = 1
-
-_LFS_POINTER = b"version https://git-lfs"
 
 
 def read_checkpoint(prefix: PathLike) -> Checkpoint:
@@ -148,7 +146,7 @@ class Checkpoint(Mapping[str, Array]):
         with explained("read", path), open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
             if not 0 <= entry.offset <= entry.offset + entry.size <= size:
-                if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                if file.read(len(LFS_POINTER)) == LFS_POINTER:
                     raise FormatError(f"{path} is a Git LFS pointer. Run `git lfs pull`")
                 raise FormatError(
                     f"{path} is cut short: it has {size:,} bytes, and should have at least "

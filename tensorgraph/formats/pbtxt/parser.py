@@ -270,6 +270,7 @@ class _Parser:
             self._fail(position, f"expected {wanted}, but the text ends.")
         ahead = self._text[position : position + 40].decode(errors="replace")
         found = re.split(r"\s", ahead)[0] or ahead[:1]
+        hint = " Resolve the merge conflict." if found == "<<<<<<<" else hint
         self._fail(position, f"expected {wanted}, but found {found!r}.{hint}")
 
     def _fail(self, position: int, problem: str, kind: type[FormatError] = FormatError) -> NoReturn:

@@ -28,7 +28,7 @@ from tensorgraph.formats.plain.shapes import (
     read_dtype,
     read_shape,
 )
-from tensorgraph.formats.weights import LARGE_BYTES, WeightsReader, WeightsWriter
+from tensorgraph.formats.weights import LARGE_BYTES, NO_WEIGHTS, WeightsReader, WeightsWriter
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import TensorProto, TensorShapeProto
 from tensorgraph.proto.wire import Buffer
@@ -44,7 +44,6 @@ _MOST_DIMS = 256
 _CONTENT = TensorProto.TENSOR_CONTENT_FIELD_NUMBER
 _HEAD_FIELDS = {(1, wire.VARINT), (2, wire.DELIMITED)}
 _ALWAYS_LISTED = ("bool_val", "string_val", "scomplex_val", "dcomplex_val")
-_NO_WEIGHTS = WeightsReader(None)
 
 
 def _usual_encoding(layout: Layout, count: int) -> str:
@@ -137,7 +136,7 @@ def _exact_values(layout: Layout, stored: Buffer, encoding: str) -> list[Plain] 
         values = elements.plain_elements(array, None)
         if encoding == "content" and array.dtype.kind in "iuf":
             return values if np.array(values, array.dtype).tobytes() == bytes(stored) else None
-        back = _body(layout, elements.read_elements(values, layout, _NO_WEIGHTS), encoding)
+        back = _body(layout, elements.read_elements(values, layout, NO_WEIGHTS), encoding)
     except (ValueError, OverflowError):
         return None
     expected = wire.delimited(_CONTENT, stored) if encoding == "content" else stored

@@ -13,7 +13,7 @@ from tensorgraph.formats.plain import Plain, PlainError
 from tensorgraph.formats.plain.blobs import read_blob
 from tensorgraph.formats.plain.checks import at, integer, mapping, resolved
 from tensorgraph.formats.tensor_stream.nodes import field, packed_dtype, sizes, unpacked
-from tensorgraph.formats.weights import WeightsReader
+from tensorgraph.formats.weights import NO_WEIGHTS
 from tensorgraph.formats.yaml.parser import parsed
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType
@@ -63,7 +63,7 @@ def _variable(value: Plain, dtype: DType, room: int) -> Array:
     size = math.prod(shape[:33]) * packed_dtype(dtype).itemsize
     if size > room:
         raise LimitError("The checkpoint's variables expand to more than the limit of 2 GiB.")
-    compressed = field(value, "data", read_blob, WeightsReader(None))
+    compressed = field(value, "data", read_blob, NO_WEIGHTS)
     inflater = zlib.decompressobj()
     try:
         packed = inflater.decompress(compressed, size + 1)

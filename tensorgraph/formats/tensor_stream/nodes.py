@@ -22,7 +22,7 @@ from tensorgraph.formats.plain.checks import (
     resolved,
     text,
 )
-from tensorgraph.formats.weights import WeightsReader
+from tensorgraph.formats.weights import NO_WEIGHTS
 from tensorgraph.formats.yaml.parser import parse
 from tensorgraph.proto.wire import Buffer
 from tensorgraph.values import dtypes
@@ -40,7 +40,6 @@ _DTYPES: dict[str, DType | None] = {name: dtypes.as_dtype(name) for name in _NAM
     "unknown": None,
 }
 _DTYPE_OF_TYPE = {bool: dtypes.bool_, int: dtypes.int32, float: dtypes.float32}
-_NO_WEIGHTS = WeightsReader(None)
 _SIZES = range(2**31)
 
 
@@ -169,14 +168,14 @@ def read_constant(
     """A constant's elements and its dtype. The elements keep Ruby's precision."""
     is_text = type(value) is str or isinstance(value, dict)
     if is_text and dtype is not None and dtype is not dtypes.string:
-        return unpacked(read_string(value, _NO_WEIGHTS), dtype, shape or []), dtype
+        return unpacked(read_string(value, NO_WEIGHTS), dtype, shape or []), dtype
     if shape and type(value) is str and value.startswith("---\n"):
         value = parse(value.encode())
     found, items = flattened(value)
     if dtype is None:
         dtype = _DTYPE_OF_TYPE.get(type(resolved(items[0] if items else 0)), dtypes.string)
     if dtype is dtypes.string:
-        array = np.array([read_string(item, _NO_WEIGHTS) for item in items], object)
+        array = np.array([read_string(item, NO_WEIGHTS) for item in items], object)
     elif dtype.is_bool:
         array = np.array([boolean(item) for item in items], bool)
     elif dtype.is_floating:
