@@ -59,4 +59,4 @@ def check(data: bytes) -> None:
                 assert array.shape == checkpoint.shape(name), "the index gives another shape"
                 part = read_part(checkpoint, name, tuple((0, size // 2) for size in array.shape))
                 assert part.shape == tuple(size // 2 for size in array.shape)
-        list(records_of(checkpoint, {}))
+        list(records_of(checkpoint, ()))

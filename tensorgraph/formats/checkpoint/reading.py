@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -176,7 +176,7 @@ def files_of(checkpoint: Checkpoint) -> list[str]:
     return [f"{checkpoint.prefix}.index", *map(checkpoint._shard, sorted(needed))]
 
 
-def records_of(checkpoint: Checkpoint, without: Mapping[str, object]) -> Iterator[Record]:
+def records_of(checkpoint: Checkpoint, without: Container[str]) -> Iterator[Record]:
     """The rows and bytes of all tensors but some, as they are stored."""
     for name in checkpoint._described:
         if name in without:

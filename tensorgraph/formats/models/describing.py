@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
-from tensorgraph.errors import GraphError
+from tensorgraph.errors import GraphError, UnknownNameError
 from tensorgraph.formats.models import members
 from tensorgraph.formats.models.matching import variable_defs
 from tensorgraph.formats.models.meta_graphs import leaf_infos
@@ -35,6 +35,10 @@ _CONTEXTS: dict[str, Any] = {"cond_context": CondContextDef, "while_context": Wh
 
 def describe(meta: MetaGraphDef, model: Model, graph: Graph, files: Mapping[str, str]) -> None:
     """`graph` is a copy of the model's, which may be added to; `files` names each asset's file."""
+    try:
+        initializers = [own_operation(graph, op) for op in model.initializers]
+    except UnknownNameError as error:
+        raise GraphError(f"{error} Take it out of `model.initializers`.") from None
     now, origin = outline(model), container_of(model)
     before = origin.outline if origin else {}
     changed = [key for key in {**before, **now} if before.get(key) != now.get(key)]
@@ -48,8 +52,10 @@ def describe(meta: MetaGraphDef, model: Model, graph: Graph, files: Mapping[str,
         meta.meta_info_def.tags[:] = as_tags(model.tags)
     # A host does not load tables unless a main op says so, as a `.meta` file has no need to.
     if ("initializers",) in changed or not (origin and origin.is_saved_model):
-        _write_initializers(meta, graph, [own_operation(graph, op) for op in model.initializers])
-    if ("assets",) in changed:
+        _write_initializers(meta, graph, initializers)
+    # The assets of a `.meta` file are copied one by one, and may get other names.
+    stored = {asset.tensor_info.name: asset.filename for asset in members.asset_defs(meta)}
+    if ("assets",) in changed or not files.items() <= stored.items():
         _write_assets(meta, files)
 
 
@@ -111,8 +117,11 @@ def _write_assets(meta: MetaGraphDef, files: Mapping[str, str]) -> None:
         meta.asset_file_def.append(AssetFileDef(tensor_info=TensorInfo(name=tensor), filename=file))
 
 
-def forget_removed(meta: MetaGraphDef, graph: Graph) -> None:
-    """Drop what names nodes that are gone, as TensorFlow would refuse the whole file for it."""
+def forget_removed(meta: MetaGraphDef, graph: Graph, signatures: Container[str]) -> None:
+    """Drop what names nodes that are gone, as TensorFlow would refuse the whole file for it.
+
+    The model's own `signatures` are for the user to drop, so there it is an error.
+    """
 
     def are_there(*names: str) -> bool:
         return all(split_index(name)[0] in graph for name in names if name)
@@ -129,10 +138,12 @@ def forget_removed(meta: MetaGraphDef, graph: Graph) -> None:
             kept += [encoded] * are_there(*names)
         if len(kept) < len(stored):
             stored[:] = kept
-    for key, signature in meta.signature_def.items():
+    for key, signature in list(meta.signature_def.items()):
         infos = [*signature.inputs.values(), *signature.outputs.values()]
         gone = [leaf.name for i in infos for leaf in leaf_infos(i) if not are_there(leaf.name)]
-        if gone:
+        if gone and key not in signatures:
+            del meta.signature_def[key]
+        elif gone:
             raise GraphError(
                 f"The signature {key!r} names {gone[0]!r}, which is no longer in the graph. "
                 "Replace the signature, or delete it from `model.signatures`."

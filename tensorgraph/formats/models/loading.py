@@ -19,7 +19,7 @@ from tensorgraph.formats.models.origin import Origin, outline
 from tensorgraph.formats.source import STANDARD_STREAM, Source, naming, path_text, read_source
 from tensorgraph.formats.table import FORMATS
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.model import SERVE, Model, OpaqueState, Values, variable_ops
+from tensorgraph.graph.model import SERVE, Model, OpaqueState, Values, as_model, variable_ops
 from tensorgraph.graph.signature import own_operation
 from tensorgraph.proto.model_pb2 import MetaGraphDef
 from tensorgraph.training.checkpoint_files import latest_checkpoint
@@ -60,10 +60,6 @@ def model_of(
     source: Source, tags: str | Iterable[str] | None = None, checkpoint: PathLike | None = None
 ) -> Model:
     """The model in a file that is already read."""
-    has_values = checkpoint is not None or (source.path and source.path.name == "model.yaml")
-    if source.kind == "tensor_stream" and source.path and has_values:
-        graph, values = FORMATS[source.kind].module.read_model(source.path, checkpoint)
-        return Model(graph, variables=values)
     metas = meta_graphs(source)
     if source.kind == "savedmodel" and not metas:
         raise FormatError(f"{source.name}: This SavedModel holds no graph.")
@@ -71,6 +67,8 @@ def model_of(
         if tags is not None and not metas:
             raise UnknownNameError("This is a bare graph, which has no tags. Leave them out.")
         meta = choose(metas, tags) if metas else None
+    if source.kind == "tensor_stream":
+        return as_model(FORMATS[source.kind].module.read_model(source, checkpoint))
     graph = meta.graph(source) if meta else source.graph()
     fields = meta.fields if meta else MetaGraphDef()
     model = Model(graph, initializers=(), tags=(meta and meta.tags) or SERVE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tensorgraph.formats.models.folders import MAIN_FILES
 from tensorgraph.formats.models.matching import StoredValues
 from tensorgraph.formats.models.meta_graphs import MetaGraph
 from tensorgraph.formats.source import Source
@@ -34,6 +35,11 @@ class Origin(NamedTuple):
     def folder(self) -> Path | None:
         """A SavedModel's own folder."""
         return self.source.path.parent if self.is_saved_model and self.source.path else None
+
+    @property
+    def owns_its_folder(self) -> bool:
+        """A main file that goes by another name, as a download may, lies among unrelated files."""
+        return self.source.path is not None and self.source.path.name in MAIN_FILES
 
 
 def container_of(model: Model) -> Origin | None:

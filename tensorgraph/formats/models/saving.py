@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from tensorgraph.errors import GraphError, Notice, listed
+from tensorgraph.errors import GraphError, Notice, listed, suggest
 from tensorgraph.files import PathLike, inside, write_file
-from tensorgraph.formats.checkpoint import slices
+from tensorgraph.formats.checkpoint import Checkpoint, slices
 from tensorgraph.formats.checkpoint.encoding import Record
 from tensorgraph.formats.checkpoint.finding import SAVED_MODEL_PREFIX
 from tensorgraph.formats.checkpoint.reading import files_of, records_of
@@ -48,7 +48,7 @@ def save_model(model: Model, folder: PathLike) -> None:
     describing.describe(meta, model, graph, asset_files)
     is_edited = origin is None or not _is_as_read(graph, origin)
     if is_edited:
-        describing.forget_removed(meta, graph)
+        describing.forget_removed(meta, graph, model.signatures)
     valued = [op for op in variable_ops(graph) if op.name in model.variables]
     keeps_saver = origin is not None and _saver_fits(graph, meta, origin, valued)
     if is_edited or not keeps_saver:
@@ -63,13 +63,32 @@ def save_model(model: Model, folder: PathLike) -> None:
         prefix = str(staged / SAVED_MODEL_PREFIX)
         if keeps_saver and origin and origin.values is not None:
             is_same &= _write_stored(prefix, model, origin.values, valued)
-        elif valued:
+        elif valued or _shared_checkpoint(origin):
             write_records(prefix, _new_records(model, origin, valued))
         if origin and origin.folder:
-            _copy_companions(origin.folder, staged, is_same)
+            _copy_companions(origin, origin.folder, staged, is_same)
         assets.copy_new(model, asset_files, staged)
         write_file(staged / folders.MAIN_FILES[0], chunks)
+    _report_left_out(model, origin, target)
     _follow_own_files(model, target)
+
+
+def _report_left_out(model: Model, origin: Origin | None, target: Path) -> None:
+    variables = [op.name for op in variable_ops(model.graph)]
+    if strays := sorted(changed_values(model).keys() - variables, key=str):
+        message = f"The values for {listed(strays)} are not saved: the graph has no such variables."
+        warnings.warn(message + suggest(str(strays[0]), variables), Notice, stacklevel=3)
+    if origin is None or origin.folder is None or not origin.owns_its_folder:
+        return
+    source, place = origin.folder.resolve(), target.resolve()
+    others = [
+        child.name
+        for child in sorted(source.glob("[!.]*"))
+        if child.is_dir() and child.name not in folders.FOLDERS and not place.is_relative_to(child)
+    ]
+    if others and place != source:
+        message = f"The folders {listed(others)} are no part of a SavedModel, and are not copied."
+        warnings.warn(message, Notice, stacklevel=3)
 
 
 def _follow_own_files(model: Model, target: Path) -> None:
@@ -170,15 +189,21 @@ def _write_stored(prefix: str, model: Model, stored: StoredValues, valued: list[
     return is_own
 
 
+def _shared_checkpoint(origin: Origin | None) -> Checkpoint | None:
+    """The checkpoint, if other MetaGraphs restore from it too."""
+    if origin is None or origin.values is None or len(origin.metas) < 2:
+        return None
+    return origin.values.checkpoint
+
+
 def _new_records(model: Model, origin: Origin | None, valued: list[Operation]) -> Iterator[Record]:
-    if origin is not None and origin.values is not None and len(origin.metas) > 1:
-        # The other MetaGraphs restore from the same checkpoint.
-        yield from records_of(origin.values.checkpoint, dict.fromkeys(op.name for op in valued))
+    if shared := _shared_checkpoint(origin):
+        yield from records_of(shared, {op.name for op in valued})
     for op in valued:
         yield from records_for({op.name: model.value_of(op)}, {})
 
 
-def _copy_companions(source: Path, staged: Path, is_same: bool) -> None:
+def _copy_companions(origin: Origin, source: Path, staged: Path, is_same: bool) -> None:
     """All else in the model's folder. The fingerprint holds only while nothing has changed."""
 
     def is_wanted(relative: Path) -> bool:
@@ -186,6 +211,8 @@ def _copy_companions(source: Path, staged: Path, is_same: bool) -> None:
             return not relative.as_posix().startswith(f"{SAVED_MODEL_PREFIX}.")
         if (source / relative).is_dir():
             return relative.name in folders.FOLDERS
+        if not origin.owns_its_folder:
+            return False
         if relative.name == folders.FINGERPRINT:
             return is_same
         return relative.name not in folders.MAIN_FILES and not relative.name.startswith(".")

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tensorgraph.errors import FormatError
+from tensorgraph.errors import FormatError, Notice, listed
 from tensorgraph.files import PathLike, explained, inside
+from tensorgraph.formats.decoding import decoded, read_file, without_end_mark
+from tensorgraph.formats.source import Source, naming, path_text
 from tensorgraph.formats.tensor_stream import checkpoints
+from tensorgraph.formats.tensor_stream.steps import Progress
 from tensorgraph.formats.tensor_stream.translation import translate
 from tensorgraph.graph import Graph
+from tensorgraph.graph.model import Model
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 
@@ -22,40 +27,48 @@ def read(data: bytes, folder: Path | None = None) -> Graph:
     return translate(data).graph
 
 
-def is_model_folder(path: PathLike) -> bool:
-    """Whether `path` is a folder as tensor_stream's `Saver` writes it."""
-    return Path(path, _GRAPH_FILE).is_file()
+def read_model(source: Source, checkpoint: PathLike | None) -> Model:
+    """A graph file with the values of its variables.
+
+    `checkpoint` is a file's path, or its name in the graph's folder. By default, a `model.yaml`
+    goes with the last one saved beside it.
+    """
+    with naming(source.name):
+        progress = translate(source.data)
+    folder = source.path.parent if source.path else Path()
+    if checkpoint is not None:
+        given = Path(path_text(checkpoint))
+        path = given if given.is_file() else checkpoints.find_checkpoint(folder, str(given))
+    elif not (progress.survey.variables and source.path and source.path.name == _GRAPH_FILE):
+        return Model(progress.graph)
+    elif (folder / _META_FILE).is_file():
+        with _reading(inside(folder, _META_FILE)) as meta:
+            name = checkpoints.checkpoint_name(meta)
+        path = checkpoints.find_checkpoint(folder, name)
+    elif any(folder.glob("*.ckpt")):
+        path = checkpoints.find_checkpoint(folder, None)
+    else:
+        names = listed(progress.survey.variables.values(), 3)
+        message = f"The variables {names} have no values, as {folder} has no checkpoint."
+        warnings.warn(message, Notice, stacklevel=4)
+        return Model(progress.graph)
+    with _reading(path) as data:
+        return Model(progress.graph, variables=_values(progress, data))
 
 
 @contextmanager
 def _reading(path: Path) -> Iterator[bytes]:
-    with explained("read", path):
-        data = path.read_bytes()
-    try:
-        yield data
-    except FormatError as error:
-        raise type(error)(f"{path}: {error}") from None
+    with explained("read", path), naming(str(path)):
+        yield without_end_mark(decoded(read_file(path)))
 
 
-def read_model(
-    path: PathLike, checkpoint: PathLike | None = None
-) -> tuple[Graph, dict[str, Array]]:
-    """The graph of a model folder or graph file, and by node name the values of its variables.
-
-    `checkpoint` is a file's path or its name in the folder; by default, the last one saved.
-    """
-    folder = Path(path) if Path(path).is_dir() else Path(path).parent
-    with _reading(inside(folder, _GRAPH_FILE) if Path(path).is_dir() else Path(path)) as data:
-        progress = translate(data)
-    survey, graph = progress.survey, progress.graph
-    if not survey.variables and checkpoint is None:
-        return graph, {}
+def _values(progress: Progress, checkpoint: bytes) -> dict[str, Array]:
+    """By the name of each variable's node, its value in its dtype."""
+    survey = progress.survey
     packed_as = {
         key: survey.nodes[name].dtype or dtypes.float32 for name, key in survey.variables.items()
     }
-    with _reading(_checkpoint_path(folder, checkpoint)) as data:
-        saved = checkpoints.read_values(data, packed_as)
-    values = {}
+    saved, values = checkpoints.read_values(checkpoint, packed_as), {}
     for name, key in survey.variables.items():
         variable = progress.operation(name)
         shape = variable.attrs["shape"]
@@ -65,15 +78,4 @@ def read_model(
                 f"has {shape}. Are they of the same model?"
             )
         values[variable.name] = saved[key].astype(variable.attrs["dtype"].numpy)
-    return graph, values
-
-
-def _checkpoint_path(folder: Path, checkpoint: PathLike | None) -> Path:
-    if checkpoint is not None:
-        given = Path(checkpoint)
-        return given if given.is_file() else checkpoints.find_checkpoint(folder, str(given))
-    if not (folder / _META_FILE).is_file():
-        return checkpoints.find_checkpoint(folder, None)
-    with _reading(inside(folder, _META_FILE)) as meta:
-        name = checkpoints.checkpoint_name(meta)
-    return checkpoints.find_checkpoint(folder, name)
+    return values

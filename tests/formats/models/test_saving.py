@@ -1,5 +1,6 @@
 import os
 import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -213,3 +214,57 @@ def test_weights_in_npz():
     assert "w" in tg.export_weights(tg.freeze(authored()), "w.npz")
     with np.load("w.npz") as found:
         assert found["w"].tolist() == [[2], [3]]
+
+
+def test_files_beside_a_download_are_not_taken_for_the_models():
+    tg.save_model(authored(), "downloads")
+    Path("downloads/saved_model.pb").rename("downloads/net.pb")
+    Path("downloads/letter.txt").write_text("private")
+    tg.save_model(tg.load_model("downloads/net.pb"), "m")
+    assert sorted(os.listdir("m")) == ["saved_model.pb", "variables"]
+
+
+def test_what_is_not_saved_is_named():
+    tg.save_model(authored(), "m")
+    Path("m/logs").mkdir()
+    model = tg.load_model("m")
+    with warnings.catch_warnings(action="error", category=tg.errors.Notice):
+        tg.save_model(model, "m")
+    with pytest.warns(tg.errors.Notice, match="'logs' are no part"):
+        tg.save_model(model, "copy")
+    model.variables["W"] = 0
+    with pytest.warns(tg.errors.Notice, match="'W' are not saved.*Did you mean 'w'"):
+        tg.save_model(model, "m")
+
+
+def test_signatures_that_a_model_does_not_show_go_with_their_nodes():
+    shutil.copytree(module(), "m")
+    saved = stored("m")
+    saved.meta_graphs[0].signature_def["__saved_model_train_op"].outputs["op"].name = "NoOp"
+    Path("m/saved_model.pb").write_bytes(saved.SerializeToString())
+    model = tg.load_model("m")
+    model.graph.remove(model.initializers)
+    with pytest.raises(tg.errors.GraphError, match=r"'NoOp'.*model\.initializers"):
+        tg.save_model(model, "m")
+    model.initializers = []
+    tg.save_model(model, "m")
+    assert sorted(stored("m").meta_graphs[0].signature_def) == sorted(model.signatures)
+
+
+@pytest.mark.filterwarnings("ignore::tensorgraph.errors.Notice")
+def test_other_meta_graphs_keep_their_values_when_one_loses_its_variables():
+    model = tg.load_model(estimator_like(), tags="train")
+    model.initializers, model.assets = [], {}
+    model.graph.remove(list(model.graph))
+    tg.save_model(model, "m")
+    np.testing.assert_equal(served("m", {"text": WORDS}), served(estimator_like(), {"text": WORDS}))
+
+
+def test_the_assets_of_a_meta_file_are_found_under_their_new_names():
+    shutil.copytree(module(), "m")
+    meta = stored("m").meta_graphs[0]
+    meta.asset_file_def[0].filename = "en/vocabulary.txt"
+    os.renames("m/assets/vocabulary.txt", "m/assets/en/vocabulary.txt")
+    Path("m/graph.meta").write_bytes(meta.SerializeToString())
+    tg.save_model(tg.load_model("m/graph.meta", checkpoint="m"), "copy")
+    assert served("copy", {}, "read") == {"content": b"a\nb\nc\n"}

@@ -1,4 +1,5 @@
 import base64
+import gzip
 import zlib
 
 import numpy as np
@@ -6,7 +7,6 @@ import pytest
 
 import tensorgraph as tg
 from tensorgraph.errors import FileError, FormatError, LimitError, Notice
-from tensorgraph.formats.tensor_stream import is_model_folder, read_model
 from tests.formats.tensor_stream.files import File, Name, session_of
 
 OLDER = r"""---
@@ -135,17 +135,16 @@ def folder(tmp_path):
 
 
 def test_values_go_by_node_name_in_the_variables_dtype(folder):
-    assert is_model_folder(folder)
-    assert not is_model_folder(folder.parent)
-    graph, values = read_model(folder)
+    model = tg.load_model(folder)
+    graph, values = model.graph, model.variables
     assert [value.tolist() for value in values.values()] == [[[1, 2]], [[3, 4]], 7]
     assert [graph[name].get_attr("shared_name") for name in values] == [b"w", b"slot", b"step"]
     assert all(graph[name].get_attr("dtype") == value.dtype for name, value in values.items())
 
 
 def test_choosing_a_checkpoint(folder):
-    def step(*arguments):
-        return list(read_model(folder, *arguments)[1].values())[-1]
+    def step(checkpoint=None):
+        return list(tg.load_model(folder, checkpoint=checkpoint).variables.values())[-1]
 
     assert step("model-.ckpt") == step(folder / "model-.ckpt") == 1
     with pytest.raises(FileError, match=r"'model-8-\.ckpt'.*'model-\.ckpt', 'model-7-\.ckpt'"):
@@ -155,6 +154,16 @@ def test_choosing_a_checkpoint(folder):
     (folder / "model.meta").unlink()
     (folder / "model-.ckpt").unlink()
     assert step() == 7
+    (folder / "model-7-.ckpt").unlink()
+    with pytest.warns(Notice, match="'step' have no values"):
+        assert not tg.load_model(folder).variables
+
+
+@pytest.mark.parametrize("spelt", [gzip.compress, lambda data: data.decode().encode("utf-32")])
+def test_a_models_files_are_decoded_as_any_other(folder, spelt):
+    for path in folder.iterdir():
+        path.write_bytes(spelt(path.read_bytes()))
+    assert list(tg.load_model(folder).variables.values())[-1] == 7
 
 
 @pytest.mark.parametrize(
@@ -177,7 +186,7 @@ def test_choosing_a_checkpoint(folder):
 def test_a_faulty_checkpoint(folder, text, error, message):
     (folder / "model-7-.ckpt").write_text(text)
     with pytest.raises(error, match=message):
-        read_model(folder)
+        tg.load_model(folder)
 
 
 def test_a_link_out_of_the_folder_is_refused(folder, tmp_path_factory):
@@ -185,4 +194,4 @@ def test_a_link_out_of_the_folder_is_refused(folder, tmp_path_factory):
     (folder / "model-7-.ckpt").replace(outside)
     (folder / "model-7-.ckpt").symlink_to(outside)
     with pytest.raises(FileError, match="outside"):
-        read_model(folder)
+        tg.load_model(folder)
