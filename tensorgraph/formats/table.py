@@ -1,4 +1,7 @@
-"""The formats. Each is a module, imported on first use, with `read` and perhaps `write`."""
+"""The formats. Each is a module, imported on first use, with `read` and perhaps `write`.
+
+The two of protobuf have no `read`: they may hold a whole model, which `Source` takes apart.
+"""
 
 from __future__ import annotations
 

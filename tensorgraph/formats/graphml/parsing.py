@@ -19,7 +19,7 @@ _NODE_LABEL = "http://www.yworks.com/xml/graphml NodeLabel"
 _TAGS = {
     f"{prefix}{tag}": tag
     for prefix in ("", f"{_GRAPHML} ")
-    for tag in ("graphml", "key", "default", "graph", "node", "edge", "data")
+    for tag in ("graphml", "key", "graph", "node", "edge", "data")
 } | {_NODE_LABEL: "label"}
 
 
@@ -147,8 +147,8 @@ class _Handler:
         tag = self._tags.pop()
         if tag in self._found:
             self._open.pop()
-        elif tag in ("data", "default") and self._open and (text := "".join(self._text).strip()):
-            self._open[-1].properties[self._key if tag == "data" else "default"] = text
+        elif tag == "data" and self._open and (text := "".join(self._text).strip()):
+            self._open[-1].properties[self._key] = text
         self._text.clear()
 
     def _end_label(self) -> None:

@@ -77,7 +77,8 @@ def _attach(
     if node.get("inputs"):
         record["sources"] = _attach_inputs(figure, op, node["inputs"], numbers)
     record["labels"] = keys.label_digest([box.title, box.caption])
-    box.properties["name"] = printable(node["name"])
+    # The reader takes any difference from the record for an edit, so these are not left to drawing.
+    box.properties.update((field, printable(node.get(field, ""))) for field in keys.TEXT_FIELDS)
     if attrs:
         box.properties[keys.ATTRS] = _json(attrs)
     box.properties[keys.NODE] = _json(record)

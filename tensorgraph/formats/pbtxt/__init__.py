@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from google.protobuf.message import Message
@@ -12,14 +11,14 @@ from google.protobuf.message import Message
 from tensorgraph.errors import FormatError
 from tensorgraph.formats.pbtxt.parser import parse_text
 from tensorgraph.formats.pbtxt.printer import print_text
-from tensorgraph.graph import Graph, decode_graph, encode_graph
+from tensorgraph.graph import Graph, encode_graph
 from tensorgraph.proto.graph_pb2 import GraphDef
 from tensorgraph.proto.wire import Buffer
 
 if TYPE_CHECKING:
     from tensorgraph.formats.weights import WeightsWriter
 
-__all__ = ["parse_text", "print_text", "read", "to_wire", "write"]
+__all__ = ["parse_text", "print_text", "to_wire", "write"]
 
 # What the Ruby library tensor_stream writes in an attr's value, and no parser reads.
 _TENSOR_STREAM_VALUE = re.compile(rb"value \{\s+(?:dtype: |s: [^\"'\s])")
@@ -36,11 +35,6 @@ def to_wire(data: bytes, message_class: type[Message]) -> bytes:
             f"{error} If this is tensor_stream's pbtext, which is often not valid text format, "
             "save the graph with tensor_stream's YAML export and load that."
         ) from None
-
-
-def read(data: bytes, folder: Path | None) -> Graph:
-    """The graph in the text of a GraphDef."""
-    return decode_graph(to_wire(data, GraphDef))
 
 
 def write(graph: Graph, weights: WeightsWriter | None) -> Iterable[Buffer]:
