@@ -240,15 +240,16 @@ def test_what_is_not_saved_is_named():
 def test_signatures_that_a_model_does_not_show_go_with_their_nodes():
     shutil.copytree(module(), "m")
     saved = stored("m")
-    saved.meta_graphs[0].signature_def["__saved_model_train_op"].outputs["op"].name = "NoOp"
+    saved.meta_graphs[0].graph_def.node.add(name="train", op="NoOp")
+    saved.meta_graphs[0].signature_def["__saved_model_train_op"].outputs["op"].name = "train"
     Path("m/saved_model.pb").write_bytes(saved.SerializeToString())
     model = tg.load_model("m")
+    model.graph.remove(["train"])
+    tg.save_model(model, "m")
+    assert stored("m") == stored(module())
     model.graph.remove(model.initializers)
     with pytest.raises(tg.errors.GraphError, match=r"'NoOp'.*model\.initializers"):
         tg.save_model(model, "m")
-    model.initializers = []
-    tg.save_model(model, "m")
-    assert sorted(stored("m").meta_graphs[0].signature_def) == sorted(model.signatures)
 
 
 @pytest.mark.filterwarnings("ignore::tensorgraph.errors.Notice")
