@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from tensorgraph.errors import GraphError, ShapeError
@@ -111,8 +112,8 @@ def atrous_conv2d(
     value: Any, filters: Any, rate: int, padding: Padding, name: str | None = None
 ) -> Tensor:
     """`conv2d` with a filter whose taps are `rate` apart."""
-    with op_scope(name, "convolution", value, filters) as scope:
-        return _dilated("Conv2D", value, filters, _attrs(1, padding, "NHWC", rate), scope)
+    attrs = _attrs(1, padding, "NHWC", rate)
+    return _convolve("Conv2D", value, filters, attrs, name or "convolution", _dilated)
 
 
 def depthwise_conv2d(
@@ -132,8 +133,7 @@ def depthwise_conv2d(
     attrs = _attrs(
         strides, padding, data_format or "NHWC", rate if dilations is None else dilations
     )
-    with op_scope(name, "depthwise", input, filter) as scope:
-        return _dilated("DepthwiseConv2dNative", input, filter, attrs, scope)
+    return _convolve("DepthwiseConv2dNative", input, filter, attrs, name or "depthwise", _dilated)
 
 
 def separable_conv2d(
@@ -204,22 +204,31 @@ def _attrs(
         "strides": per_axis(strides, data_format, "strides"),
         "dilations": per_axis(dilations, data_format, "dilations"),
         "data_format": data_format,
-        **padding_attrs(padding),
+        **padding_attrs(padding, data_format),
     }
 
 
+def _plain(op_type: str, input: Any, filter: Any, attrs: dict[str, Any], scope: str) -> Tensor:
+    return checked_fit(build(op_type, input, filter, name=scope, **attrs))
+
+
 def _convolve(
-    op_type: str, input: Any, filter: Any, attrs: dict[str, Any], name: str | None
+    op_type: str,
+    input: Any,
+    filter: Any,
+    attrs: dict[str, Any],
+    name: str | None,
+    convolve: Callable[..., Tensor] = _plain,
 ) -> Tensor:
-    """Build a convolution, whose input may have several batch dimensions."""
+    """Build a convolution. Several batch dimensions become one for `convolve`."""
     with op_scope(name, op_type, input, filter) as scope:
         inner = len(attrs["strides"]) - 1
         if not isinstance(input, TensorLike) or (input.shape.rank or 0) <= inner + 1:
-            return checked_fit(build(op_type, input, filter, name=scope, **attrs))
+            return convolve(op_type, input, filter, attrs, scope)
         input = input.as_tensor()
         sizes = [dimension(input, axis) for axis in range(len(input.shape))]
         flat = arrays.reshape(input, [-1, *sizes[-inner:]])
-        output = checked_fit(build(op_type, flat, filter, name=scope, **attrs))
+        output = convolve(op_type, flat, filter, attrs, scope)
         tail = [dimension(output, axis) for axis in range(-inner, 0)]
         return arrays.reshape(output, sizes[:-inner] + tail)
 
@@ -228,12 +237,14 @@ def _dilated(op_type: str, input: Any, filter: Any, attrs: dict[str, Any], scope
     """Dilate by moving interleaved pixels into the batch, as not all kernels heed `dilations`."""
     rates = attrs.pop("dilations")
     if set(rates) == {1}:
-        return _convolve(op_type, input, filter, attrs, scope)
+        return _plain(op_type, input, filter, attrs, scope)
     if set(attrs["strides"]) != {1} or min(rates) < 1:
         raise GraphError(f"Dilations must be positive and need strides of 1, but got {rates}.")
     input, filter = convert_alike(input, filter)
     explicit, paddings, crops = attrs.pop("explicit_paddings", [0] * 8), [], []
-    first = 2 if attrs["data_format"] == "NCHW" else 1
+    first, channels = (2, 1) if attrs["data_format"] == "NCHW" else (1, 3)
+    if any(rates[axis] > 1 or any(explicit[2 * axis : 2 * axis + 2]) for axis in (0, channels)):
+        raise GraphError("The batch and the channels can be neither dilated nor padded.")
     for axis in range(1, first + 2):
         before, after = explicit[2 * axis : 2 * axis + 2]
         if axis >= first and attrs["padding"] == "SAME":
@@ -244,7 +255,7 @@ def _dilated(op_type: str, input: Any, filter: Any, attrs: dict[str, Any], scope
         crops.append([0, filler])
     block = rates[1 : first + 2]
     phases = build("SpaceToBatchND", input, block, paddings)
-    output = _convolve(op_type, phases, filter, attrs | {"padding": "VALID"}, scope)
+    output = _plain(op_type, phases, filter, attrs | {"padding": "VALID"}, scope)
     return build("BatchToSpaceND", output, block, crops)
 
 

@@ -94,7 +94,8 @@ def _pool(
     data_format: str,
     name: str | None,
 ) -> Tensor:
-    layout, attrs = data_format.removesuffix("_VECT_C"), padding_attrs(padding)
+    layout = data_format.removesuffix("_VECT_C")
+    attrs = padding_attrs(padding, layout)
     if ksize is None:
         raise GraphError(f"{op_type} needs `ksize`, the size of its window.")
     attrs["ksize"] = per_axis(ksize, layout, "ksize")

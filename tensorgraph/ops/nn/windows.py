@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any, TypeAlias
 
 from tensorgraph.errors import GraphError, ShapeError
@@ -87,15 +87,18 @@ def per_axis(value: PerAxis, data_format: str, what: str) -> list[int]:
     return [1, 1, *spatial] if data_format.startswith("NC") else [1, *spatial, 1]
 
 
-def padding_attrs(padding: Padding | None) -> dict[str, Any]:
+def padding_attrs(padding: Padding | None, data_format: str) -> dict[str, Any]:
     """The attrs for a padding that is given by name or by amounts."""
-    if padding is None or isinstance(padding, str | bytes):
-        return {"padding": padding}
-    if not all(isinstance(pair, Iterable) and len(pair) == 2 for pair in padding):
+    named = padding.decode("latin-1") if isinstance(padding, bytes) else padding
+    if isinstance(named, str) and named in ("SAME", "VALID"):
+        return {"padding": named}
+    pairs: list[Any] = list(named) if isinstance(named, Iterable) else []
+    if [isinstance(pair, Sized) and len(pair) for pair in pairs] != [2] * len(data_format):
         raise GraphError(
-            f"`padding` must be 'SAME', 'VALID' or a pair for each dimension, but got {padding!r}."
+            f"`padding` must be 'SAME', 'VALID' or a pair for each of {data_format}, but got "
+            f"{padding!r}."
         )
-    return {"padding": "EXPLICIT", "explicit_paddings": [n for pair in padding for n in pair]}
+    return {"padding": "EXPLICIT", "explicit_paddings": [n for pair in pairs for n in pair]}
 
 
 def checked_fit(output: Tensor) -> Tensor:

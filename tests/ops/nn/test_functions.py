@@ -279,6 +279,15 @@ def test_shapes_with_channels_first_which_only_gpus_run(source):
     assert shapes[0] == shapes[1]
 
 
+def test_a_dilated_convolution_takes_several_batch_dimensions():
+    def dilated(api, x, y):
+        if api is tf:
+            return tf.nn.conv2d(x, y, 1, "SAME", dilations=2)
+        return tg.nn.atrous_conv2d(x, y, 2, "SAME")
+
+    check_program(dilated, fed(2, 3, 5, 6, 4), FILTER, knowledge=["full"], **VALUES)
+
+
 def test_the_batch_norm_of_old_files_has_gradients():
     with tg.Graph().as_default() as graph:
         x, m, v, beta, gamma = inputs = [tg.constant(x.value) for x in (IMAGES, *CHANNELS)]
@@ -338,6 +347,10 @@ def test_the_gradient_of_an_embedding_stays_sparse():
         ("conv2d(x, x, 1, 'same')", "SAME"),
         ("conv2d(x, x, 1)", "padding"),
         ("conv2d(x, x, 1, [1, 1])", "a pair for each"),
+        ("conv2d(x, x, 1, 1)", "a pair for each"),
+        ("atrous_conv2d(x, x, 2, 'same')", "'SAME'"),
+        ("atrous_conv2d(x, x, 2, [[1, 1]] * 2)", "a pair for each of NHWC"),
+        ("atrous_conv2d(x, x, 2, [[1, 1]] * 4)", "neither dilated nor padded"),
         ("depthwise_conv2d(x, x, 2, 'SAME', rate=2)", "strides of 1"),
         ("conv2d_transpose(x, x, [4, 9, 8, 4], 2)", r"but gives \(4, 5, 4, 4\)"),
         ("max_pool(x, 5, 1, 'VALID')", "does not fit"),
