@@ -32,14 +32,14 @@ def eye(
 ) -> Tensor:
     """An identity matrix, square by default, or a batch of them in the shape `batch_shape`."""
     with op_scope(name, "eye", num_rows, num_columns, batch_shape) as scope:
-        batch = [] if batch_shape is None else batch_shape
+        batch = [] if batch_shape is None else sizes.as_vector(batch_shape)
         rows = _side_of(num_rows)
         if num_columns is None:
             return build("MatrixDiag", ones(_extended(batch, rows), dtype), name=scope)
         columns = _side_of(num_columns)
+        blank = zeros(_extended(batch, rows, columns), dtype)
         is_dynamic = isinstance(rows, Tensor) or isinstance(columns, Tensor)
         length = build("Minimum", rows, columns) if is_dynamic else min(rows, columns)
-        blank = zeros(_extended(batch, rows, columns), dtype)
         return build("MatrixSetDiag", blank, ones(_extended(batch, length), dtype), name=scope)
 
 

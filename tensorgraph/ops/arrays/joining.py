@@ -171,8 +171,10 @@ def split(
 @shape_rule("Split", "SplitV")
 def _split(node: Node) -> Inferred:
     source, axis, count = node.input("value"), number(node.input("split_dim")), len(node.dtypes)
-    if source.shape is None or count == 1:
-        return [source] * count
+    if count == 1:
+        return source
+    if source.shape is None:
+        return [None] * count
     if axis is None and source.rank != 1:
         return [(None,) * len(source.shape)] * count
     axis = shapes.normalize_axis(axis or 0, len(source.shape))

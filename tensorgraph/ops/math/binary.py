@@ -123,12 +123,11 @@ def broadcasting(node: Node) -> Fact:
 def _add_n(node: Node) -> Fact:
     stated = [node.attrs["shape"].dims] if node.type == "AccumulateNV2" else []
     dtype, shape = node.dtypes[0], shapes.merge(*[fact.shape for fact in node.inputs], *stated)
-    lists = [fact.outline() for fact in node.inputs if fact.handle is not None]
-    if lists:
-        return Fact(dtype, shape, None, reduce(Outline.join, lists).handle)
-    total = node.inputs[0].reshaped(shape)
+    if dtype is dtypes.variant:
+        return Fact(dtype, shape, None, reduce(Outline.join, map(Fact.outline, node.inputs)).handle)
     if not dtype.is_integer:
         return Fact(dtype, shape)
+    total = node.inputs[0].reshaped(shape)
     for fact in node.inputs[1:]:
         total = fold("Add", (total, fact), dtype, shape)
     return total

@@ -188,6 +188,7 @@ def test_default_names(source):
         ("tf.pad(x, pairs, 'wrap')", GraphError, "no padding mode"),
         ("tf.where(mask, x)", GraphError, "both"),
         ("tf.zeros([None, 2])", DTypeError, "tg.shape"),
+        ("tf.eye(2, tf.placeholder('int32', ['n']).shape[0])", DTypeError, "tg.shape"),
         ("tf.zeros([-1])", ShapeError, "negative"),
         ("tf.ones([1], tf.string)", DTypeError, "has no 1"),
         ("tf.one_hot(ids, 2, 'on')", DTypeError, "off_value"),

@@ -37,6 +37,12 @@ def test_a_stack_of_unknown_ranks_is_a_vector_only_to_a_reader_of_shapes():
         ]
 
 
+def test_the_pieces_of_such_a_stack_are_not_as_long_as_it():
+    with tg.Graph().as_default():
+        n = tg.placeholder(tg.int32)
+        assert tg.fill(tg.split(tg.stack([n, n]), 2)[0], 0.0).shape.rank in (None, 1)
+
+
 def test_two_reads_of_a_ref_variable_need_not_be_equal():
     with tg.Graph().as_default():
         counter = tg.raw_ops.VariableV2(shape=[], dtype=tg.int32)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import tensorgraph as tg
 from tensorgraph.values.dims import substitute, visible
-from tests.ops.harness import check_rule, fed
+from tests.ops.harness import check_rule, fed, session_for
 
 
 @pytest.mark.parametrize(
@@ -120,6 +120,26 @@ def test_reshape(factors, data):
         wanted[data.draw(st.integers(0, len(wanted) - 1))] = -1
     hidden = [fed(dtype="int32", low=n, high=n) if data.draw(st.booleans()) else n for n in wanted]
     check_rule("Reshape", fed(*grouped(factors)), [*hidden, 1])
+
+
+def test_sizes_that_cancel_in_a_reshape_hold_unless_the_result_is_empty():
+    with tg.Graph().as_default() as graph:
+        x = tg.placeholder("float32", ["batch", "seq", 4], name="x")
+        batch, seq, _ = tg.unstack(tg.shape(x))
+        rows = tg.reshape(x, [-1, 4])
+        # Where the source's own dimensions cancel and numbers are left, an empty one holds too.
+        always = [
+            rows,
+            tg.reshape(x, [batch, seq, -1]),
+            tg.reshape(x[..., :2], [batch, seq, 1, -1]),
+        ]
+        others = [tg.reshape(rows, [batch, -1]), tg.reshape(rows, [seq, batch, -1, 2])]
+    with session_for(graph) as session:
+        for sizes in itertools.product([0, 1, 3], repeat=2):
+            names = dict(zip(["batch", "seq"], sizes))
+            for y in always + (others if all(sizes) else []):
+                ran = session.run(y.name, {"x:0": np.zeros((*sizes, 4))}).shape
+                assert tuple(substitute(size, names) for size in y.fact.shape) == ran
 
 
 @given(st.lists(st.integers(1, 3), min_size=1, max_size=4), st.data())

@@ -127,6 +127,15 @@ def test_an_unset_element_has_the_shape_that_is_asked_for():
     run_and_check(graph, reads, {})
 
 
+def test_a_sum_of_lists_has_the_elements_of_one_that_is_unknown():
+    with tg.Graph().as_default() as graph:
+        blank = build("TensorListReserve", -1, 2, **FLOATS)
+        known = build("TensorListSetItem", blank, 0, [1.0])
+        other = tg.placeholder_with_default(build("TensorListSetItem", blank, 1, [1.0, 2.0]), [])
+        read = build("TensorListGetItem", tg.add_n([known, other]), 1, -1, **FLOATS)
+    run_and_check(graph, [read], {})
+
+
 def test_what_cannot_run_is_refused():
     with tg.Graph().as_default():
         handle = build("TensorListReserve", [2], 3, **FLOATS)
