@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, overload
 
-from tensorgraph.errors import DTypeError
+from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import add_constant, build, build_op, convert_to_tensor
 from tensorgraph.graph.scopes import (
@@ -16,7 +16,9 @@ from tensorgraph.graph.scopes import (
 )
 from tensorgraph.graph.tensor import NotAnArrayError
 from tensorgraph.ops.gradient import (
+    Gradients,
     IndexedSlices,
+    gradient_rule,
     identity_gradient,
     no_gradient,
 )
@@ -110,8 +112,14 @@ def dtype_of(*operands: Any) -> DType:
         return dtype_of(*first)
 
 
-def cast(x: Any, dtype: DTypeLike, name: str | None = None) -> Tensor:
+@overload
+def cast(x: IndexedSlices, dtype: DTypeLike, name: str | None = None) -> IndexedSlices: ...  # type: ignore[overload-overlap]
+@overload
+def cast(x: object, dtype: DTypeLike, name: str | None = None) -> Tensor: ...
+def cast(x: Any, dtype: DTypeLike, name: str | None = None) -> Tensor | IndexedSlices:
     """`x` in another dtype. Floats are cut towards zero, and imaginary parts are dropped."""
+    if isinstance(x, IndexedSlices):
+        return IndexedSlices(cast(x.values, dtype, name), x.indices, x.dense_shape)
     wanted = as_dtype(dtype).base_dtype
     if isinstance(x, TensorLike) and x.dtype is wanted:
         return x.as_tensor()
@@ -149,8 +157,15 @@ shape_rule(
 )(first_input_itself)
 shape_rule("IdentityN")(each_input_itself)
 identity_gradient(
-    "Identity IdentityN RefIdentity Snapshot DeepCopy PlaceholderWithDefault EnsureShape"
+    """Identity IdentityN RefIdentity Snapshot DeepCopy PlaceholderWithDefault EnsureShape
+    GuaranteeConst DebugGradientIdentity DebugGradientRefIdentity"""
 )
+
+
+@gradient_rule("PreventGradient")
+def _prevented(op: Operation, gradient: Tensor) -> Gradients:
+    reason = op.get_attr("message").decode(errors="replace") or "it is there to prevent that"
+    raise GraphError(f"Cannot differentiate {op.name!r}: {reason.rstrip('.')}.")
 
 
 @shape_rule("EnsureShape")

@@ -69,7 +69,7 @@ PROGRAMS = [
     case("api.random_uniform([2, 3], seed=-5)"),
     case("api.random_uniform((2, 3), x, 4, seed=4)", fed(3)),
     case("api.random_uniform(x, maxval=9, dtype=api.int64, seed=4)", Fed(np.int64([2, 3]))),
-    case("api.random_shuffle(x, seed=4)", fed(5, 2), order=0),
+    case("api.random_shuffle(x, seed=4)", fed(5, 2)),
     case("api.multinomial(x, 6, seed=4, output_dtype=api.int32)", fed(2, 3)),
     case("api.raw_ops.RandomGamma(shape=[4], alpha=x + 1, seed=1)", fed(3)),
     case("api.raw_ops.StatelessRandomGammaV2(shape=[4, 3], seed=[1, 2], alpha=x + 1)", fed(3)),

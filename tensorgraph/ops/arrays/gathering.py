@@ -13,6 +13,7 @@ from tensorgraph.ops.arrays.joining import concat
 from tensorgraph.ops.arrays.reshaping import reshape, transpose
 from tensorgraph.ops.arrays.sizes import folded
 from tensorgraph.ops.basics import cast
+from tensorgraph.ops.cotangents import shape_of
 from tensorgraph.ops.gradient import Gradients, IndexedSlices, gradient_rule
 from tensorgraph.ops.small_values import carried, number
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
@@ -72,21 +73,20 @@ def gathered(params: Fact, indices: Fact, batch: int, axis: Size | None = None) 
     return (*shared, *source[batch:axis], *picks[batch:], *source[axis + 1 :])
 
 
-@gradient_rule("Gather GatherV2")
+@gradient_rule("Gather GatherV2 ResourceGather")
 def _gather_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    params, indices = op.inputs[:2]
-    batch = op.get_attr("batch_dims") if op.type == "GatherV2" else 0
-    axis = number(op.inputs[2].fact) if op.type == "GatherV2" else 0
-    shape = sizes.shape(params)
-    if not batch and axis in (0, -(params.shape.rank or 0)):
-        if indices.shape.rank != 1:
-            count = sizes.size(indices)
-            gradient = reshape(gradient, folded(concat([[count], shape[1:]], 0)))
-            indices = reshape(indices, [-1])
-        return IndexedSlices(gradient, indices, shape)
+    params, indices, *given_axis = op.inputs
+    shape, batch = shape_of(params), op.attrs.get("batch_dims", 0)
     batch = _settled(sizes.rank(indices) + batch) if batch < 0 else batch
-    place = _settled(cast(op.inputs[2], dtypes.int32) % sizes.rank(params))
-    return _summed_back(gradient, indices, shape, place, batch)
+    axis = _settled(cast(given_axis[0], dtypes.int32)) if given_axis else batch
+    if axis != 0:
+        axis = _settled(axis % sizes.size(shape))
+    if axis != 0:
+        return _summed_back(gradient, indices, shape, axis, batch)
+    if indices.shape.rank != 1:
+        gradient = reshape(gradient, folded(concat([[sizes.size(indices)], shape[1:]], 0)))
+        indices = reshape(indices, [-1])
+    return IndexedSlices(gradient, indices, shape)
 
 
 def _settled(scalar: Tensor) -> int | Tensor:
@@ -151,15 +151,15 @@ def gathered_nd(params: Fact, indices: Fact) -> Shape:
     return picks[:-1] + source[depth:]
 
 
-@gradient_rule("GatherNd")
+@gradient_rule("GatherNd ResourceGatherNd")
 def _gather_nd_gradient(op: Operation, gradient: Tensor) -> Gradients:
     params, indices = op.inputs
     if indices.shape.rank == 2 and indices.shape[1] == 1:
-        return IndexedSlices(gradient, reshape(indices, [-1]), sizes.shape(params))
+        return IndexedSlices(gradient, reshape(indices, [-1]), shape_of(params))
     if (indices.shape.rank or 0) < 2:
         # `ScatterNd` would read a vector as many indices of one coordinate each.
         indices, gradient = build("ExpandDims", indices, 0), build("ExpandDims", gradient, 0)
-    return build("ScatterNd", indices, gradient, sizes.shape(params, out_type=indices.dtype))
+    return build("ScatterNd", indices, gradient, folded(cast(shape_of(params), indices.dtype)))
 
 
 def boolean_mask(

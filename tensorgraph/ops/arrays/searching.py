@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tensorgraph.errors import GraphError, ShapeError
-from tensorgraph.graph import Tensor
+from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build, build_all
-from tensorgraph.ops.gradient import no_gradient
+from tensorgraph.ops.arrays import sizes
+from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.rule_tables import signatures
 from tensorgraph.ops.small_values import replaced, smaller, vector
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
@@ -78,6 +79,14 @@ def unique_with_counts(
     return UniqueWithCounts(*build_all("UniqueWithCounts", x, out_idx=out_idx, name=name))
 
 
+@gradient_rule("Unique UniqueWithCounts")
+def _unique_gradient(op: Operation, gradient: Tensor, *_: None) -> Gradients:
+    """Equal entries share the gradient of their value, as those of a maximum do."""
+    places, ones = op.output(1), build("OnesLike", op.inputs[0])
+    counts = build("UnsortedSegmentSum", ones, places, sizes.size(gradient))
+    return build("GatherV2", gradient / counts, places, 0)
+
+
 @shape_rule("UniqueV2 UniqueWithCountsV2")
 def _unique_along(node: Node) -> Inferred:
     source, axes, count = node.inputs[0], vector(node.inputs[1]), unnamed()
@@ -108,6 +117,11 @@ def _list_diff(node: Node) -> Inferred:
     places = np.flatnonzero(~np.isin(values, unwanted))
     kept = [values[place] for place in places]
     return [Fact.of_value(node.dtypes[0], kept), Fact.of_value(node.dtypes[1], places)]
+
+
+@gradient_rule("ListDiff")
+def _list_diff_gradient(op: Operation, gradient: Tensor, _: None) -> Gradients:
+    return build("UnsortedSegmentSum", gradient, op.output(1), sizes.size(op.inputs[0]))
 
 
 @shape_rule("UnravelIndex")

@@ -21,7 +21,7 @@ _SLOT = "\x00tensor\x00"
 shape_rule("Print")(first_input_itself)
 shape_rule("DebugIdentity DebugIdentityV2 DebugIdentityV3")(like_first_input)
 shape_rule("Assert Abort PrintV2 Timestamp")(scalars)
-identity_gradient("Print")
+identity_gradient("Print DebugIdentity DebugIdentityV2 DebugIdentityV3")
 
 
 def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tensorgraph.ops.gradient import identity_gradient
 from tensorgraph.ops.rule_tables import (
     like_first_input,
     scalars,
@@ -19,6 +20,7 @@ shape_rule(
     NcclBroadcast NcclReduce XlaSharding CopyToMesh Relayout RelayoutLike CopyToMeshGrad
     CheckPinned DTensorAllReduce"""
 )(like_first_input)
+identity_gradient("XlaSharding")
 shape_rule(
     """ConfigureDistributedTPU ShutdownDistributedTPU TPUCompilationResult TPUReplicateMetadata
     ShutdownTPUSystem TPURoundRobin WorkerHeartbeat GetTpuTaskId GlobalIterId

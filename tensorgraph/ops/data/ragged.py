@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from tensorgraph.graph import Operation, Tensor
+from tensorgraph.ops import arrays, math
+from tensorgraph.ops.backprop import build_like
 from tensorgraph.ops.data.sparse import sparse_of_rank
+from tensorgraph.ops.gradient import Gradients, IndexedSlices, gradient_rule
+from tensorgraph.ops.math.derivatives import masked, summed_to
 from tensorgraph.ops.rule_tables import signatures
 from tensorgraph.ops.small_values import with_rows
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
@@ -31,6 +36,15 @@ def _gather(node: Node) -> Inferred:
     return [*[(None,)] * (len(node.dtypes) - 1), values]
 
 
+@gradient_rule("RaggedGather")
+def _gather_gradient(op: Operation, *gradients: Tensor) -> Gradients:
+    """Gathering the numbers of the rows tells where each came from."""
+    *splits, values, indices = op.inputs
+    shape = arrays.shape(values)
+    origins = build_like(op, op.type, splits, arrays.range(shape[0]), indices)[-1]
+    return *[None] * len(splits), IndexedSlices(gradients[-1], origins, shape)
+
+
 @shape_rule("RaggedTensorToSparse")
 def _to_sparse(node: Node) -> Inferred:
     values = node.input("rt_dense_values").with_rank_at_least(1)
@@ -40,6 +54,12 @@ def _to_sparse(node: Node) -> Inferred:
     return [(entries, rank), (entries,), (rank,)]
 
 
+@gradient_rule("RaggedTensorToSparse")
+def _to_sparse_gradient(op: Operation, _: None, gradient: Tensor, __: None) -> Gradients:
+    *splits, values = op.inputs
+    return *[None] * len(splits), arrays.reshape(gradient, arrays.shape(values))
+
+
 @shape_rule("RaggedTensorToTensor")
 def _to_tensor(node: Node) -> Shape:
     wanted, values = node.inputs[0].as_partial_shape(), node.inputs[1].shape
@@ -47,6 +67,17 @@ def _to_tensor(node: Node) -> Shape:
         return wanted
     ragged_rank = sum(kind != b"FIRST_DIM_SIZE" for kind in node.attrs["row_partition_types"])
     return shapes.merge(wanted, (*[None] * (ragged_rank + 1), *values[1:]))
+
+
+@gradient_rule("RaggedTensorToTensor")
+def _to_tensor_gradient(op: Operation, gradient: Tensor) -> Gradients:
+    """Laying out the numbers of the values tells where each went. The default has -1."""
+    wanted, values, default, *partitions = op.inputs
+    shape, count = arrays.shape(values), arrays.size(values)
+    numbers = arrays.reshape(arrays.range(count), shape)
+    (origins,) = build_like(op, op.type, wanted, numbers, -1, partitions)
+    of_values = arrays.reshape(math.unsorted_segment_sum(gradient, origins, count), shape)
+    return None, of_values, summed_to(masked(origins < 0, gradient), default)
 
 
 @shape_rule("RaggedTensorToVariant")

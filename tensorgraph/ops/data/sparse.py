@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
+from tensorgraph.graph.builder import build, build_all
+from tensorgraph.ops import arrays, math
 from tensorgraph.ops.gradient import Gradients, gradient_rule
+from tensorgraph.ops.math.derivatives import conjugate, summed_to
+from tensorgraph.ops.math.reductions import kept_shape
 from tensorgraph.ops.rule_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
@@ -51,11 +54,60 @@ def _to_dense(node: Node) -> Shape:
 
 @gradient_rule("SparseToDense")
 def _to_dense_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    indices, _, values, _ = op.inputs
-    rows = indices if indices.shape.rank == 2 else build("Reshape", indices, [-1, 1])
-    given = build("GatherNd", gradient, rows)
-    given_total, total = (build("Sum", build("Reshape", t, [-1]), 0) for t in (given, gradient))
-    return None, None, given_total if values.shape.rank == 0 else given, total - given_total
+    indices, shape, values, _ = op.inputs
+    # For a vector, the indices may lack their last axis, and be one scalar.
+    rows = indices if indices.shape.rank == 2 else arrays.reshape(indices, [-1, arrays.size(shape)])
+    given = arrays.gather_nd(gradient, rows)
+    of_default = math.reduce_sum(gradient) - math.reduce_sum(given)
+    return None, None, summed_to(given, values), of_default
+
+
+@gradient_rule("SparseTensorDenseAdd")
+def _dense_sum_gradient(op: Operation, gradient: Tensor) -> Gradients:
+    return None, arrays.gather_nd(gradient, op.inputs[0]), None, gradient
+
+
+@gradient_rule("SparseAdd")
+def _sum_gradient(op: Operation, _: None, gradient: Tensor, __: None) -> Gradients:
+    first, second = build_all("SparseAddGrad", gradient, op.inputs[0], op.inputs[3], op.output())
+    return None, first, None, None, second
+
+
+@gradient_rule("SparseDenseCwiseAdd SparseDenseCwiseMul SparseDenseCwiseDiv")
+def _elementwise_gradient(op: Operation, gradient: Tensor) -> Gradients:
+    indices, values, shape, dense = op.inputs
+    of_values = per_entry = gradient
+    if op.type != "SparseDenseCwiseAdd":
+        of_values = build(op.type, indices, gradient, shape, conjugate(dense))
+        is_product = op.type == "SparseDenseCwiseMul"
+        per_entry = (
+            gradient * conjugate(values) if is_product else -of_values * conjugate(op.output())
+        )
+    # The dense operand is stretched along its axes of size 1, and along those that it lacks.
+    lacking = arrays.ones([arrays.size(shape) - arrays.rank(dense)], shape.dtype)
+    sizes = arrays.concat([lacking, arrays.shape(dense, out_type=shape.dtype)], 0)
+    of_dense = arrays.scatter_nd(indices % sizes, per_entry, sizes)
+    return None, of_values, None, arrays.reshape(of_dense, arrays.shape(dense))
+
+
+@gradient_rule("SparseSoftmax")
+def _softmax_gradient(op: Operation, gradient: Tensor) -> Gradients:
+    (indices, _, shape), shares = op.inputs, op.output()
+    totals = build("SparseReduceSum", indices, gradient * shares, shape, -1, keep_dims=True)
+    return None, build("SparseDenseCwiseAdd", indices, gradient, shape, -totals) * shares
+
+
+@gradient_rule("SparseReorder")
+def _reorder_gradient(op: Operation, _: None, gradient: Tensor) -> Gradients:
+    indices, values, shape = op.inputs
+    count = arrays.size(values)
+    origins = build_all(op.type, indices, arrays.range(count), shape)[1]
+    return None, math.unsorted_segment_sum(gradient, origins, count)
+
+
+@gradient_rule("SparseSlice")
+def _slice_gradient(op: Operation, _: None, gradient: Tensor, __: None) -> Gradients:
+    return None, build("SparseSliceGrad", gradient, op.inputs[0], op.inputs[3], op.output())
 
 
 @shape_rule("SparseReshape")
@@ -75,6 +127,12 @@ def _fill_empty_rows(node: Node) -> Inferred:
     entries = shapes.merge_dims(entries, node.inputs[1].with_rank(1)[0], "the numbers of entries")
     rows = (dense.as_partial_shape() or (None,))[:1]
     return [(filled, rank), (filled,), rows, (entries,)]
+
+
+@gradient_rule("SparseFillEmptyRows RaggedFillEmptyRows")
+def _fill_empty_rows_gradient(op: Operation, _: None, gradient: Tensor, *__: None) -> Gradients:
+    of_values, of_default = build_all(f"{op.type}Grad", op.output(3), gradient)
+    return None, of_values, None, of_default
 
 
 @shape_rule("SparseConcat")
@@ -100,6 +158,13 @@ def _reduce(node: Node) -> Shape:
     if dense is None or axes is None:
         return None
     return shapes.reduced(dense, axes, node.attrs["keep_dims"])
+
+
+@gradient_rule("SparseReduceSum")
+def _reduce_sum_gradient(op: Operation, gradient: Tensor) -> Gradients:
+    indices, _, shape, axes = op.inputs
+    kept = kept_shape(shape, axes)
+    return None, arrays.gather_nd(arrays.reshape(gradient, kept), indices % kept)
 
 
 @shape_rule("DenseToDenseSetOperation DenseToSparseSetOperation")

@@ -56,3 +56,12 @@ def _hsv_to_rgb_gradient(op: Operation, gradient: Tensor) -> Gradients:
     rises, falls = (math.cast(math.equal(sixths // 1, n), hue.dtype) for n in (0, 3))
     slopes = (6 * value * saturation * (falls - rises), -value * fade, 1 - saturation * fade)
     return arrays.stack([math.reduce_sum(gradient * slope, -1) for slope in slopes], -1)
+
+
+@gradient_rule("AdjustContrastv2")
+def _contrast_gradient(op: Operation, gradient: Tensor) -> Gradients:
+    """Scaling the distances from the mean is its own transpose."""
+    images, factor = op.inputs
+    distances = images - math.reduce_mean(images, [-3, -2], True)
+    of_factor = math.cast(math.reduce_sum(gradient * distances), factor.dtype)
+    return build(op.type, gradient, factor), of_factor

@@ -133,7 +133,9 @@ def _warp_gradient(op: Operation, gradient: Tensor) -> Gradients:
     images, transforms, _, *fill = op.inputs
     rows = arrays.pad(arrays.reshape(transforms, [-1, 8]), [[0, 0], [0, 1]], constant_values=1)
     inverse = arrays.reshape(build("MatrixInverse", arrays.reshape(rows, [-1, 3, 3])), [-1, 9])
-    return build_like(op, op.type, gradient, inverse[:, :8] / inverse[:, 8:], _area(images), *fill)
+    # What lay outside of the result had no effect on it, whatever the op fills in.
+    zero = [build("ZerosLike", value) for value in fill]
+    return build_like(op, op.type, gradient, inverse[:, :8] / inverse[:, 8:], _area(images), *zero)
 
 
 def crop_and_resize(

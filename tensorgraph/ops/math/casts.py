@@ -79,11 +79,7 @@ shape_rule("Real Imag Angle Conj ComplexAbs")(like_first_input)
 @gradient_rule("Cast _HostCast", takes_sparse=True)
 def _cast_gradient(op: Operation, gradient: Tensor | IndexedSlices) -> Gradients:
     dtype = op.inputs[0].dtype
-    if not (is_continuous(dtype) and is_continuous(gradient.dtype)):
-        return None
-    if isinstance(gradient, IndexedSlices):
-        return IndexedSlices(cast(gradient.values, dtype), gradient.indices, gradient.dense_shape)
-    return cast(gradient, dtype)
+    return cast(gradient, dtype) if is_continuous(dtype) and is_continuous(gradient.dtype) else None
 
 
 derivatives(

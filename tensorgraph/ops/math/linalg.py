@@ -7,14 +7,18 @@ from typing import Any
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.builder import build, build_all
+from tensorgraph.ops.arrays.sizes import dimension
+from tensorgraph.ops.backprop import build_like
+from tensorgraph.ops.basics import cast
 from tensorgraph.ops.gradient import Gradients, gradient_rule
+from tensorgraph.ops.math.casts import real
 from tensorgraph.ops.math.derivatives import conjugate, summed_to
 from tensorgraph.ops.math.products import matmul
 from tensorgraph.ops.rule_tables import signature_rule, signatures
 from tensorgraph.ops.small_values import smaller
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
-from tensorgraph.values.dims import Size, unnamed
+from tensorgraph.values.dims import Size, is_nonnegative, unnamed
 from tensorgraph.values.shapes import Shape
 
 
@@ -127,6 +131,15 @@ def _as_row(x: Tensor) -> Tensor:
     return build("ExpandDims", x, -2)
 
 
+def _lower_half(x: Tensor) -> Tensor:
+    """The lower triangle, with half of the diagonal."""
+    return build("MatrixBandPart", x, -1, 0) - build("MatrixBandPart", x, 0, 0) * 0.5
+
+
+def _or_zeros(gradient: Tensor | None, output: Tensor) -> Tensor:
+    return build("ZerosLike", output) if gradient is None else gradient
+
+
 @gradient_rule("MatrixInverse")
 def _inverse_gradient(op: Operation, gradient: Tensor) -> Gradients:
     inverse, flips = op.output(), op.get_attr("adjoint")
@@ -162,8 +175,7 @@ def _solve_gradient(op: Operation, gradient: Tensor) -> Gradients:
 @gradient_rule("Cholesky")
 def _cholesky_gradient(op: Operation, gradient: Tensor) -> Gradients:
     root = op.output()
-    inner = matmul(root, gradient, adjoint_a=True)
-    result = build("MatrixBandPart", inner, -1, 0) - build("MatrixBandPart", inner, 0, 0) * 0.5
+    result = _lower_half(matmul(root, gradient, adjoint_a=True))
     result = (result + _adjoint(result)) * 0.5
     result = _adjoint(matrix_triangular_solve(root, result, adjoint=True))
     return matrix_triangular_solve(root, result, adjoint=True)
@@ -175,29 +187,65 @@ def _eigen_gradient(
 ) -> Gradients:
     has_vectors = op.get_attr("compute_v")
     values, vectors = op.outputs if has_vectors else build_all(op.type, op.inputs[0])
-    inner = build("MatrixDiag", build("ZerosLike", values) if of_values is None else of_values)
+    inner = build("MatrixDiag", _or_zeros(of_values, values))
     if has_vectors and of_vectors is not None:
         gaps = _as_row(values) - _as_column(values)
         inner += build("DivNoNan", matmul(vectors, of_vectors, adjoint_a=True), gaps)
     full = matmul(vectors @ inner, vectors, adjoint_b=True)
     # Only the lower triangle is read, and it stands for the upper one too.
-    full += _adjoint(full)
-    return build("MatrixBandPart", full, -1, 0) - build("MatrixBandPart", full, 0, 0) * 0.5
+    return _lower_half(full + _adjoint(full))
+
+
+@gradient_rule("Eig", takes_none=True)
+def _general_eigen_gradient(
+    op: Operation, of_values: Tensor | None, of_vectors: Tensor | None
+) -> Gradients:
+    (x,), has_vectors = op.inputs, op.get_attr("compute_v")
+    values, vectors = op.outputs if has_vectors else build_like(op, "Eig", x, compute_v=True)
+    inner = build("MatrixDiag", _or_zeros(of_values, values))
+    if has_vectors and of_vectors is not None:
+        along = matmul(vectors, of_vectors, adjoint_a=True)
+        # The vectors keep a length of 1, so the part that would stretch them has no effect.
+        stretch = cast(real(build("MatrixDiagPart", along)), along.dtype)
+        along -= matmul(vectors, vectors * _as_row(stretch), adjoint_a=True)
+        inner += build("DivNoNan", along, conjugate(_as_row(values) - _as_column(values)))
+    result = matrix_solve(vectors, matmul(inner, vectors, adjoint_b=True), adjoint=True)
+    return cast(result, x.dtype)
+
+
+@gradient_rule("Qr")
+def _qr_gradient(op: Operation, of_q: Tensor, of_r: Tensor) -> Gradients:
+    (x,), (q, r) = op.inputs, op.outputs
+    if op.get_attr("full_matrices") and not is_nonnegative(x.fact.dim(-1) - x.fact.dim(-2)):
+        raise GraphError(
+            f"{op.name!r} has a gradient only without `full_matrices`, as its input may have more "
+            "rows than columns."
+        )
+    # The leading columns settle `q`. Those that a wide matrix has beyond them are only turned.
+    side = dimension(r, -2)
+    r, of_r, of_beyond = r[..., :side], of_r[..., :side], of_r[..., side:]
+    of_q += matmul(x[..., side:], of_beyond, adjoint_b=True)
+    lower = _lower_half(matmul(r, of_r, adjoint_b=True) - matmul(of_q, q, adjoint_a=True))
+    scaled = _adjoint(of_q + q @ (lower + _adjoint(lower)))
+    of_leading = _adjoint(matrix_triangular_solve(r, scaled, lower=False))
+    return build("ConcatV2", [of_leading, q @ of_beyond], -1)
 
 
 @gradient_rule("Svd", takes_none=True)
 def _svd_gradient(op: Operation, of_values: Tensor | None, *of_vectors: Tensor | None) -> Gradients:
-    is_thin = op.get_attr("compute_uv") and not op.get_attr("full_matrices")
-    s, u, v = op.outputs if is_thin else build_all("Svd", op.inputs[0])
-    inner = build("MatrixDiag", build("ZerosLike", s) if of_values is None else of_values)
+    (x,) = op.inputs
+    is_square = x.fact.dim(-2) == x.fact.dim(-1)
+    is_thin = op.get_attr("compute_uv") and (is_square or not op.get_attr("full_matrices"))
+    s, u, v = op.outputs if is_thin else build_all("Svd", x)
+    inner = build("MatrixDiag", _or_zeros(of_values, s))
     if not op.get_attr("compute_uv") or all(gradient is None for gradient in of_vectors):
         return matmul(u @ inner, v, adjoint_b=True)
     if not is_thin or s.dtype.is_complex:
         raise GraphError(
             f"The singular vectors of {op.name!r} have a gradient only for real matrices, and "
-            "without `full_matrices`."
+            "with `full_matrices` only for square ones."
         )
-    du, dv = (build("ZerosLike", t) if g is None else g for t, g in zip((u, v), of_vectors))
+    du, dv = map(_or_zeros, of_vectors, (u, v))
     along_u, along_v = matmul(u, du, adjoint_a=True), matmul(v, dv, adjoint_a=True)
     row, column = _as_row(s), _as_column(s)
     turns = (along_u - _adjoint(along_u)) * row + column * (along_v - _adjoint(along_v))

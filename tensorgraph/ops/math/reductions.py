@@ -195,6 +195,14 @@ def _static_axes(op: Operation) -> list[int] | None:
     return None if rank is None or given is None else sorted({axis % rank for axis in given})
 
 
+def kept_shape(shape: Tensor, axes: Tensor) -> Tensor:
+    """A shape with 1 in the place of each of these axes."""
+    rank = build("Size", shape)
+    positions = cast(axes, dtypes.int32) % rank
+    ones = cast(build("OnesLike", positions), shape.dtype)
+    return build("DynamicStitch", [build("Range", 0, rank, 1), positions], [shape, ones])
+
+
 def _aligned(op: Operation, reduced: Tensor) -> Tensor:
     """A tensor in the shape of a reduction's output, made to broadcast against its input."""
     x, given = op.inputs
@@ -202,12 +210,7 @@ def _aligned(op: Operation, reduced: Tensor) -> Tensor:
     if op.get_attr("keep_dims") or op.output().fact.shape == ():
         return reduced
     if axes is None:
-        shape = build("Shape", x)
-        rank = build("Size", shape)
-        positions = cast(given, dtypes.int32) % rank
-        places = [build("Range", 0, rank, 1), positions]
-        kept = build("DynamicStitch", places, [shape, build("OnesLike", positions)])
-        return build("Reshape", reduced, kept)
+        return build("Reshape", reduced, kept_shape(build("Shape", x), given))
     # Broadcasting supplies leading axes by itself.
     leading = sum(axis == place for place, axis in enumerate(axes))
     for axis in axes[leading:]:
@@ -223,11 +226,13 @@ def _sum_gradient(op: Operation, gradient: Tensor) -> Gradients:
 @gradient_rule("Mean")
 def _mean_gradient(op: Operation, gradient: Tensor) -> Gradients:
     x, axes = op.inputs[0], _static_axes(op)
+    # A float16 cannot count past 65,504.
+    wide = dtypes.float32 if gradient.dtype is dtypes.float16 else gradient.dtype
     count: Any = None if axes is None else shapes.product(map(x.fact.dim, axes))
     if not isinstance(count, int):
         before, after = (build("Size", t, out_type=dtypes.int64) for t in (x, op.output()))
-        count = cast(before // build("Maximum", after, 1), gradient.dtype)
-    return _sum_gradient(op, gradient / count)
+        count = cast(before // build("Maximum", after, 1), wide)
+    return _sum_gradient(op, cast(cast(gradient, wide) / count, gradient.dtype))
 
 
 @gradient_rule("Max Min")

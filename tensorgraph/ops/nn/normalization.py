@@ -111,7 +111,7 @@ def batch_normalization(
         if scale is not None:
             factor *= scale
         scaled: Tensor = x * math.cast(factor, x.dtype)
-        shift = -(factor * mean) if offset is None else offset - factor * mean
+        shift: Tensor = -(factor * mean) if offset is None else offset - factor * mean
         return scaled + math.cast(shift, x.dtype)
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
-from tensorgraph.ops import arrays
+from tensorgraph.graph.builder import build, build_all
+from tensorgraph.ops import arrays, math
+from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.backprop import build_like
 from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.math.derivatives import masked
 from tensorgraph.ops.rule_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
@@ -59,6 +61,47 @@ def _batch_and_cells(node: Node, state: str) -> tuple[Size, Size]:
 def _lstm_cell_grad(node: Node) -> Inferred:
     batch, cells = _batch_and_cells(node, "cs_prev")
     return [(batch, cells), (batch, 4 * cells), *[(cells,)] * 3]
+
+
+@gradient_rule("LSTMBlockCell")
+def _lstm_cell_gradient(op: Operation, *gradients: Tensor) -> Gradients:
+    """Spelled out, since `LSTMBlockCellGrad` may zero the peephole weights before it reads them."""
+    x, previous, hidden, weights, *peepholes, _ = op.inputs
+    i, cs, f, o, ci, co, _ = op.outputs
+    of_i, of_cs, of_f, of_o, of_ci, of_co, of_h = gradients
+    has_peepholes, clip = int(op.get_attr("use_peephole")), op.get_attr("cell_clip")
+    to_i, to_f, to_o = (vector * has_peepholes for vector in peepholes)
+    # From here on, these are the gradients from before each activation.
+    of_o = build("SigmoidGrad", o, of_o + of_h * co)
+    of_cs += build("TanhGrad", co, of_co + of_h * o) + of_o * to_o
+    of_cs = masked(abs(cs) < clip, of_cs) if clip > 0 else of_cs
+    of_i = build("SigmoidGrad", i, of_i + of_cs * ci)
+    of_f = build("SigmoidGrad", f, of_f + of_cs * previous)
+    of_gates = arrays.concat([of_i, build("TanhGrad", ci, of_ci + of_cs * i), of_f, of_o], 1)
+
+    of_both, width = math.matmul(of_gates, weights, transpose_b=True), dimension(x, 1)
+    of_previous = of_cs * f + of_i * to_i + of_f * to_f
+    of_weights, of_bias = _layer_gradients(x, hidden, of_gates)
+    seen = (of_i * previous, of_f * previous, of_o * cs)
+    of_peepholes = [math.reduce_sum(terms, 0) * has_peepholes for terms in seen]
+    return of_both[:, :width], of_previous, of_both[:, width:], of_weights, *of_peepholes, of_bias
+
+
+@gradient_rule("GRUBlockCell")
+def _gru_cell_gradient(op: Operation, *gradients: Tensor) -> Gradients:
+    """Only the output passes a gradient on; the gates are for this kernel."""
+    (x, hidden), reset = op.inputs[:2], op.output()
+    operands = (*op.inputs, *op.outputs[:3], gradients[3])
+    of_x, of_hidden, of_candidate, of_gates = build_all("GRUBlockCellGrad", *operands)
+    gates = _layer_gradients(x, hidden, of_gates)
+    candidate = _layer_gradients(x, hidden * reset, of_candidate)
+    return of_x, of_hidden, gates[0], candidate[0], gates[1], candidate[1]
+
+
+def _layer_gradients(x: Tensor, state: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor]:
+    """Those of the weights and the bias in `concat([x, state], 1) @ weights + bias`."""
+    of_weights = math.matmul(arrays.concat([x, state], 1), gradient, transpose_a=True)
+    return of_weights, math.reduce_sum(gradient, 0)
 
 
 @shape_rule("GRUBlockCellGrad")

@@ -115,7 +115,7 @@ def _gamma_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 def random_shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:
-    """The rows of `value` in a random order."""
+    """The rows of `value` in a random order. As in TensorFlow, no gradient flows through it."""
     with op_scope(name, "RandomShuffle", value) as scope:
         return build("RandomShuffle", value, name=scope, **seed_attrs(seed))
 
@@ -162,5 +162,5 @@ no_gradient(
     _OF_GIVEN_SHAPE,
     """RandomPoisson RandomPoissonV2 Multinomial StatelessMultinomial RandomIndexShuffle RngSkip
     RngReadAndSkip StatelessRandomGetAlg StatelessRandomGetKeyCounter
-    StatelessRandomGetKeyCounterAlg StochasticCastToInt""",
+    StatelessRandomGetKeyCounterAlg StochasticCastToInt RandomShuffle""",
 )

@@ -2,15 +2,8 @@
 
 from __future__ import annotations
 
-from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
 from tensorgraph.ops.arrays.gathering import gathered, gathered_nd
-from tensorgraph.ops.cotangents import shape_of
 from tensorgraph.ops.gradient import (
-    Gradients,
-    IndexedSlices,
-    gradient_rule,
     identity_gradient,
     no_gradient,
 )
@@ -91,26 +84,6 @@ def _gather_nd(node: Node) -> Shape:
     return gathered_nd(stored(node.inputs[0]), node.inputs[1])
 
 
-@gradient_rule("ResourceGather")
-def _gather_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    handle, indices = op.inputs
-    if op.get_attr("batch_dims"):
-        raise ShapeError(f"{op.name!r} has batch_dims. Read the variable first, and gather that.")
-    dense_shape = shape_of(handle)
-    if indices.shape.rank != 1:
-        indices = build("Reshape", indices, [-1])
-        rows = build("ConcatV2", [build("Shape", indices), dense_shape[1:]], 0)
-        gradient = build("Reshape", gradient, rows)
-    return IndexedSlices(gradient, indices, dense_shape)
-
-
-@gradient_rule("ResourceGatherNd")
-def _gather_nd_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    handle, indices = op.inputs
-    shape = build("Cast", shape_of(handle), DstT=indices.dtype)
-    return build("ScatterNd", indices, gradient, shape)
-
-
 _ROW_UPDATES = ["Add", "Div", "Max", "Min", "Mul", "Sub", "Update"]
 
 
@@ -135,6 +108,7 @@ shape_rule(
 )(scalars)
 no_gradient(
     """Variable VariableV2 VarHandleOp VariableShape VarIsInitializedOp IsVariableInitialized
-    Assign AssignAdd AssignSub CountUpTo ResourceCountUpTo""",
+    Assign AssignAdd AssignSub CountUpTo ResourceCountUpTo ScatterNdAdd ScatterNdMax ScatterNdMin
+    ScatterNdSub ScatterNdUpdate""",
     *(f"Scatter{how}" for how in _ROW_UPDATES),
 )
