@@ -19,18 +19,19 @@ if TYPE_CHECKING:
 _NODE, _LIBRARY = GraphDef.NODE_FIELD_NUMBER, GraphDef.LIBRARY_FIELD_NUMBER
 
 
+@collector_paused()
 def read_nodes(graph: Graph, nodes: Iterable[Buffer]) -> None:
     """Declare every node, then link them, since an input may come later in the file."""
     read, ops, by_name, pending = node_codec.NodeReader().read, graph._ops, graph._by_name, []
-    with collector_paused():
-        for node in nodes:
-            name, op_type, references, device, attrs = read(node)
-            op = Operation(graph, name, op_type, attrs, device, node)
-            ops[op] = None
-            by_name.setdefault(name, op)
-            if references:
-                pending.append((op, references))
-        node_codec.link(graph, pending)
+    for node in nodes:
+        name, op_type, references, device, attrs = read(node)
+        op = Operation(graph, name, op_type, attrs, device, node)
+        ops[op] = None
+        if name not in by_name:
+            by_name[name] = op
+        if references:
+            pending.append((op, references))
+    node_codec.link(graph, pending)
 
 
 def read_into(graph: Graph, data: Buffer) -> Graph:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from tensorgraph.errors import Error, ShapeError
@@ -27,6 +28,8 @@ NEXT_ITERATIONS = frozenset({"NextIteration", "RefNextIteration"})
 
 # What a rule raises on a node that lacks an input or an attr, or has one of the wrong kind.
 MALFORMED = (Error, LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
+
+_PRODUCER = attrgetter("_op")
 
 
 class Inference:
@@ -51,12 +54,18 @@ class Inference:
     def of(self, op: Operation) -> Sequence[Fact]:
         """The facts of an operation's outputs."""
         facts = self.facts.get(op)
-        if facts is None:
+        if facts is not None:
+            return facts
+        inputs = []
+        try:
             for tensor in op._inputs:
-                if tensor._op not in self.facts or op._type in MERGES:
-                    self.infer([op])
-                    return self.facts[op]
-            facts = self.facts[op] = self._step(op)
+                inputs.append(self.facts[tensor._op][tensor._index])
+        except LookupError:
+            pass
+        if len(inputs) < len(op._inputs) or op._type in MERGES:
+            self.infer([op])
+            return self.facts[op]
+        facts = self.facts[op] = self._step(op, inputs)
         return facts
 
     def forget(self, op: Operation) -> None:
@@ -79,7 +88,7 @@ class Inference:
             order, loops = self._schedule(roots)
             try:
                 for op in order:
-                    self.facts[op] = self._enter_loop(op, loops) if op in loops else self._step(op)
+                    self._visit(op, loops)
                 if loops:
                     self._settle(order, loops)
             except BaseException:
@@ -123,27 +132,34 @@ class Inference:
             found.append(facts[index] if index < len(facts) else Fact(dtypes.unknown))
         return found
 
-    def _step(self, op: Operation) -> Sequence[Fact]:
+    def _visit(self, op: Operation, loops: dict[Operation, Outline | None]) -> None:
+        inputs = self._input_facts(op)
+        self.facts[op] = (
+            self._enter_loop(op, inputs, loops) if op in loops else self._step(op, inputs)
+        )
+
+    def _step(self, op: Operation, inputs: list[Fact]) -> Sequence[Fact]:
         if op in self.given:
             return self._finish(op, [self.given[op]])
-        inputs, resolved = self._input_facts(op), op.resolved
+        resolved = op.resolved
         try:
             facts = self.apply(op._type, inputs, resolved)
-            return self._finish(op, facts) if self.declared else facts
+            return self._finish(op, facts) if op in self.declared else facts
         except MALFORMED as error:
             if isinstance(error, ShapeError):
                 self.conflicts[op] = str(error)
             return self._finish(op, [Fact(dtype) for dtype in resolved.dtypes or ()])
 
-    def _finish(self, op: Operation, facts: list[Fact]) -> Sequence[Fact]:
-        if op in self.declared:
-            for index, shape in self.declared[op].items():
-                facts += [Fact(dtypes.unknown) for _ in range(index + 1 - len(facts))]
-                if shapes.compatible(facts[index].shape, shape):
-                    facts[index] = facts[index].reshaped(shapes.merge(facts[index].shape, shape))
+    def _finish(self, op: Operation, inferred: Sequence[Fact]) -> Sequence[Fact]:
+        """Add what `set_shape` has declared."""
+        facts = list(inferred)
+        for index, shape in self.declared.get(op, {}).items():
+            facts += [Fact(dtypes.unknown) for _ in range(index + 1 - len(facts))]
+            if shapes.compatible(facts[index].shape, shape):
+                facts[index] = facts[index].reshaped(shapes.merge(facts[index].shape, shape))
         return tuple(facts)
 
-    def apply(self, op_type: str, inputs: Sequence[Fact], resolved: Resolved) -> list[Fact]:
+    def apply(self, op_type: str, inputs: Sequence[Fact], resolved: Resolved) -> Sequence[Fact]:
         """Run an op's rule. The signature decides the number and the dtypes of the outputs."""
         declared = resolved.dtypes
         rule = SHAPE_RULES.get(op_type)
@@ -160,7 +176,7 @@ class Inference:
             # By far the commonest case: one output, whose dtype the attrs tell.
             fact = result if type(result) is Fact else Fact(declared[0], result)
             if fact.dtype is declared[0] is not dtypes.unknown:
-                return [fact]
+                return (fact,)
         results = result if type(result) is list else [result]
         if declared is None:
             declared = (dtypes.unknown,) * len(results)
@@ -175,9 +191,11 @@ class Inference:
             facts.append(known)
         return facts
 
-    def _enter_loop(self, op: Operation, loops: dict[Operation, Outline | None]) -> Sequence[Fact]:
+    def _enter_loop(
+        self, op: Operation, inputs: list[Fact], loops: dict[Operation, Outline | None]
+    ) -> Sequence[Fact]:
         """Assume that each iteration is like the first, but for what was seen to vary."""
-        entries = self._loop_inputs(op, back=False) or [Outline(dtypes.unknown)]
+        entries = _loop_inputs(op, inputs, back=False) or [Outline(dtypes.unknown)]
         assumed = entries[0]
         for other in entries[1:]:
             assumed = assumed.join(other)
@@ -187,29 +205,32 @@ class Inference:
         value = assumed.fact().retyped(assumed.dtype if dtype is dtypes.unknown else dtype)
         return self._finish(op, [value, Fact(dtypes.int32, ())])
 
-    def _loop_inputs(self, op: Operation, back: bool) -> list[Outline]:
-        pairs = zip(op._inputs, self._input_facts(op))
-        return [fact.outline() for t, fact in pairs if (t._op._type in NEXT_ITERATIONS) == back]
-
     def _settle(self, order: list[Operation], loops: dict[Operation, Outline | None]) -> None:
         """Widen at each `Merge` until what comes back fits what was assumed."""
         while True:
-            stale = set()
+            stale: set[Operation] = set()
             for op, assumed in loops.items():
                 assert assumed is not None
                 widened = assumed
-                for returning in self._loop_inputs(op, back=True):
-                    widened = widened.join(_lasting(returning, assumed))
+                for returning in _loop_inputs(op, self._input_facts(op), back=True):
+                    if returning != assumed:
+                        widened = widened.join(_lasting(returning, assumed))
                 if widened != assumed:
                     loops[op] = widened
                     stale.add(op)
             if not stale:
                 return
             for op in order:
-                if op in stale or any(tensor._op in stale for tensor in op._inputs):
+                if op in stale or not stale.isdisjoint(map(_PRODUCER, op._inputs)):
                     stale.add(op)
                     self.conflicts.pop(op, None)
-                    self.facts[op] = self._enter_loop(op, loops) if op in loops else self._step(op)
+                    self._visit(op, loops)
+
+
+def _loop_inputs(merge: Operation, inputs: list[Fact], back: bool) -> list[Outline]:
+    """What enters a loop at a `Merge`, or what comes back to it."""
+    pairs = zip(merge._inputs, inputs)
+    return [fact.outline() for t, fact in pairs if (t._op._type in NEXT_ITERATIONS) == back]
 
 
 def _lasting(returning: Outline, assumed: Outline) -> Outline:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from sys import intern
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tensorgraph.errors import FormatError, GraphError
 from tensorgraph.proto import wire
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _NAME, _OP, _INPUT, _DEVICE = 1, 2, 3, 4
 _NAME_TAG, _OP_TAG, _INPUT_TAG, _DEVICE_TAG = (n << 3 | wire.DELIMITED for n in range(1, 5))
-_HEAD_TAGS = frozenset({_NAME_TAG, _OP_TAG, _INPUT_TAG, _DEVICE_TAG})
+_IS_HEAD = [tag in (_NAME_TAG, _OP_TAG, _INPUT_TAG, _DEVICE_TAG) for tag in range(256)]
 _LONGEST_INDEX = 10
 
 
@@ -33,26 +33,25 @@ class NodeReader:
         """`node` is bytes if it is small, and a view if it is large."""
         name = op_type = device = ""
         inputs = []
-        position, size = 0, len(node)
+        end, size = 0, len(node)
+        decode: Callable[[Any], str] = bytes.decode if type(node) is bytes else _decode_view
         try:
-            while position < size and (tag := node[position]) in _HEAD_TAGS:
-                length, start = node[position + 1], position + 2
+            while end < size and _IS_HEAD[tag := node[end]]:
+                length, start = node[end + 1], end + 2
                 if length > 127:
-                    length, start = wire.read_varint(node, position + 1)
-                position = start + length
-                encoded = node[start:position]
-                text = encoded.decode() if type(encoded) is bytes else str(encoded, "utf-8")
+                    length, start = wire.read_varint(node, end + 1)
+                end = start + length
                 if tag == _INPUT_TAG:
-                    inputs.append(text)
+                    inputs.append(decode(node[start:end]))
                 elif tag == _NAME_TAG:
-                    name = text
+                    name = decode(node[start:end])
                 elif tag == _OP_TAG:
-                    op_type = intern(text)
+                    op_type = intern(decode(node[start:end]))
                 else:
-                    device = intern(text)
-            if position > size:
+                    device = intern(decode(node[start:end]))
+            if end > size:
                 raise IndexError
-            tail = node[position:]
+            tail = node[end:]
             attrs = self._pool.shared.get((op_type, tail)) if size <= LARGE_BYTES else None
             if attrs is None:
                 attrs = self._pool.add(op_type, tail)
@@ -63,6 +62,10 @@ class NodeReader:
         if attrs is None:
             return self.read(_head_first(node))
         return name, op_type, inputs, device, attrs
+
+
+def _decode_view(text: Buffer) -> str:
+    return str(text, "utf-8")
 
 
 def _head_first(node: Buffer) -> bytes:
@@ -99,7 +102,9 @@ def link(graph: Graph, pending: Iterable[tuple[Operation, list[str]]]) -> None:
             else:
                 name, index = split_index(reference)
                 inputs.append((find(name) or graph._stand_in(name)).output(index or 0))
-        op._inputs, op._control = tuple(inputs), tuple(control)
+        op._inputs = tuple(inputs)
+        if control:
+            op._control = tuple(control)
 
 
 def body_tensors(body: Graph, reference: str) -> list[Tensor]:

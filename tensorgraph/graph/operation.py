@@ -12,7 +12,7 @@ from tensorgraph.graph.tensor import Tensor
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import NodeDef
 from tensorgraph.proto.wire import Buffer
-from tensorgraph.registry import catalog
+from tensorgraph.registry.catalog import SCHEMAS
 from tensorgraph.registry.schema import MAX_LIST_LENGTH, OpSchema, Resolved, resolve
 from tensorgraph.values.attrs import Attrs
 
@@ -101,7 +101,7 @@ class Operation:
     def resolved(self) -> Resolved:
         """The signature applied to this node's attrs."""
         library, resolved = self._graph._functions, self._attrs.resolved
-        schema = None if self._type in library._by_name else catalog.SCHEMAS.get(self._type)
+        schema = None if self._type in library._by_name else SCHEMAS.get(self._type)
         if schema is None or resolved is None or resolved.schema is not schema:
             resolved = resolve(schema or library.find_schema(self._type), self._attrs)
         return resolved  # type: ignore[no-any-return]

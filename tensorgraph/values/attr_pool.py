@@ -52,12 +52,12 @@ class AttrPool:
     def __init__(self) -> None:
         self.shared: dict[tuple[str, Buffer], Attrs] = {}
         """By op and tail, for the tails that are not large."""
-        self._uncolocated: dict[tuple[str, bytes, bytes], Attrs | None] = {}
+        self._uncolocated: dict[tuple[str, bytes, bytes], Attrs] = {}
         self._moulds: dict[int, Mould | None] = {}
         self._parsed: dict[int, int] = {}
 
     def add(self, op_type: str, tail: Buffer) -> Attrs | None:
-        """Attrs for a tail that is not in `shared`; None if it holds a name, op, input or device."""
+        """Attrs for a tail not in `shared`; None if it holds a name, op, input or device."""
         size = len(tail)
         mould = self._moulds.get(size) if op_type == "Const" else None
         if mould is not None and mould.fits(tail):
@@ -68,12 +68,14 @@ class AttrPool:
                 return None
         else:
             tail = bytes(tail)
-            attrs = Attrs(None, b"", tail)
-            attrs.uncolocated = self._without_colocation(op_type, tail)
-            if attrs.uncolocated is None and _has_head(tail):
+            others = self._without_colocation(op_type, tail)
+            if others is None and _has_head(tail):
                 return None
-            self.shared[op_type, tail] = attrs
-        if op_type == "Const" and size >= _SMALLEST_WEIGHTS and attrs.uncolocated is None:
+            attrs = self.shared[op_type, tail] = Attrs(None, b"", tail)
+            if others is not None:
+                attrs.uncolocated = others
+                return attrs
+        if op_type == "Const" and size >= _SMALLEST_WEIGHTS:
             count = self._parsed[size] = self._parsed.get(size, 0) + 1
             if count % _PARSES_PER_MOULD == 0:
                 self._moulds[size] = Mould.of(attrs)
@@ -87,16 +89,15 @@ class AttrPool:
         length = _COLOCATION_LENGTHS.get(tail[start : start + _PREFIX_SIZE])
         if length is None or (end := start + _PREFIX_SIZE + length) > len(tail):
             return None
-        key = op_type, tail[:start], tail[end:]
-        if key not in self._uncolocated:
-            _, before, after = key
-            # What was found is an attr, and not text inside one, only if whole fields surround it.
-            is_sound = _is_tail(before) and _is_tail(after)
-            others = Attrs(None, b"", before + after)
-            self._uncolocated[key] = (
-                self.shared.setdefault((op_type, before + after), others) if is_sound else None
+        before, after = tail[:start], tail[end:]
+        others = self._uncolocated.get((op_type, before, after))
+        # What was found is an attr, and not text inside one, only if whole fields surround it.
+        if others is None and _is_tail(before) and _is_tail(after):
+            others = self.shared.setdefault(
+                (op_type, before + after), Attrs(None, b"", before + after)
             )
-        return self._uncolocated[key]
+            self._uncolocated[op_type, before, after] = others
+        return others
 
 
 def _has_head(fields: Buffer) -> bool:

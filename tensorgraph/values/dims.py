@@ -53,9 +53,9 @@ class SymbolicDim:
 
     __slots__ = ("_is_named", "_terms")
 
-    def __init__(self, terms: _Terms) -> None:
+    def __init__(self, terms: _Terms, is_named: bool | None = None) -> None:
         self._terms = terms
-        self._is_named: bool | None = None
+        self._is_named = is_named
 
     @property
     def symbols(self) -> frozenset[str]:
@@ -144,12 +144,12 @@ class SymbolicDim:
 
 def unnamed() -> SymbolicDim:
     """A new size of which nothing is known but that it equals itself."""
-    return SymbolicDim({(f"{_UNNAMED}{next(_serials)}",): 1})
+    return SymbolicDim({(f"{_UNNAMED}{next(_serials)}",): 1}, False)
 
 
 def unknown_integer() -> SymbolicDim:
     """A new entry of a tensor's value, which unlike a size may be negative."""
-    return SymbolicDim({(f"{_SIGNED}{next(_serials)}",): 1})
+    return SymbolicDim({(f"{_SIGNED}{next(_serials)}",): 1}, False)
 
 
 def is_named(dim: Dim) -> bool:
@@ -180,7 +180,9 @@ def is_nonnegative(size: Size) -> bool:
 
 def visible(dim: Dim) -> Dim:
     """`dim` as users see it: None unless it is a number or named."""
-    return None if isinstance(dim, SymbolicDim) and not is_named(dim) else dim
+    if type(dim) is not SymbolicDim:
+        return dim
+    return dim if dim._is_named or (dim._is_named is None and is_named(dim)) else None
 
 
 def substitute(size: Size, sizes: Mapping[str, Size]) -> Size:

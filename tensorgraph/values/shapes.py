@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 from tensorgraph.errors import ShapeError
 from tensorgraph.values.dims import Dim, Size, SymbolicDim, is_named, unnamed, visible
@@ -32,7 +32,7 @@ def tracked(shape: Sequence[Dim]) -> Sizes:
             raise ShapeError(f"a dimension would be {dim if dim < 0 else 'past 64 bits'}")
     if len(shape) > MAX_RANK:
         raise ShapeError(f"a rank of {len(shape)} is past TensorFlow's limit of {MAX_RANK}")
-    return cast("Sizes", tuple(shape))
+    return tuple(shape)  # type: ignore[arg-type]
 
 
 def of_rank(rank: int) -> Sizes:

@@ -33,9 +33,11 @@ class TensorShape:
     def of_sizes(cls, sizes: Shape) -> TensorShape:
         """The shape of inferred dimensions, which need no checking."""
         shape = cls.__new__(cls)
-        shape.dims = sizes and tuple(
-            [size if type(size) is int else visible(size) for size in sizes]
-        )
+        shape.dims = sizes
+        for size in sizes or ():
+            if type(size) is not int:
+                shape.dims = tuple(map(visible, sizes or ()))
+                break
         return shape
 
     @property
