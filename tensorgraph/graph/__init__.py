@@ -1,9 +1,18 @@
 """Graphs in memory: operations, tensors, functions, edits, inference and the builder."""
 
 from tensorgraph.graph.function import Function
-from tensorgraph.graph.graph import Graph, decode_graph
+from tensorgraph.graph.graph import Graph, as_graph, decode_graph
 from tensorgraph.graph.graph_codec import encode_graph
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import Tensor, TensorLike
 
-__all__ = ["Function", "Graph", "Operation", "Tensor", "TensorLike", "decode_graph", "encode_graph"]
+__all__ = [
+    "Function",
+    "Graph",
+    "Operation",
+    "Tensor",
+    "TensorLike",
+    "as_graph",
+    "decode_graph",
+    "encode_graph",
+]

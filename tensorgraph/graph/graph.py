@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -35,9 +36,7 @@ TensorOrName: TypeAlias = Tensor | str
 # TensorFlow 2.19's. Any runtime takes it; 21 or less would change what a scalar placeholder means.
 PRODUCER = 2129
 
-
 _NO_ATTRS = Attrs({})
-
 _NEW_HEADER = wire.serialize(GraphDef(versions=VersionDef(producer=PRODUCER)))
 
 
@@ -501,6 +500,20 @@ def _body_of(graph: Graph, function_name: str) -> Graph:
 def _was_removed(item: object) -> bool:
     op = getattr(item, "op", None) if isinstance(item, TensorLike) else item
     return isinstance(op, Operation) and op not in op._graph._ops
+
+
+def as_graph(value: object) -> Graph:
+    """`value`, or an error that says how to get a graph."""
+    if isinstance(value, Graph):
+        return value
+    hint = ""
+    if hasattr(value, "signatures"):
+        hint = " Give its `.graph`; that of `tg.freeze(model)` has the weights too."
+    elif isinstance(value, str | os.PathLike):
+        hint = " Read the file with `tg.load`."
+    elif isinstance(value, bytes) or wire.is_message(value, "GraphDef"):
+        hint = " Read it with `tg.loads`."
+    raise DTypeError(f"Expected a Graph, but got {type(value).__name__}.{hint}")
 
 
 def decode_graph(data: Buffer) -> Graph:
