@@ -10,12 +10,14 @@ from typing import Any
 
 from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor, TensorLike
+from tensorgraph.graph.builder import build
 from tensorgraph.graph.context import current
-from tensorgraph.graph.traversal import needed_functions
+from tensorgraph.graph.traversal import all_operations, needed_functions
 from tensorgraph.ops.basics import placeholder
 from tensorgraph.ops.raw_calls import raw_function
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.registry import catalog
+from tensorgraph.runtime.fatal import refuse_fatal
 from tensorgraph.runtime.fetches import rebuilt
 from tensorgraph.runtime.functions import add_twins
 from tensorgraph.runtime.library import Api, load_to_run, process
@@ -24,21 +26,24 @@ from tensorgraph.runtime.tensors import new_tensor, take_value
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import FunctionRef
 from tensorgraph.values.dtypes import DType
+from tensorgraph.values.tensor_shape import TensorShape
 
 # The name that gives each variable its own storage, freed with its last handle.
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 _ONLY_IN_GRAPHS = frozenset(
-    {"Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "Abort", "Placeholder"}
+    {"Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "Placeholder"}
 )
 
 
 class Handle:
     """A resource or a variant that `execute` gave. It has no value, but can be passed back in."""
 
-    __slots__ = ("__weakref__", "_pointer", "dtype")
+    __slots__ = ("__weakref__", "_pointer", "_stores", "dtype")
 
     def __init__(self, api: Api, pointer: int, dtype: DType) -> None:
         self._pointer, self.dtype = pointer, dtype
+        self._stores: DType | None = None
+        """Of a variable's handle: the dtype of its value."""
         weakref.finalize(self, _release, api, pointer).atexit = False
 
     def __repr__(self) -> str:
@@ -154,7 +159,10 @@ def _staged(value: Any, graph: Graph, handles: dict[Tensor, Handle], is_item: bo
             "`execute` arrays."
         )
     if isinstance(value, Handle):
-        tensor = placeholder(value.dtype)
+        if value._stores is None:
+            tensor = placeholder(value.dtype)
+        else:
+            tensor = build("VarHandleOp", dtype=value._stores, shape=TensorShape(None))
         handles[tensor] = value
         return tensor
     if isinstance(value, Function):
@@ -190,5 +198,8 @@ def execute(op_type: str, /, *inputs: Any, **attrs: Any) -> Any:
         graph.set_attr(op, "shared_name", _ANONYMOUS)
     if not all(t in handles or t.op.type == "Const" for t in op.inputs):
         raise DTypeError(f"{op_type} got a list of handles where it takes one tensor.")
+    refuse_fatal(all_operations(graph))
     values = _context(graph).run(op, handles, device)
+    if op_type == "VarHandleOp":
+        values[0]._stores = op.attrs["dtype"]
     return None if built is op else rebuilt(built, iter(values))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import reprlib
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import Any, NamedTuple
 
 from tensorgraph.errors import DTypeError, GraphError
@@ -50,9 +50,13 @@ def rebuilt(nest: Any, values: Iterator[Any]) -> Any:
         return IndexedSlicesValue(*items)
     if isinstance(nest, tuple):
         return type(nest)(*items) if hasattr(nest, "_fields") else tuple(items)
-    if isinstance(nest, defaultdict):
-        return defaultdict(nest.default_factory, zip(nest, items))
-    return (type(nest) if isinstance(nest, dict) else dict)(zip(nest, items))
+    if type(nest) is dict or not isinstance(nest, dict):
+        return dict(zip(nest, items))
+    # A subclass's constructor may take anything.
+    twin = copy(nest)
+    for key, item in zip(nest, items):
+        twin[key] = item
+    return twin
 
 
 def flat_feeds(feed_dict: Mapping[Any, Any]) -> dict[Any, Any]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tensorgraph.errors import DTypeError, GraphError
+from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.effects import has_effects
 from tensorgraph.graph.inference import NEXT_ITERATIONS
 from tensorgraph.graph.traversal import ancestors, needed_functions
+from tensorgraph.runtime.fatal import refuse_fatal
 from tensorgraph.runtime.feeds import Feeds
 from tensorgraph.runtime.native import Request
 from tensorgraph.runtime.sent import Sent, required
@@ -20,8 +21,9 @@ _WRITE_THEIR_INPUT = frozenset(
     {"InplaceUpdate", "InplaceAdd", "InplaceSub", "_ParallelConcatUpdate"}
 )
 _LOOPS = frozenset({*NEXT_ITERATIONS, "While", "StatelessWhile", "For", "XlaWhile"})
-# Ops that have effects, but only on a variable or a random stream, and so never wait.
+# These have effects, but neither wait nor keep a fed tensor.
 _VARIABLE_READS = frozenset({"VarHandleOp", "ReadVariableOp", "ResourceGather", "VariableV2"})
+# These only change a variable or a random stream, and so never wait.
 _UPDATES = ("Assign", "Apply", "ResourceApply", "ResourceSparseApply", "ResourceScatter", "Random")
 
 
@@ -32,8 +34,9 @@ class Plan:
         self, graph: Graph, sent: Sent, wanted: Sequence[Tensor | Operation], feeds: Feeds
     ) -> None:
         self.feeds = feeds
+        # A detour gives the plan the user's `feeds` afterwards, for the words of their errors.
         self._fed = feeds.tensors
-        fed = {tensor: index for index, tensor in enumerate(self.feeds.tensors)}
+        fed = {tensor: index for index, tensor in enumerate(self._fed)}
         unique = dict.fromkeys(wanted)
         outputs = [item for item in unique if isinstance(item, Tensor) and item not in fed]
         targets = [item for item in unique if isinstance(item, Operation)]
@@ -46,19 +49,14 @@ class Plan:
         self._roots = [*(tensor.op for tensor in outputs), *targets]
         ops = required(self._roots)
         inner = [op for function in needed_functions(ops) for op in function.operations]
-        for op in (*ops, *inner):
-            if op.type == "Abort":
-                raise GraphError(
-                    f"Will not run {op.name!r}, as an Abort ends the whole process. "
-                    "Replace it with an Assert."
-                )
+        refuse_fatal([*ops, *inner])
         sent.send(graph, ops)
 
         used = [tensor for tensor in fed if tensor.op in ops]
         self.used = None if len(used) == len(fed) else [fed[tensor] for tensor in used]
         """Which of the feeds the run needs, or None for all."""
         self._echoed = [fed[item] for item in unique if isinstance(item, Tensor) and item in fed]
-        order = [*outputs, *(self.feeds.tensors[index] for index in self._echoed), *targets]
+        order = [*outputs, *(self._fed[index] for index in self._echoed), *targets]
         position = {item: index for index, item in enumerate(order)}
         self._positions = [position[item] for item in wanted]
         self.is_in_order = wanted == outputs
@@ -67,6 +65,7 @@ class Plan:
 
         impure = {op.type for op in (*ops, *inner) if not _is_pure(op)} - _VARIABLE_READS
         self.may_block = not all(op_type.startswith(_UPDATES) for op_type in impure)
+        """Whether a run may wait or loop for ever, however quick the last one was."""
         self.is_empty = not ops
         self.is_quick = False
         """Whether the last run was over in less time than it takes to share out the work."""

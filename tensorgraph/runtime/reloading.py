@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from tensorgraph.graph.scopes import name_scope
 from tensorgraph.ops.basics import placeholder
 from tensorgraph.runtime.runner import Runner
 from tensorgraph.values.dtypes import DType
+
+Values: TypeAlias = dict[str, tuple[DType, Any]]
 
 
 def _scope() -> str:
@@ -35,7 +37,7 @@ def _value(variable: Operation) -> Tensor:
     return build("ReadVariableOp", variable.output(), dtype=variable.attrs["dtype"])
 
 
-def _read(runner: Runner) -> dict[str, tuple[DType, Any]]:
+def read_variables(runner: Runner) -> Values:
     """The dtype and value of each initialized variable, by name. A variant's value is None."""
     with Graph().as_default() as graph, name_scope(_scope()):
         variables = [
@@ -61,10 +63,9 @@ def _fits(graph: Graph, name: str, dtype: DType, value: Any) -> bool:
     return attrs.get("dtype") is dtype and (is_free or shape.is_compatible_with(np.shape(value)))
 
 
-def carry_variables(old: Runner, new: Runner) -> None:
+def assign_variables(runner: Runner, found: Values) -> None:
     """Give each variable that the graph still has, with that dtype and shape, its old value."""
-    graph, assignments, feeds, lost = new.graph.copy(), [], {}, []
-    found = _read(old)
+    graph, assignments, feeds, lost = runner.graph.copy(), [], {}, []
     with graph.as_default(), name_scope(_scope()):
         for name, (dtype, value) in found.items():
             if not _fits(graph, name, dtype, value):
@@ -76,11 +77,11 @@ def carry_variables(old: Runner, new: Runner) -> None:
                 assignments.append(build_op("AssignVariableOp", variable, fed))
             else:
                 assignments.append(build_op("Assign", variable, fed, validate_shape=False))
-    new.run_once(graph, assignments, feeds)
+    runner.run_once(graph, assignments, feeds)
     if lost:
         warnings.warn(
-            f"The values of {listed(lost)} were not kept, as the graph has no variables of those "
-            "names that they fit.",
+            f"The values of {listed(lost)} were not kept: they are variants, or the graph has no "
+            "variables of those names that they fit.",
             Notice,
             stacklevel=3,
         )

@@ -4,39 +4,42 @@ from __future__ import annotations
 
 import ctypes
 import math
-import re
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from time import perf_counter
 from typing import Any
 
 from tensorgraph.errors import (
     DTypeError,
-    FailedPreconditionError,
     GraphError,
     InvalidArgumentError,
     NotFoundError,
+    Notice,
+    OpError,
+    listed,
 )
-from tensorgraph.graph import Graph
+from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
+from tensorgraph.graph.traversal import ancestors
 from tensorgraph.proto import wire
 from tensorgraph.proto.config_pb2 import ConfigProto, RunOptions
 from tensorgraph.runtime.detours import detour
-from tensorgraph.runtime.feeds import Feeds, MissingFeedError
+from tensorgraph.runtime.failures import reworded
+from tensorgraph.runtime.feeds import Feeds
 from tensorgraph.runtime.fetches import as_fetch, as_tensor
 from tensorgraph.runtime.library import load
 from tensorgraph.runtime.native import NativeSession, c_options
 from tensorgraph.runtime.options import milliseconds
 from tensorgraph.runtime.plan import Plan
 from tensorgraph.runtime.sent import Sent
+from tensorgraph.training.variables import Variable
 
 # Without a limit, a new session waits for ever on a worker that is down.
 CONNECT_SECONDS = 30
 
 _MOST_PLANS = 1024
-# The library's words for a resource variable, and for a reference variable.
-_UNINITIALIZED = r"(?:Could not find variable|Attempting to use uninitialized value) (\S*[^\s.])"
 # Waking the pool's threads takes up to a few tenths of this, which a shorter run seldom wins back.
 _QUICK_SECONDS = 1e-3
 _ON_THIS_THREAD = c_options(wire.serialize(RunOptions(inter_op_thread_pool=-1)))
@@ -74,11 +77,13 @@ class Runner:
             made = self.plans[key] = make()
             return made
 
-    def plan(self, graph: Graph, fetches: Iterable[Any], keys: Iterable[Any]) -> Plan:
+    def plan(self, graph: Graph, fetches: Iterable[Any], keys: Collection[Any]) -> Plan:
         """A plan for the session's graph, or for another that agrees with it on shared names."""
         with self.lock, collector_paused():
             wanted = [as_fetch(graph, fetch) for fetch in fetches]
             feeds = Feeds([as_tensor(graph, key, "feed") for key in keys])
+            if variables := [key for key in keys if isinstance(key, Variable)]:
+                _note_other_reads(variables, wanted, feeds.tensors)
             try:
                 return Plan(graph, self.sent, wanted, feeds)
             except (InvalidArgumentError, NotFoundError):
@@ -117,19 +122,8 @@ class Runner:
                 plan.is_quick = perf_counter() - start < _QUICK_SECONDS
             else:
                 outputs = self._run_with_options(plan, inputs, options, metadata, timeout)
-        except InvalidArgumentError as error:
-            # Not checked beforehand: the library does without one of which only the shape is used.
-            if "You must feed a value" in str(error) and (unfed := plan.unfed()):
-                raise MissingFeedError.of(unfed, {}) from None
-            raise
-        except FailedPreconditionError as error:
-            if unset := re.search(_UNINITIALIZED, str(error)):
-                raise FailedPreconditionError(
-                    f"The variable {unset[1]!r} is uninitialized. Run its initializer first, such "
-                    "as `tg.global_variables_initializer()`, or `--init NAME` on the command line. "
-                    "For a model's saved values, open it with `tg.load_model`."
-                ) from error
-            raise
+        except OpError as error:
+            raise reworded(error, plan, arrays) or error from None
         return outputs if plan.is_in_order else plan.results(outputs, arrays)
 
     def _run_with_options(
@@ -145,6 +139,24 @@ class Runner:
         if not wire.is_message(metadata, "RunMetadata"):
             raise DTypeError(f"Expected a RunMetadata, but got a {type(metadata).__name__}.")
         with load().buffer() as buffer:
-            outputs = self.native.run(plan.request, inputs, encoded, True, ctypes.pointer(buffer))
+            outputs = self.native.run(
+                plan.request, inputs, encoded, metadata=ctypes.pointer(buffer)
+            )
             metadata.ParseFromString(buffer.read())
         return outputs
+
+
+def _note_other_reads(
+    variables: Iterable[Variable], wanted: Iterable[Tensor | Operation], fed: Sequence[Tensor]
+) -> None:
+    """In TF1, whose variables were refs, a fed one stood in for the stored value everywhere."""
+    roots = [x if isinstance(x, Operation) else x.op for x in wanted if x not in fed]
+    needed = ancestors(roots, fed)
+    if names := [variable.op.name for variable in variables if variable.op in needed]:
+        warnings.warn(
+            f"This run uses the stored value of {listed(names)}, and not the fed one, as each op "
+            "reads a variable anew. To make one feedable, build on "
+            "`tg.placeholder_with_default(variable, shape)`.",
+            Notice,
+            stacklevel=5,
+        )

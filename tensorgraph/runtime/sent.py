@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, NoReturn
 
-from tensorgraph.errors import GraphError, LimitError, Notice, listed
+from tensorgraph.errors import GraphError, InvalidArgumentError, LimitError, Notice, listed
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.node_codec import encode_node
 from tensorgraph.graph.traversal import needed_functions, reachable
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import FunctionDefLibrary, GraphDef, VersionDef
 from tensorgraph.proto.wire import Buffer
+from tensorgraph.training.control.ordering import runs_functions
 from tensorgraph.values.attrs import Attrs
+
+_CLASH = r"function '(.+)' because a different function with the same name"
+_BY_GRADIENTS = " `tg.gradients` edits a call, branch or loop whose body must not run twice."
 
 
 class Node(NamedTuple):
@@ -63,7 +68,7 @@ class Sent:
                 nodes[op.name] = node
                 chunks += wire.framed(GraphDef.NODE_FIELD_NUMBER, encode_node(op))
             elif self.nodes[op.name] != node and op.name not in self._trusted:
-                _refuse_edit(f"The operation {op.name!r}")
+                _refuse_edit(f"The operation {op.name!r}", _BY_GRADIENTS * runs_functions(op))
         functions = {}
         for function in needed_functions(ops):
             encoded = b"".join(function.encode())
@@ -84,6 +89,11 @@ class Sent:
         except KeyboardInterrupt:
             # Python raises this only once the library has returned, having taken the nodes.
             self._record(nodes, functions)
+            raise
+        except InvalidArgumentError as error:
+            # The library may keep the functions that came with nodes that it refused.
+            if clash := re.search(_CLASH, str(error)):
+                _refuse_edit(f"The function {clash[1]!r}")
             raise
         self._record(nodes, functions)
 
@@ -122,10 +132,10 @@ def _check_present(op: Operation, ops: Collection[Operation]) -> None:
         raise GraphError(f"Cannot run {op.name!r}, as two operations have that name. Rename one.")
 
 
-def _refuse_edit(what: str) -> NoReturn:
+def _refuse_edit(what: str, cause: str = "") -> NoReturn:
     raise GraphError(
-        f"{what} was edited after it was sent to this session, which cannot change it. "
-        "Call `session.reload()` to go on with the graph as it is now."
+        f"{what} was edited after it was sent to this session, which cannot change it.{cause} "
+        "Call `session.reload()` to go on with the graph as it is now. Variables keep their values."
     )
 
 

@@ -20,7 +20,7 @@ from tensorgraph.runtime.native import Device
 from tensorgraph.runtime.nonfinite import CheckedRun, NonFinite
 from tensorgraph.runtime.options import note_thread_pool, session_config
 from tensorgraph.runtime.profile import Profile
-from tensorgraph.runtime.reloading import carry_variables
+from tensorgraph.runtime.reloading import assign_variables, read_variables
 from tensorgraph.runtime.runner import Runner
 from tensorgraph.runtime.signatures import inputs_by_key, signature_run
 
@@ -116,7 +116,7 @@ class Session:
 
         Args:
             fetches: Tensors, variables, operations or names. An operation's value is None.
-            feed_dict: Values by tensor, variable or name, which stand in for computing those.
+            feed_dict: Values by tensor or name, which stand in for computing those.
             options: A `RunOptions`.
             run_metadata: A `RunMetadata`, to be filled with what `options` asks for.
             timeout: Seconds after which this run raises `DeadlineExceededError`.
@@ -180,8 +180,11 @@ class Session:
 
         Variables keep their values. All else starts afresh: queues, tables and random streams.
         """
-        old, new = self._open(), self._start()
-        carry_variables(old, new)
+        old = self._open()
+        # On a cluster both sessions have the same variables, and starting restores a model's.
+        values = read_variables(old)
+        new = self._start()
+        assign_variables(new, values)
         self._runner = new
         old.native.close()
 
@@ -257,6 +260,8 @@ def get_default_session() -> Session | None:
 
 def run_in_default(fetch: Any, feed_dict: Any, session: Session | None) -> Any:
     """`Tensor.eval` and `Operation.run`."""
+    if not isinstance(session, Session | None):
+        raise DTypeError(f"`session` must be a `tg.Session`, but is a {type(session).__name__}.")
     session = session or _default.get()
     if session is None:
         raise FailedPreconditionError(

@@ -30,6 +30,13 @@ def test_two_workers_and_the_death_of_one(monkeypatch):
         with tg.Session(graph, target=target) as second:
             assert second.run("total:0", feeds).tolist() == [3, 7]
 
+        # A model's stored values must not replace the ones that the servers hold by now.
+        model = tg.Model(graph, {}, {"total": "total:0"}, variables={"weights": np.eye(2)})
+        with tg.Session(model, target=target) as third:
+            third.run("init")
+            third.reload()
+            assert third.run("total:0", feeds).tolist() == [3, 7]
+
         workers[1].kill()
         workers[1].wait()
         with pytest.raises((errors.UnavailableError, errors.AbortedError)):

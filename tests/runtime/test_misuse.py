@@ -5,6 +5,7 @@ import warnings
 from contextlib import suppress
 
 import numpy as np
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
@@ -107,10 +108,34 @@ def misuse_execute(data):
             tg.execute(schema.name, *inputs, **attrs_for(data, schema, with_inferred=False))
 
 
+def misuse_kernels_that_assert():
+    def refused(call, *arguments, **attrs):
+        with pytest.raises(tg.Error):
+            call(*arguments, **attrs)
+
+    wider, session = (np.float64(1), np.ones(2)), tg.Session()
+    variable, handle = tg.Variable([1.0, 2.0]), tg.execute("VarHandleOp", tg.float32, [2])
+    session.run(variable.initializer)
+    tg.execute("AssignVariableOp", handle, [1.0, 2.0])
+    refused(lambda: session.run(tg.raw_ops.ResourceApplyGradientDescent(variable.handle, *wider)))
+    refused(tg.execute, "ResourceApplyGradientDescent", handle, *wider)
+
+    index, array = tg.placeholder(tg.int32), tg.TensorArray(tg.float32, 1).write(0, 1.0)
+    refused(session.run, array.read(index), {index: [0, 0]})
+    refused(array.read, [0, 0])
+    items = tg.execute("TensorListFromTensor", [1.0], -1)
+    refused(tg.execute, "TensorListGetItem", items, [0, 0], -1, element_dtype=tg.float32)
+
+    tg.function(tg.raw_ops.Abort)()
+    (function,) = session.graph.functions.values()
+    refused(tg.execute, "StatefulPartitionedCall", [], Tout=[tg.bool], f=function)
+
+
 def misuse():
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         misuse_a_session()
         misuse_execute()
+        misuse_kernels_that_assert()
 
 
 def test_misuse_never_ends_in_a_signal():

@@ -1,7 +1,7 @@
 import gc
 import threading
 import weakref
-from collections import OrderedDict, namedtuple
+from collections import Counter, OrderedDict, defaultdict, namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -390,3 +390,39 @@ def test_a_shape_that_is_set_after_a_run_is_checked_in_the_next(session):
     with pytest.raises(errors.ShapeError, match="Cannot feed"):
         session.run(y, {x: [1, 2, 3]})
     assert session.run(y, {x: [1, 2]}).tolist() == [-1, -2]
+
+
+def test_a_function_of_a_refused_run_can_be_mended(graph, session):
+    _, step = counter(session)
+    result = tg.function(lambda x: tg.negative(x, name="inner"))(tg.constant(3))
+    graph.set_device(result.op, "/job:nowhere")
+    with pytest.raises(errors.InvalidArgumentError, match="nowhere"):
+        session.run(result)
+    graph.set_device(result.op, "")
+    (function,) = graph.functions.values()
+    function.graph.update(function.outputs[0].op, type="Square")
+    with pytest.raises(errors.GraphError, match=r"function .* was edited.*reload"):
+        session.run(result)
+    session.reload()
+    assert session.run([result, step]) == [9, 1]
+
+
+def test_a_fed_variable_that_is_also_read_gets_a_notice(session):
+    variable, _ = counter(session)
+    with pytest.warns(errors.Notice, match="stored value of 'count'") as notices:
+        assert session.run(variable + 1, {variable: 7}) == 1
+    assert notices[0].filename == __file__
+    feedable = tg.placeholder_with_default(variable, ())
+    assert session.run(feedable + 1, {feedable: 7}) == 8
+
+
+def test_any_kind_of_dict_is_fetched(session):
+    one = tg.constant(1)
+    for nest in Counter(a=one), defaultdict(list, a=one), OrderedDict(a=one):
+        result = session.run(nest)
+        assert (type(result), dict(result), nest["a"]) == (type(nest), {"a": 1}, one)
+
+
+def test_eval_takes_only_a_session(graph):
+    with pytest.raises(errors.DTypeError, match="must be a `tg"):
+        tg.constant(1).eval(session=graph)

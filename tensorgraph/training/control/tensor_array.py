@@ -68,15 +68,22 @@ class TensorArray:
 
     def read(self, index: Any, name: str | None = None) -> Tensor:
         """One element."""
-        return self._read("TensorListGetItem", name, "TensorArrayRead", index)
+        with op_scope(name, "TensorArrayRead", self.flow) as scope:
+            position = convert_to_tensor(index, dtypes.int32, "index")
+            if position.shape.rank != 0:
+                # Given several, the kernel would end the process.
+                position = build("Reshape", position, convert_to_tensor([], dtypes.int32))
+            return self._read("TensorListGetItem", scope, position)
 
     def gather(self, indices: Any, name: str | None = None) -> Tensor:
         """Some elements, along a new first axis."""
-        return self._read("TensorListGather", name, "TensorArrayGather", indices)
+        with op_scope(name, "TensorArrayGather", self.flow) as scope:
+            return self._read("TensorListGather", scope, indices)
 
     def stack(self, name: str | None = None) -> Tensor:
         """All elements, along a new first axis."""
-        return self._read("TensorListStack", name, "TensorArrayStack")
+        with op_scope(name, "TensorArrayStack", self.flow) as scope:
+            return self._read("TensorListStack", scope)
 
     def concat(self, name: str | None = None) -> Tensor:
         """All elements, along their own first axis."""
@@ -120,10 +127,9 @@ class TensorArray:
     def _declared(self) -> Tensor:
         return _spelled(Contents.of(self.flow.fact).declared.shape)
 
-    def _read(self, op_type: str, name: str | None, default_name: str, *inputs: Any) -> Tensor:
-        with op_scope(name, default_name, self.flow) as scope:
-            shape = _spelled(self.element_shape.dims)
-            return build(op_type, self.flow, *inputs, shape, element_dtype=self.dtype, name=scope)
+    def _read(self, op_type: str, scope: str, *inputs: Any) -> Tensor:
+        shape = _spelled(self.element_shape.dims)
+        return build(op_type, self.flow, *inputs, shape, element_dtype=self.dtype, name=scope)
 
     def __repr__(self) -> str:
         return f"<tg.TensorArray {self.flow.name!r} of {self.dtype} {self.element_shape}>"

@@ -141,9 +141,10 @@ def test_a_live_session_refuses_a_body_that_was_made_to_record(graph):
     with tg.Session(graph) as session:
         session.run(y)
         gradient = tg.gradients(y, x)[0]
-        with pytest.raises(tg.Error, match=r"[Ss]ession"):
+        with pytest.raises(tg.Error, match=r"`tg.gradients` edits.*session.reload"):
             session.run(gradient)
-    np.testing.assert_allclose(*run([y, gradient]))
+        session.reload()
+        np.testing.assert_allclose(*session.run([y, gradient]))
 
 
 def test_a_sparse_gradient_without_any_rows():

@@ -1,0 +1,43 @@
+"""The mistakes at which the library ends the process, where it should give a status."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tensorgraph.errors import DTypeError, GraphError, ShapeError
+from tensorgraph.graph import Operation
+
+_OPTIMIZER_STEPS = ("ResourceApply", "ResourceSparseApply")
+
+
+def refuse_fatal(ops: Iterable[Operation]) -> None:
+    """Raise for those that an operation and its producers show, with no inference."""
+    for op in ops:
+        if op.type == "Abort":
+            raise GraphError(
+                f"Will not run {op.name!r}, as an Abort ends the whole process. "
+                "Replace it with an Assert."
+            )
+        if op.type.startswith(_OPTIMIZER_STEPS):
+            _check_variables(op)
+        elif op.type == "TensorListGetItem" and len(op.inputs) > 1:
+            _check_index(op)
+
+
+def _check_variables(op: Operation) -> None:
+    computed = op.attrs.get("T")
+    for variable in (tensor.op for tensor in op.inputs if tensor.op.type == "VarHandleOp"):
+        if (held := variable.attrs.get("dtype")) is not computed:
+            raise DTypeError(
+                f"Cannot run {op.name!r}: it updates a variable of {held} with values of "
+                f"{computed}. Convert those with `tg.cast`."
+            )
+
+
+def _check_index(op: Operation) -> None:
+    index = op.inputs[1]
+    if index.op.type == "Const" and any(size != 1 for size in index.shape.dims or ()):
+        raise ShapeError(
+            f"Cannot run {op.name!r}: it takes one index, but is given {index!r}. "
+            "TensorListGather takes several."
+        )
