@@ -55,7 +55,9 @@ class Optimizer:
 
     def variables(self) -> list[Variable]:
         """All variables that the optimizer has made, sorted by name."""
-        return sorted(self._variables, key=lambda variable: variable.name)
+        return sorted(
+            (v for v in self._variables if v.op in v.graph), key=lambda variable: variable.name
+        )
 
     def minimize(
         self,
@@ -86,7 +88,8 @@ class Optimizer:
         loss = _as_loss(loss)
         if var_list is None:
             var_list = loss.graph.functions.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
-        given = var_list if isinstance(var_list, TensorLike | dict) else list(var_list)
+        is_one = isinstance(var_list, TensorLike | dict) or not isinstance(var_list, Iterable)
+        given = var_list if is_one else list(var_list)
         variables = list(map(_as_variable, structures.leaves(given)))
         if not variables:
             raise GraphError(
@@ -105,7 +108,7 @@ class Optimizer:
 
         It is named `name`, or else as the optimizer is, such as `Adam`.
         """
-        every = [(gradient, _as_variable(variable)) for gradient, variable in grads_and_vars]
+        every = list(map(_as_pair, grads_and_vars))
         pairs = [(gradient, variable) for gradient, variable in every if gradient is not None]
         if not pairs:
             raise GraphError(
@@ -138,7 +141,10 @@ class Optimizer:
         """Make the state that is not kept for each variable."""
 
     def _update(self, variable: Variable, gradient: Tensor | IndexedSlices) -> Operation:
-        raise NotImplementedError
+        raise GraphError(
+            f"{type(self).__name__} has no rule for a step. Use one of the optimizers in "
+            "`tg.train`, or override `apply_gradients`."
+        )
 
     def _finish(self, variables: Sequence[Variable]) -> list[Operation]:
         """What follows all updates."""
@@ -207,6 +213,12 @@ def _as_variable(variable: Any) -> Variable:
     if not isinstance(variable, Variable):
         raise DTypeError(f"Expected a variable, but got {variable!r}.")
     return variable
+
+
+def _as_pair(pair: Any) -> tuple[Any, Variable]:
+    if not isinstance(pair, list | tuple) or len(pair) != 2:
+        raise DTypeError(f"Expected pairs, as from `zip(gradients, variables)`, but got {pair!r}.")
+    return pair[0], _as_variable(pair[1])
 
 
 def _as_gradient(gradient: Any, variable: Variable) -> Tensor | IndexedSlices:

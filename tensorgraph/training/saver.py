@@ -8,7 +8,15 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tensorgraph.errors import DTypeError, FileError, GraphError, NotFoundError, listed
+from tensorgraph.errors import (
+    DataLossError,
+    DTypeError,
+    FileError,
+    GraphError,
+    NotFoundError,
+    OpError,
+    listed,
+)
 from tensorgraph.files import PathLike, explained, write_file
 from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, build_all, build_op
@@ -25,7 +33,7 @@ from tensorgraph.ops.basics import constant, group, identity, placeholder_with_d
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SaverDef
 from tensorgraph.training.checkpoint_files import remove_checkpoint, write_state
 from tensorgraph.training.meta_graph import encode_meta_graph, write_collections
-from tensorgraph.training.variables import at_top_level
+from tensorgraph.training.variables import at_top_level, made_variables
 
 
 class Saver:
@@ -49,10 +57,10 @@ class Saver:
         name: str | None = None,
     ) -> None:
         variables = _by_name(var_list)
+        self._max_to_keep = max(_integer(max_to_keep or 0, "max_to_keep"), 0)
         if not variables:
             raise GraphError("There are no variables to save. Make the Saver after them.")
         self._graph = next(iter(variables.values())).graph
-        self._max_to_keep = max(max_to_keep or 0, 0)
         self.last_checkpoints: list[str] = []
         """The prefixes of the checkpoints that this saver keeps, the latest last."""
         self.saver_def = add_saver(variables, name)[0]
@@ -76,11 +84,12 @@ class Saver:
 
         `global_step`, a number or a variable, is appended to `save_path`.
         """
+        self._check_session(sess)
         prefix = _prefix(save_path)
         if isinstance(global_step, TensorLike):
             global_step = sess.run(global_step)
         if global_step is not None:
-            prefix = f"{prefix}-{operator.index(global_step)}"
+            prefix = f"{prefix}-{_integer(global_step, 'global_step')}"
         with explained("write", prefix):
             os.makedirs(os.path.dirname(prefix) or ".", exist_ok=True)
         self._run(sess, self.saver_def.save_tensor_name, prefix)
@@ -91,20 +100,13 @@ class Saver:
         return prefix
 
     def restore(self, sess: Any, save_path: PathLike) -> None:
-        """Give the variables the values in a checkpoint. They need not be initialized."""
+        """Give the variables the values in a checkpoint: all, or none. They need no initializer."""
+        self._check_session(sess)
         prefix = _prefix(save_path)
         try:
             self._run(sess, self.saver_def.restore_op_name, prefix)
-        except NotFoundError as error:
-            if os.path.isfile(f"{prefix}.index"):
-                hint = f"`list(tg.read_checkpoint({prefix!r}))` gives the names that it has."
-                raise NotFoundError(f"Cannot restore from {prefix}: {error}\n{hint}") from None
-            folder = prefix if os.path.isdir(prefix) else os.path.dirname(prefix)
-            indexes = sorted(glob.glob(os.path.join(glob.escape(folder), "*.index")))
-            raise NotFoundError(
-                f"There is no checkpoint {prefix}. "
-                f"Those there are: {listed(name.removesuffix('.index') for name in indexes)}."
-            ) from None
+        except OpError as error:
+            raise _not_restored(prefix, error) from None
 
     def export_meta_graph(self, filename: PathLike) -> None:
         """Write the graph with its collections and this saver, as a `.meta` file."""
@@ -112,9 +114,11 @@ class Saver:
         write_collections(meta, self._graph, self._graph.get_all_collection_keys())
         write_file(filename, encode_meta_graph(meta, self._graph))
 
-    def _run(self, sess: Any, fetch: str, prefix: str) -> None:
+    def _check_session(self, sess: Any) -> None:
         if getattr(sess, "graph", None) is not self._graph:
             raise GraphError("The first argument must be a session of the saver's graph.")
+
+    def _run(self, sess: Any, fetch: str, prefix: str) -> None:
         sess.run(fetch, {self.saver_def.filename_tensor_name: os.fsencode(prefix)})
 
     def _record(self, prefix: str, latest_filename: str | None) -> None:
@@ -124,6 +128,27 @@ class Saver:
         write_state(self.last_checkpoints, latest_filename)
         for old in kept[: -len(self.last_checkpoints)]:
             remove_checkpoint(old)
+
+
+def _integer(value: Any, role: str) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise DTypeError(f"`{role}` must be an integer, but is {value!r}.") from None
+
+
+def _not_restored(prefix: str, error: OpError) -> OpError:
+    if os.path.isfile(f"{prefix}.index"):
+        hint = "\nTensorFlow takes the `[` for a pattern: rename the path." * ("[" in prefix)
+        return type(error)(f"Cannot restore from {prefix}: {error}{hint}")
+    if not isinstance(error, NotFoundError | DataLossError):
+        return error
+    folder = prefix if os.path.isdir(prefix) else os.path.dirname(prefix)
+    indexes = sorted(glob.glob(os.path.join(glob.escape(folder), "*.index")))
+    return NotFoundError(
+        f"There is no checkpoint {prefix}. "
+        f"Those there are: {listed(name.removesuffix('.index') for name in indexes)}."
+    )
 
 
 def _prefix(path: PathLike) -> str:
@@ -136,17 +161,18 @@ def _prefix(path: PathLike) -> str:
 
 
 def _default_variables(graph: Graph) -> list[Operation]:
-    """Those in the collection; a loaded graph has none there."""
-    listed_ones = graph.get_collection(GraphKeys.GLOBAL_VARIABLES)
-    local = set(map(as_operation, graph.get_collection(GraphKeys.LOCAL_VARIABLES)))
-    return listed_ones or [op for op in variable_ops(graph) if op not in local]
+    """The global ones, and those that were loaded, which are in no collection."""
+    others = [*made_variables(graph), *graph.get_collection(GraphKeys.LOCAL_VARIABLES)]
+    known = set(map(as_operation, others))
+    loaded = [op for op in variable_ops(graph) if op not in known]
+    return [*graph.get_collection(GraphKeys.GLOBAL_VARIABLES), *loaded]
 
 
 def _by_name(var_list: Iterable[Any] | Mapping[str, Any] | None) -> dict[str, Operation]:
     if var_list is None:
         var_list = _default_variables(get_default_graph().functions.graph)
-    if isinstance(var_list, TensorLike | Operation):
-        raise DTypeError("`Saver` takes a list: put the variable in brackets.")
+    if isinstance(var_list, TensorLike) or not isinstance(var_list, Iterable):
+        raise DTypeError(f"`Saver` takes a list or a dict of variables, but got {var_list!r}.")
     if isinstance(var_list, Mapping):
         found = {name: as_operation(variable) for name, variable in var_list.items()}
     else:
@@ -173,6 +199,10 @@ def add_saver(
             saved = identity(filename, name="control_dependency")
         types = [declared(op)[0] for op in ops]
         values = build_all("RestoreV2", filename, names, whole, dtypes=types)
+        # No variable changes unless all values fit, which the assignments would not check.
+        values = list(map(_checked, ops, values))
+        with control_dependencies([group(values, name="all_fit")]):
+            values = list(map(identity, values))
         assignments = list(map(_assignment, ops, values))
         restore = group(assignments, name="restore_all")
     saver_def = SaverDef(
@@ -190,10 +220,13 @@ def _read(variable: Operation) -> Tensor:
     return build("ReadVariableOp", variable.output(), dtype=declared(variable)[0])
 
 
-def _assignment(variable: Operation, value: Tensor) -> Operation:
+def _checked(variable: Operation, value: Tensor) -> Tensor:
     shape = declared(variable)[1]
-    if variable.type != "VarHandleOp":
-        return build_op("Assign", variable.output(), value, validate_shape=shape.is_fully_defined())
-    # A resource variable would take a value of any shape without a word.
-    checked = build("EnsureShape", value, shape=shape, name=f"{variable.name}/restored")
-    return build_op("AssignVariableOp", variable.output(), checked)
+    return build("EnsureShape", value, shape=shape, name=f"{variable.name}/restored")
+
+
+def _assignment(variable: Operation, value: Tensor) -> Operation:
+    if variable.type == "VarHandleOp":
+        return build_op("AssignVariableOp", variable.output(), value)
+    is_fixed = declared(variable)[1].is_fully_defined()
+    return build_op("Assign", variable.output(), value, validate_shape=is_fixed)

@@ -20,7 +20,7 @@ from tensorgraph.training import initializers
 from tensorgraph.training.initializers import glorot_uniform_initializer, zeros_initializer
 from tensorgraph.training.variables import Variable, at_top_level
 from tensorgraph.values import dtypes
-from tensorgraph.values.dtypes import DType, DTypeLike, as_dtype
+from tensorgraph.values.dtypes import DTypeLike, as_dtype
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 
 _STORE_KEY = "__shared_variables"
@@ -72,7 +72,9 @@ class _Store:
 
     def _rebound(self, twin_of: Callable[[Operation], Operation]) -> _Store:
         twin = _Store()
-        twin.variables = {name: v._rebound(twin_of) for name, v in self.variables.items()}
+        present = {name: v for name, v in self.variables.items() if v.op in v.graph}
+        twin.variables = {name: variable._rebound(twin_of) for name, variable in present.items()}
+        twin.opened.update((prefix, set(names)) for prefix, names in self.opened.items())
         return twin
 
 
@@ -189,8 +191,7 @@ def get_variable(
         )
     initializer = scope.initializer if initializer is None else initializer
     if initializer is None or callable(initializer):
-        dtype = as_dtype(scope.dtype if dtype is None else dtype)
-        initializer = _deferred(full_name, initializer, shape, dtype)
+        initializer, dtype = _deferred(full_name, initializer, shape, dtype, scope.dtype)
     elif shape is not None:
         raise ShapeError(
             f"{full_name!r} starts from a value, which has a shape: leave `shape` out."
@@ -218,20 +219,28 @@ def get_variable(
     return variable
 
 
-def _deferred(name: str, initializer: Any, shape: ShapeLike, dtype: DType) -> Callable[[], Any]:
+def _deferred(
+    name: str, initializer: Any, shape: ShapeLike, given: DTypeLike | None, default: DTypeLike
+) -> tuple[Callable[[], Any], DTypeLike | None]:
+    """What makes the initial value, and the dtype that this must have."""
+    dtype = as_dtype(default if given is None else given)
     if initializer is None:
         initializer = glorot_uniform_initializer() if dtype.is_floating else zeros_initializer()
-    elif isinstance(initializer, type) or initializer in vars(initializers).values():
+    elif isinstance(initializer, type) or _makes_initializers(initializer):
         # As in `initializer=tg.zeros_initializer`, without the call.
         initializer = initializer()
     known = TensorShape(shape)
     if known.is_fully_defined():
         # An initializer written for TensorFlow 1 may require this argument.
         extra = {"partition_info"}.intersection(inspect.signature(initializer).parameters)
-        return lambda: initializer(known.as_list(), dtype=dtype, **dict.fromkeys(extra))
+        return lambda: initializer(known.as_list(), dtype=dtype, **dict.fromkeys(extra)), dtype
     if shape is None and not isinstance(initializer, initializers.Initializer):
-        return lambda: initializer()
+        return initializer, given
     raise ShapeError(f"The new variable {name!r} needs a shape of numbers alone, but got {known}.")
+
+
+def _makes_initializers(value: Any) -> bool:
+    return inspect.isfunction(value) and value.__module__ == initializers.__name__
 
 
 def _shared(

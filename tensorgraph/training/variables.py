@@ -11,7 +11,13 @@ from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, build_all, build_op, convert_to_tensor
 from tensorgraph.graph.collections import GraphKeys, get_collection
 from tensorgraph.graph.context import current, using
-from tensorgraph.graph.scopes import control_dependencies, graph_of, name_scope, op_scope
+from tensorgraph.graph.scopes import (
+    as_operation,
+    control_dependencies,
+    graph_of,
+    name_scope,
+    op_scope,
+)
 from tensorgraph.graph.traversal import ancestors, topological_order
 from tensorgraph.ops.basics import group
 from tensorgraph.ops.state.variables import stored
@@ -19,6 +25,13 @@ from tensorgraph.training.initializers import Initializer
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DType, DTypeLike
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
+
+_MADE_KEY = "__made_variables"
+
+
+def made_variables(graph: Graph) -> list[Variable]:
+    """The live list of those that were not loaded, whatever their collections; removed ones too."""
+    return graph.functions.graph.get_collection_ref(_MADE_KEY)
 
 
 @contextmanager
@@ -67,7 +80,7 @@ class Variable(TensorLike):
         self.trainable = trainable is None or bool(trainable)
         self.constraint = constraint
         graph = graph_of([initial_value]).functions.graph
-        if graph_of([initial_value]) is not graph and isinstance(initial_value, Tensor):
+        if isinstance(initial_value, Tensor):
             _check_not_in_function(initial_value)
         with at_top_level(graph), op_scope(name, "Variable") as scope:
             with name_scope("Initializer"):
@@ -81,11 +94,15 @@ class Variable(TensorLike):
         keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
         for key in dict.fromkeys(keys + [GraphKeys.TRAINABLE_VARIABLES] * self.trainable):
             graph.add_to_collection(key, self)
+        made_variables(graph).append(self)
 
     @classmethod
     def from_handle(cls, handle: Tensor | Operation) -> Variable:
-        """The variable behind a loaded `VarHandleOp`, with its initializer if it has one."""
-        op = handle.op if isinstance(handle, Tensor) else handle
+        """The variable behind a loaded `VarHandleOp`, with its initializer if it has one.
+
+        Otherwise its `initializer` leaves the value as it is.
+        """
+        op = as_operation(handle)
         if op.type != "VarHandleOp":
             raise DTypeError(
                 f"{op.name!r} is a {op.type}, and not a resource variable. To train it, make a "
@@ -95,9 +112,10 @@ class Variable(TensorLike):
         self.handle, self.trainable, self.constraint = op.output(), True, None
         with at_top_level(op.graph):
             self._value = self.read_value(f"{op.name}/Read/ReadVariableOp/")
-            assignments = [user for user in op.users() if user.type == "AssignVariableOp"]
-            self.initializer = assignments[0] if assignments else group(name=f"{op.name}/Assign/")
-        self.initial_value = self.initializer.inputs[1] if assignments else self._value
+            self.initializer = _initializer_of(self.handle) or build_op(
+                "AssignVariableOp", self.handle, self._value, name=f"{op.name}/Assign/"
+            )
+        self.initial_value = self.initializer.inputs[1]
         return self
 
     @property
@@ -186,12 +204,21 @@ class Variable(TensorLike):
         return self._update("AssignSubVariableOp", [delta], name, read_value)
 
     def _update(self, op_type: str, inputs: list[Any], name: str | None, read_value: bool) -> Any:
-        if not read_value:
-            return build_op(op_type, self.handle, *inputs, dtype=self.dtype, name=name)
-        with op_scope(name, op_type.removesuffix("VariableOp"), self.handle) as scope:
-            update = build_op(op_type, self.handle, *inputs, dtype=self.dtype)
+        default_name = op_type.removesuffix("VariableOp") if read_value else op_type
+        with op_scope(name, default_name, self.handle) as scope:
+            if op_type == "AssignVariableOp":
+                inputs = [self._checked(*inputs)]
+            own_name = None if read_value else scope
+            update = build_op(op_type, self.handle, *inputs, dtype=self.dtype, name=own_name)
+            if not read_value:
+                return update
             with control_dependencies([update]):
                 return self.read_value(scope)
+
+    def _checked(self, value: Any) -> Any:
+        """The kernel would take any shape without a word, and so falsify all inferred from ours."""
+        is_vague = isinstance(value, TensorLike) and tells_more(self.shape, value.shape)
+        return build("EnsureShape", value, shape=self.shape) if is_vague else value
 
     def load(self, value: Any, session: Any = None) -> None:
         """Set the variable in a session, without adding to the graph."""
@@ -215,6 +242,11 @@ class Variable(TensorLike):
 
     def __repr__(self) -> str:
         return f"<tg.Variable {self.name!r} shape={self.shape} dtype={self.dtype}>"
+
+
+def tells_more(shape: ShapeLike, known: TensorShape) -> bool:
+    """Whether `shape` agrees with what is known, and adds to it."""
+    return known.is_compatible_with(shape) and known.merge_with(shape) != known
 
 
 def _check_not_in_function(initial_value: Tensor) -> None:
@@ -245,6 +277,10 @@ def _new_handle(scope: str, dtype: DType, shape: TensorShape) -> Tensor:
     return handle
 
 
+def _initializer_of(handle: Tensor) -> Operation | None:
+    return next((op for op in handle.consumers() if op.type == "AssignVariableOp"), None)
+
+
 def _initialized_value(handle: Tensor, initial_value: Tensor) -> Tensor:
     with op_scope(None, "initialized_value", handle) as scope:
         is_ready = build("VarIsInitializedOp", handle)
@@ -259,9 +295,8 @@ def _from_initialized_values(value: Tensor) -> Tensor:
     twins: dict[Tensor, Tensor] = {}
     for op in topological_order(ancestors([value.op])):
         if op.type == "ReadVariableOp" and not op.control_inputs:
-            assignments = [u for u in op.inputs[0].consumers() if u.type == "AssignVariableOp"]
-            if assignments:
-                twins[op.output()] = _initialized_value(*assignments[0].inputs)
+            if initializer := _initializer_of(op.inputs[0]):
+                twins[op.output()] = _initialized_value(*initializer.inputs)
         elif any(tensor in twins for tensor in op.inputs):
             twin = graph.add(
                 op.type,
@@ -293,7 +328,10 @@ def assign(
     use_locking: bool | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """A tensor that, when run, sets a variable and gives its new value."""
+    """A tensor that, when run, sets a variable and gives its new value.
+
+    `validate_shape` is for the ref variables of a loaded graph. A `Variable` keeps to its `shape`.
+    """
     options = {"validate_shape": validate_shape, "use_locking": use_locking, "name": name}
     return _changed("AssignVariableOp", "Assign", ref, value, **options)
 

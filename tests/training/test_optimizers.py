@@ -97,3 +97,17 @@ def test_state_made_in_scopes_has_tensorflows_names():
                 api.train.AdamOptimizer().minimize(weight * weight)
             names.append([variable.name for variable in api.global_variables()])
     assert names[0] == names[1]
+
+
+def test_mistakes_are_named():
+    with tg.Graph().as_default():
+        weight, optimizer = tg.Variable(1.0), tg.train.AdamOptimizer()
+        with pytest.raises(tg.Error, match="Expected pairs"):
+            optimizer.apply_gradients([weight])
+        with pytest.raises(tg.Error, match="Expected a variable"):
+            optimizer.minimize(weight * weight, var_list=3)
+        with pytest.raises(tg.Error, match="no rule for a step"):
+            tg.train.Optimizer(False, "Base").minimize(weight * weight)
+        with pytest.raises(tg.errors.ShapeError):
+            optimizer.apply_gradients([([1.0, 2.0], weight)])
+    assert optimizer.variables() == []

@@ -104,9 +104,42 @@ def test_what_cannot_be_restored():
         tg.write_checkpoint("other", {"v": 1.0})
         for prefix, cause in [
             ("longer", "save/w/restored"),
-            ("other", "Key w not found"),
+            ("other", "from other: The checkpoint has no variable 'w'. It has 'v'"),
             ("none", "'longer', 'other'"),
+            ("other.index", "no checkpoint other.index.*'longer', 'other'"),
             (None, "latest_checkpoint"),
         ]:
             with pytest.raises(tg.Error, match=cause):
                 saver.restore(session, prefix)
+
+
+def test_loaded_variables_are_saved_beside_new_ones():
+    with tg.Graph().as_default() as source:
+        tg.square(tg.Variable(3.0, name="w"), name="loss")
+    with tg.Session(tg.loads(tg.dumps(source, "pb"))) as session:
+        graph = session.graph
+        tg.train.MomentumOptimizer(1, 0.5).minimize(graph["loss"].output(), var_list=[graph["w"]])
+        tg.Variable(0, trainable=False, collections=[], name="left_out")
+        session.run(["w/Assign", tg.global_variables_initializer()])
+        assert list(tg.read_checkpoint(tg.train.Saver().save(session, "c"))) == ["w", "w/Momentum"]
+
+
+def test_a_failed_restore_changes_no_variable():
+    with tg.Session(tg.Graph(), inter_op_threads=1) as session:
+        variables = [tg.Variable(0, name=name) for name in "abc"]
+        saver = tg.train.Saver()
+        session.run(tg.global_variables_initializer())
+        for wrong in "abc":
+            tg.write_checkpoint("c", dict.fromkeys("abc", 1) | {wrong: [1, 1]})
+            with pytest.raises(tg.errors.InvalidArgumentError, match=f"save/{wrong}/restored"):
+                saver.restore(session, "c")
+        assert session.run(variables) == [0, 0, 0]
+
+
+def test_a_mistake_in_saving_writes_nothing():
+    graph, *_, saver = program(tg)
+    with pytest.raises(tg.errors.GraphError, match="must be a session"):
+        saver.save(None, "run/model")
+    with tg.Session(graph) as session, pytest.raises(tg.errors.DTypeError, match="global_step"):
+        saver.save(session, "run/model", 1.5)
+    assert not os.listdir()

@@ -160,3 +160,42 @@ def test_an_initializer_may_require_partition_info(graph):
 
     variable = tg.get_variable("w", [2], initializer=ones, collections=["local_variables"])
     assert tg.local_variables() == tg.get_collection_ref("local_variables") == [variable]
+
+
+def test_any_function_may_be_an_initializer(graph):
+    shaped = tg.get_variable("shaped", [2], initializer=tg.ones)
+    counts = tg.get_variable("counts", initializer=lambda: tg.range(2))
+    assert counts.dtype is tg.int32
+    assert np.array(initialized(graph).run([shaped, counts])).tolist() == [[1, 1], [0, 1]]
+
+
+def test_an_assignment_keeps_to_the_declared_shape(graph):
+    fixed, free = tg.Variable([1.0, 2.0]), tg.Variable([1.0, 2.0], shape=[None])
+    value = tg.placeholder(tg.float32)
+    with initialized(graph) as session:
+        for step in tg.assign(fixed, value), fixed.assign(value, read_value=False):
+            with pytest.raises(tg.errors.InvalidArgumentError, match="not compatible"):
+                session.run(step, {value: [1, 2, 3]})
+        assert session.run(fixed.assign(value), {value: [3, 4]}).tolist() == [3, 4]
+        assert session.run(free.assign(value), {value: [1, 2, 3]}).shape == (3,)
+
+
+def test_a_handle_without_an_initializer_can_be_loaded(graph):
+    variable = tg.Variable.from_handle(tg.raw_ops.VarHandleOp(tg.int32, [], shared_name="bare"))
+    with tg.Session(graph) as session:
+        variable.load(3)
+        session.run(variable.initializer)
+        assert session.run([variable, variable.initialized_value()]) == [3, 3]
+
+
+def test_a_copy_goes_on_with_the_names_of_scopes_and_survives_a_failure(graph):
+    def layer():
+        with tg.variable_scope(None, "layer"):
+            return tg.get_variable("w", [1])
+
+    layer()
+    with pytest.raises(tg.errors.ShapeError):
+        tg.get_variable("failed", [2], initializer=lambda shape, dtype: tg.zeros([3]))
+    with graph.copy().as_default():
+        assert layer().name == "layer_1/w:0"
+    assert layer().name == "layer_1/w:0"

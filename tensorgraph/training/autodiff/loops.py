@@ -18,9 +18,9 @@ from tensorgraph.training.autodiff.paths import Paths
 from tensorgraph.training.autodiff.sweep import Autodiff, Step
 from tensorgraph.training.control.loops import Loop
 from tensorgraph.training.control.ordering import LOOPS
+from tensorgraph.training.variables import tells_more
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Outline
-from tensorgraph.values.tensor_shape import TensorShape
 
 # From the last values of the backward loop's variables, by position, to one gradient.
 _Finish = Callable[[dict[int, Tensor]], Gradient]
@@ -137,17 +137,13 @@ def _backward(
     vague = [
         (result, told[index])
         for index, result in results.items()
-        if isinstance(result, Tensor) and index in told and _adds_to(told[index], result.shape)
+        if isinstance(result, Tensor) and index in told and tells_more(told[index], result.shape)
     ]
     # What the body's ops tell of a shape holds outside it only if they are sure to have run.
     if vague and _is_entered(forward):
         for result, sizes in vague:
             result.set_shape(sizes)
     return results
-
-
-def _adds_to(sizes: list[int | None], known: TensorShape) -> bool:
-    return known.is_compatible_with(sizes) and known.merge_with(sizes) != known
 
 
 def _is_entered(op: Operation) -> bool:

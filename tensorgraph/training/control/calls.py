@@ -11,6 +11,7 @@ import numpy as np
 
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.context import current
 from tensorgraph.graph.scopes import graph_of, op_scope
 from tensorgraph.ops.gradient import IndexedSlices
 from tensorgraph.training.control import structures
@@ -58,20 +59,18 @@ def function(
 ) -> _Python:
     """A decorator that builds `func` once as a function of the graph, and then only calls of it.
 
-    It is built again for each graph, for tensors of another dtype or shape, and for other values
-    of the arguments that are not tensors or arrays. Effects in it happen in program order. If it
-    returns no tensor, a call gives the operation to run. Python's `if` and `while` are never
-    converted to ops, so `autograph` can only be False.
+    It is built again for each graph and device, for tensors of another dtype or shape, and for
+    other values of the arguments that are not tensors or arrays. Effects in it happen in program
+    order. If it returns only None, a call gives the operation to run. Python's `if` and `while`
+    are never converted to ops, so `autograph` can only be False.
     """
     if autograph:
         raise GraphError("There is no autograph. Write `tg.cond` and `tg.while_loop` yourself.")
     if func is None:
         return partial(function, name=name)
     python = check_callable(func, "func")
-    label = re.sub(r"[^A-Za-z0-9_]", "", name or getattr(func, "__name__", "")).lstrip(
-        "_0123456789"
-    )
-    label = label or "function"
+    letters = re.sub(r"[^A-Za-z0-9_]", "", name or getattr(func, "__name__", ""))
+    label = letters.lstrip("_0123456789") or "function"
     active: set[Hashable] = set()
 
     @wraps(func)
@@ -81,7 +80,7 @@ def function(
         known = [leaf.flow if isinstance(leaf, TensorArray) else leaf for leaf in given]
         with op_scope(None, label, known) as scope:
             graph, operands = graph_of(()), list(map(structures.as_tensor, passed))
-            key = (call, _signature([args, kwargs], operands))
+            key = (call, current.get().device, _signature([args, kwargs], operands))
             traced: _Traced | None = graph.functions.traces.get(key)
             if traced is None or not traced.is_usable_in(graph):
                 if key in active:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -13,14 +13,19 @@ from tensorgraph.graph.context import using
 from tensorgraph.graph.scopes import graph_of, op_scope
 from tensorgraph.ops.basics import constant
 from tensorgraph.ops.control.contents import Contents
+from tensorgraph.ops.cotangents import carries_gradient
 from tensorgraph.training.control import structures
 from tensorgraph.training.control.branches import as_predicate, stated_shape
+from tensorgraph.training.control.retracing import drop_replaced
 from tensorgraph.training.control.tensor_array import TensorArray
 from tensorgraph.training.control.tracing import LOWERED, Site, Trace, check_callable
 from tensorgraph.training.sharing import AUTO_REUSE, get_variable_scope, variable_scope
+from tensorgraph.training.variables import made_variables
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Outline
 from tensorgraph.values.tensor_shape import TensorShape
+
+_PARALLEL_ITERATIONS = 10
 
 
 class Loop:
@@ -49,10 +54,23 @@ class Loop:
             self.test.results[0] = self.test.results[0] & goes_on if self.test.results else goes_on
         return self.body.argument(position)
 
-    def finish(self, name: str, parallel_iterations: int = 10) -> dict[int, Tensor]:
+    def finish_as_written(self, name: str, parallel_iterations: int | None) -> dict[int, Tensor]:
+        """`finish` for a user's loop. All that it captures has a gradient, as in TensorFlow."""
+        if parallel_iterations is None:
+            parallel_iterations = _PARALLEL_ITERATIONS
+        if not isinstance(parallel_iterations, int) or parallel_iterations < 1:
+            raise GraphError(
+                f"`parallel_iterations` must be a positive int, but is {parallel_iterations!r}."
+            )
+        keep = [index for tensor, index in self.site.captured.items() if carries_gradient(tensor)]
+        return self.finish(name, parallel_iterations, keep)
+
+    def finish(
+        self, name: str, parallel_iterations: int = _PARALLEL_ITERATIONS, keep: Iterable[int] = ()
+    ) -> dict[int, Tensor]:
         """Build the op. Returns the last value of each variable, by position."""
         site = self.site
-        test, body = site.finish([self.test, self.body], passes_on=self.body)
+        test, body = site.finish([self.test, self.body], passes_on=self.body, keep=keep)
         op = site.build(
             "While" if site.is_stateful else "StatelessWhile",
             site.inputs(),
@@ -98,14 +116,16 @@ def run_loop(
         _first_guess(tensor) if shape is None else _first_guess(tensor)._replace(shape=shape.dims)
         for tensor, shape in zip(initial, invariants)
     ]
-    library = graph_of(()).functions
-    count = len(library)
+    library, made = graph_of(()).functions, made_variables(graph_of(()))
+    count, first = len(library), len(made)
     sharing: AbstractContextManager[Any] = nullcontext()
     while True:
         loop = Loop()
         positions = list(map(loop.carry, initial, outlines))
+        latest = len(made)
         with sharing:
             trace(loop, positions)
+        drop_replaced(made[first:latest], made[latest:], loop.site)
         results = [loop.body.results[position] for position in positions]
         for index, (result, shape) in enumerate(zip(results, invariants)):
             _check_variable(index, initial[index], result, shape)
@@ -117,7 +137,7 @@ def run_loop(
         loop.body.close()
         for name in list(library)[count:]:
             library.remove(name)
-        # The variables that the body made stay, and it gets them again.
+        # What the body made with `get_variable`, it gets again.
         sharing = variable_scope(get_variable_scope(), reuse=AUTO_REUSE, auxiliary_name_scope=False)
 
 
@@ -179,7 +199,7 @@ def while_loop(
                 loop.count_up_to(limit)
 
         loop, positions = run_loop(trace, initial, _invariants(variables, shape_invariants))
-        last = loop.finish(scope, check_parallelism(parallel_iterations))
+        last = loop.finish_as_written(scope, parallel_iterations)
         results = structures.like(variables, [leave(last[p], back_prop) for p in positions])
     is_single = len(variables) == 1 and not (return_same_structure and variables is loop_vars)
     return results[0] if is_single else results
@@ -188,13 +208,6 @@ def while_loop(
 def leave(output: Tensor, back_prop: bool) -> Tensor:
     """An output of a loop, as users get it. Fetching the op's own would compute all the others."""
     return build("Identity" if back_prop else "StopGradient", output)
-
-
-def check_parallelism(count: int | None) -> int:
-    """The value for a loop's `parallel_iterations`."""
-    if count is not None and (not isinstance(count, int) or count < 1):
-        raise GraphError(f"`parallel_iterations` must be a positive int, but is {count!r}.")
-    return count or 10
 
 
 def _iteration_limit(value: Any) -> Tensor:

@@ -11,7 +11,7 @@ from tensorgraph.graph.builder import build, convert_to_tensor
 from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.control.lists import ANY_SHAPE
 from tensorgraph.training.control import structures
-from tensorgraph.training.control.loops import Loop, check_parallelism, leave, run_loop
+from tensorgraph.training.control.loops import Loop, leave, run_loop
 from tensorgraph.training.control.tensor_array import TensorArray
 from tensorgraph.training.control.tracing import check_callable
 from tensorgraph.values import shapes
@@ -51,7 +51,7 @@ def map_fn(
             if preferred not in (None, result.dtype):
                 raise DTypeError(f"`fn` was said to return {preferred}, but returns {result!r}.")
         arrays = [_collect(loop, rows.count, index, result) for result in results]
-        last = loop.finish(scope, check_parallelism(parallel_iterations))
+        last = loop.finish_as_written(scope, parallel_iterations)
         return structures.with_leaves(returned, _stacks(arrays, last, back_prop))
 
 
@@ -112,7 +112,7 @@ def scan(
                 arrays.append(_collect(loop, rows.count, index, result, given))
 
         loop, _ = run_loop(trace, initial, [None] * len(initial))
-        last = loop.finish(scope, check_parallelism(parallel_iterations))
+        last = loop.finish_as_written(scope, parallel_iterations)
         return structures.with_leaves(template, _stacks(arrays, last, back_prop))
 
 

@@ -43,12 +43,15 @@ class Site:
         self.facts.append(fact)
         return len(self.operands) - 1
 
-    def finish(self, traces: Sequence[Trace], *, passes_on: Trace | None = None) -> list[Function]:
+    def finish(
+        self, traces: Sequence[Trace], *, passes_on: Trace | None = None, keep: Iterable[int] = ()
+    ) -> list[Function]:
         """Complete the functions, and add them to the library.
 
         `passes_on` is a loop's body, which returns each operand that it has no other result for.
+        `keep` has the positions of captured operands that stay even if nothing needs them.
         """
-        effects, used = Effects(), set[int]()
+        effects, used = Effects(), set(keep)
         for trace in traces:
             used |= trace.tidy(effects)
         unused = sorted(set(self.captured.values()) - used, reverse=True)

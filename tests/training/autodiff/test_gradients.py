@@ -262,6 +262,9 @@ def test_a_v1_loop_that_cannot_run_twice(v1_control_flow):
         "api.cond(x[0] > 0, lambda: x, lambda: x + api.stop_gradient(v))",
         "api.function(lambda a: (a, v * 2), autograph=False)(x)[0]",
         "api.while_loop(lambda a: a[0] < v[0], lambda a: a * 2, [x])",
+        "api.while_loop(lambda a: a[0] < 9, lambda a: (a * v, a * 2)[1], [x])",
+        "api.map_fn(lambda pair: pair[0] * 2, (x, v * 2), api.float32)",
+        "api.scan(lambda total, row: total * 2, x, v[0])",
     ],
 )
 def test_what_only_leads_to_an_unused_result_gets_zeros_as_in_tensorflow(source):

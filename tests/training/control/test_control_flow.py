@@ -131,6 +131,48 @@ def test_variables_made_in_a_body_are_made_once():
     assert [variable.name for variable in tg.global_variables()] == ["cell/w:0"]
 
 
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_body_that_is_called_again_leaves_one_of_each_variable(graph, is_nested):
+    kept = []
+
+    def grow(h):
+        kept[:] = kept or [tg.Variable([1.0])]
+        fresh = tg.Variable(lambda: kept[0] * 2)
+        with tg.variable_scope(None, "layer", regularizer=tg.nn.l2_loss):
+            return tg.concat([h, kept[0], fresh, tg.get_variable("w", initializer=[3.0])], 0)
+
+    def loop(body, start):
+        return tg.while_loop(lambda h: tg.size(h) < 3, body, [start])
+
+    grown = loop((lambda h: loop(grow, h)) if is_nested else grow, tg.zeros([1]))
+    assert run(grown).tolist() == [0, 1, 2, 3]
+    assert len(tg.trainable_variables()) == sum(op.type == "VarHandleOp" for op in graph) == 3
+    assert len(tg.get_collection(tg.GraphKeys.REGULARIZATION_LOSSES)) == 1
+
+
+def test_a_variable_that_a_body_makes_for_later_stays():
+    kept = []
+
+    def grow(h):
+        kept[:] = kept or [tg.Variable(5)]
+        return tg.concat([h, h], 0)
+
+    tg.while_loop(lambda h: tg.size(h) < 3, grow, [tg.zeros([1])])
+    assert run(kept) == [5]
+
+
+def test_what_a_loop_captures_in_vain_needs_no_feed():
+    unused = tg.placeholder(tg.float32)
+    assert run(tg.while_loop(lambda h: h < 3, lambda h: (h * unused, h + 1)[1], [0.0])) == 3
+
+
+def test_a_function_runs_on_the_device_of_each_call():
+    double = tg.function(lambda x: x * 2)
+    with tg.device("/job:nowhere"):
+        double(np.int32(1))
+    assert run(double(np.int32(1))) == 2
+
+
 def test_named_dimensions_come_through():
     x = tg.placeholder(tg.float32, ["seq", "batch", 3])
     assert str(tg.map_fn(lambda row: row[:, :2], x).shape) == "(seq, batch, 2)"
