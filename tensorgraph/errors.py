@@ -193,9 +193,9 @@ _MOST_CANDIDATES = 50_000
 _LONGEST_NAME = 300
 
 
-def suggest(name: str, choices: Iterable[str]) -> str:
+def suggest(name: object, choices: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the choices nearest to `name`; or nothing."""
-    wanted = name[:_LONGEST_NAME].lower()
+    wanted = str(name)[:_LONGEST_NAME].lower()
     by_lower = {choice.lower(): choice for choice in islice(choices, _MOST_CANDIDATES)}
     in_a_scope = [key for key in by_lower if key.endswith(f"/{wanted}")]
     nearest = in_a_scope[:3] or difflib.get_close_matches(wanted, by_lower)

@@ -1,4 +1,4 @@
-"""From the dtypes of an op's inputs and the attrs given to a node's complete, checked attrs."""
+"""From the values that are given for a node's attrs to `Attrs`, by the op's signature."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from tensorgraph.errors import DTypeError, GraphError, listed, suggest
+from tensorgraph.graph.names import check_text
 from tensorgraph.registry.schema import Arg, OpSchema
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attr, Attrs
@@ -18,8 +19,23 @@ Signature = Sequence[DType | tuple[DType, ...]]
 _SIMPLE = frozenset({bool, int, str, bytes, DType, type(None)})
 
 
+def typed_attrs(op_type: str, schema: OpSchema | None, given: Mapping[str, Any]) -> Attrs:
+    """Just these attrs, each of the kind that the signature has for it, or else that it tells."""
+    if not isinstance(given, Mapping):
+        raise DTypeError(f"Give the attrs of {op_type} by name, as in {{'T': tg.float32}}.")
+    entries = {}
+    for name, value in given.items():
+        spec = schema.attrs.get(name) if schema else None
+        check_text(name, "An attr's name")
+        try:
+            entries[name] = Attr.of(value, spec and spec.kind)
+        except GraphError as error:
+            raise type(error)(f"Attr {name!r} of {op_type}: {error}") from None
+    return Attrs(entries)
+
+
 def bind_attrs(schema: OpSchema, signature: Signature, given: Mapping[str, Any]) -> Attrs:
-    """The node's attrs. Nodes that are built alike share the result, and so its checks."""
+    """All that a node needs, checked against its inputs' dtypes. Like nodes share the result."""
     simple: list[tuple[str, Any, Any]] = []
     for name, value in given.items():
         kind = type(value)

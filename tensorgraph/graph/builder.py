@@ -107,8 +107,10 @@ def _append(
         names = [leader for op in own for leader in op._attrs.colocations or [op._name]]
         attrs = attrs.with_colocations(sorted(names))
     given, resolved = [tensor.fact for tensor in inputs], resolve(schema, attrs)
+    op = Operation(graph, name, schema.name, attrs, context.device)
+    op._inputs = tuple(inputs)
     try:
-        facts = inference.apply(schema.name, given, resolved)
+        facts = inference.apply(op, given, resolved)
         if schema.name in demands():
             for objection in rank_objections(schema.name, resolved, given):
                 raise ShapeError(objection)
@@ -118,8 +120,6 @@ def _append(
         raise ShapeError(
             f"its inputs or attrs are not of the form that it needs ({error!r})"
         ) from error
-    op = Operation(graph, name, schema.name, attrs, context.device)
-    op._inputs = tuple(inputs)
     if context.control_inputs:
         op._control = _control_inputs(graph, context.control_inputs, inputs)
     inference.facts[op] = facts

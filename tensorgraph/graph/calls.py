@@ -10,8 +10,8 @@ from tensorgraph.values.facts import Fact, Outline
 
 if TYPE_CHECKING:
     from tensorgraph.graph.function import Function
-    from tensorgraph.graph.graph import Graph
     from tensorgraph.graph.library import Library
+    from tensorgraph.graph.operation import Operation
 
 CALL_OPS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 # Each level of calls takes a dozen frames of Python's stack.
@@ -27,26 +27,25 @@ class Calls:
         self._library = library
         self._known: dict[str, dict[Hashable, list[Fact | Outline]]] = {}
         self._active: list[Function] = []
-        self._callers: dict[str, set[Graph]] = {}
+        self._callers: dict[str, set[Operation]] = {}
 
     def forget(self, name: str) -> None:
         """Clear all that may rest on a function, which was added, changed or removed."""
         names = [name]
         for changed in names:
             self._known.pop(changed, None)
-            for graph in self._callers.pop(changed, ()):
-                graph._inference.facts.clear()
-                graph._inference.conflicts.clear()
-                if graph._function is not None:
-                    names.append(graph._function.name)
+            for op in self._callers.pop(changed, ()):
+                op._graph._inference.forget(op)
+                if op._graph._function is not None:
+                    names.append(op._graph._function.name)
 
-    def note_use(self, caller: Inference, name: str) -> None:
+    def note_use(self, caller: Operation, name: str) -> None:
         """Record that facts rest on the function of this name, or on there being none."""
-        self._callers.setdefault(name, set()).add(caller.graph)
+        self._callers.setdefault(name, set()).add(caller)
 
-    def infer(self, caller: Inference, name: str, arguments: Sequence[Fact]) -> list[Fact] | None:
+    def infer(self, name: str, arguments: Sequence[Fact]) -> list[Fact] | None:
+        """The facts of a function's results, or None if they cannot be inferred."""
         function: Function | None = self._library.get(name)
-        self.note_use(caller, name)
         if function is None:
             return None
         known = self._known.setdefault(name, {})

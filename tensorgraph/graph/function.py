@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tensorgraph.errors import FormatError, GraphError
 from tensorgraph.graph import function_header, node_codec
 from tensorgraph.graph.graph_codec import read_nodes
+from tensorgraph.graph.names import check_text
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import Tensor
 from tensorgraph.proto import wire
@@ -50,6 +51,10 @@ class Function:
 
     def __repr__(self) -> str:
         return f"<tg.Function {self._name!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A deep copy or an unpickled one belongs to the copy of the whole graph."""
+        return getattr, (self.graph, "function")
 
     @property
     def name(self) -> str:
@@ -153,6 +158,7 @@ class Function:
     def set_attr(self, name: str, value: Any) -> None:
         """Set one of the function's own attrs, or with None, remove it."""
         _ = self.graph
+        check_text(name, "An attr's name")
         if value is None:
             self._header.attr.pop(name, None)
         else:

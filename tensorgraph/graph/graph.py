@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 from tensorgraph.errors import DTypeError, GraphError, UnknownNameError, listed, suggest
 from tensorgraph.graph import context, node_codec
+from tensorgraph.graph.binding import typed_attrs
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.copying import copy_into
 from tensorgraph.graph.function import Function
@@ -19,7 +20,7 @@ from tensorgraph.graph.graph_codec import encode_graph, read_into
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.graph.inference import Inference
 from tensorgraph.graph.library import Library
-from tensorgraph.graph.names import check_name, reserve_name
+from tensorgraph.graph.names import check_name, check_text, reserve_name
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import Tensor, TensorLike
 from tensorgraph.graph.uses import Uses
@@ -27,7 +28,7 @@ from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import GraphDef, VersionDef
 from tensorgraph.proto.wire import Buffer
 from tensorgraph.values import shapes
-from tensorgraph.values.attrs import Attr, Attrs
+from tensorgraph.values.attrs import Attrs
 from tensorgraph.values.shapes import Shape
 
 OpLike: TypeAlias = Operation | str
@@ -242,11 +243,13 @@ class Graph:
 
         `raw_ops` is the checked way. A `name` must be free; without one, the op's is made unique.
         """
-        if name is not None and name in self._by_name:
+        check_text(op_type, "An op's type")
+        check_text(device, "A device")
+        if name is not None and check_text(name, "A name") in self._by_name:
             raise GraphError(f"The graph already has an operation {name!r}. Choose another name.")
-        typed = self._typed(op_type, attrs or _NO_ATTRS)
-        tensors = tuple(map(self._tensor, inputs))
-        control = tuple(dict.fromkeys(map(self._producer_op, control_inputs)))
+        typed = self._typed(op_type, _NO_ATTRS if attrs is None else attrs)
+        tensors = tuple(map(self._tensor, _each(inputs)))
+        control = tuple(dict.fromkeys(map(self._producer_op, _each(control_inputs))))
         op = Operation(self, name or self.unique_name(op_type), op_type, typed, device)
         op._inputs, op._control = tensors, control
         self._insert(op)
@@ -254,7 +257,7 @@ class Graph:
 
     def remove(self, ops: OpLike | Iterable[OpLike]) -> None:
         """Remove one operation or several, unless others still use them."""
-        doomed = dict.fromkeys(map(self._op, [ops] if isinstance(ops, Operation | str) else ops))
+        doomed = dict.fromkeys(map(self._op, _each(ops)))
         uses = self._uses()
         for op in doomed:
             if self._function is not None and op in self._function._boundary:
@@ -301,11 +304,12 @@ class Graph:
     ) -> None:
         """Replace the given parts of an operation, which keeps its name, place and users."""
         op = self._op(op)
-        op_type = op._type if type is None else type
-        tensors = op._inputs if inputs is None else tuple(map(self._tensor, inputs))
+        op_type = op._type if type is None else check_text(type, "An op's type")
+        device = op._device if device is None else check_text(device, "A device")
+        tensors = op._inputs if inputs is None else tuple(map(self._tensor, _each(inputs)))
         control = op._control
         if control_inputs is not None:
-            control = tuple(dict.fromkeys(map(self._producer_op, control_inputs)))
+            control = tuple(dict.fromkeys(map(self._producer_op, _each(control_inputs))))
         typed = op._attrs if attrs is None else self._typed(op_type, attrs)
         if self._function is not None and (type is not None or attrs is not None):
             # Inside a function, users spell out the names of this op's outputs.
@@ -318,8 +322,7 @@ class Graph:
         if self._use_index:
             self._use_index.discard(op)
         op._type, op._inputs, op._control, op._attrs = op_type, tensors, control, typed
-        op._device = op._device if device is None else device
-        op._source = None
+        op._device, op._source = device, None
         if self._use_index:
             self._use_index.add(op)
         self._changed()
@@ -328,22 +331,22 @@ class Graph:
         """Feed one input of an operation from another tensor."""
         op = self._op(op)
         inputs: list[TensorOrName] = list(op._inputs)
-        if not -len(inputs) <= index < len(inputs):
-            raise GraphError(f"{op.name!r} has {len(inputs)} inputs, so none at index {index}.")
+        if index not in range(-len(inputs), len(inputs)):
+            raise GraphError(f"{op.name!r} has {len(inputs)} inputs, so none at index {index!r}.")
         inputs[index] = tensor
         self.update(op, inputs=inputs)
 
     def rewire(self, old: TensorOrName, new: TensorOrName, *, keep: Iterable[OpLike] = ()) -> None:
         """Make the consumers of `old` take `new`, except those in `keep` and `new`'s own op."""
         source, target = self._tensor(old), self._tensor(new)
-        kept = {target._op, *map(self._op, keep)}
+        kept = {target._op, *map(self._op, _each(keep))}
         for user in source.consumers():
             if user not in kept:
                 self.update(user, inputs=[target if t is source else t for t in user._inputs])
 
     def rewire_control(self, old: OpLike, new: Iterable[OpLike]) -> None:
         """Make the operations that wait for `old` wait for those in `new` instead."""
-        source, targets = self._producer_op(old), list(map(self._producer_op, new))
+        source, targets = self._producer_op(old), list(map(self._producer_op, _each(new)))
         for user in source.users():
             if source in user._control and user not in targets:
                 others = [op for op in user._control if op is not source]
@@ -361,7 +364,7 @@ class Graph:
 
     def reorder(self, ops: Iterable[OpLike]) -> None:
         """Put all the operations in the given order."""
-        order = dict.fromkeys(map(self._op, ops))
+        order = dict.fromkeys(map(self._op, _each(ops)))
         if len(order) != len(self._ops):
             raise GraphError(f"An order must name all {len(self)} operations, not {len(order)}.")
         self._ops = order
@@ -413,15 +416,7 @@ class Graph:
     def _typed(self, op_type: str, attrs: Mapping[str, Any]) -> Attrs:
         if isinstance(attrs, Attrs):
             return attrs
-        schema = self._functions.find_schema(op_type)
-        kinds = {name: spec.kind for name, spec in schema.attrs.items()} if schema else {}
-        entries = {}
-        for name, value in attrs.items():
-            try:
-                entries[name] = Attr.of(value, kinds.get(name))
-            except GraphError as error:
-                raise type(error)(f"Attr {name!r} of {op_type}: {error}") from None
-        return Attrs(entries)
+        return typed_attrs(op_type, self._functions.find_schema(op_type), attrs)
 
     def _insert(self, op: Operation) -> None:
         if self._finalized:
@@ -480,6 +475,9 @@ class Graph:
         known[tensor._index] = shape if earlier is None else shapes.merge(earlier, shape)
         self._inference.forget(tensor._op)
         self._revision += 1
+        if self._function is not None:
+            self._functions._calls.forget(self._function.name)
+            self._functions.graph._revision += 1
 
     def _changed(self) -> None:
         self._revision += 1
@@ -491,6 +489,12 @@ class Graph:
         body = Graph()
         body._functions, body._function = self._functions, function
         return body
+
+
+def _each(items: Any) -> Iterable[Any]:
+    """One item may stand where several are taken."""
+    is_one = isinstance(items, str | TensorLike) or not isinstance(items, Iterable)
+    return [items] if is_one else items
 
 
 def _body_of(graph: Graph, function_name: str) -> Graph:

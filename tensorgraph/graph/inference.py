@@ -43,13 +43,17 @@ class Inference:
         """For a function's arguments."""
         self.declared: dict[Operation, dict[int, Shape]] = {}
         """From `set_shape`."""
+        self._current: Operation | None = None
 
     @property
     def producer(self) -> int:
         return self.graph.producer
 
     def call(self, function: FunctionRef, arguments: Sequence[Fact]) -> list[Fact] | None:
-        return self.graph._functions._calls.infer(self, function.name, arguments)
+        calls = self.graph._functions._calls
+        assert self._current is not None
+        calls.note_use(self._current, function.name)
+        return calls.infer(function.name, arguments)
 
     def of(self, op: Operation) -> Sequence[Fact]:
         """The facts of an operation's outputs."""
@@ -143,7 +147,7 @@ class Inference:
             return self._finish(op, [self.given[op]])
         resolved = op.resolved
         try:
-            facts = self.apply(op._type, inputs, resolved)
+            facts = self.apply(op, inputs, resolved)
             return self._finish(op, facts) if op in self.declared else facts
         except MALFORMED as error:
             if isinstance(error, ShapeError):
@@ -159,9 +163,9 @@ class Inference:
                 facts[index] = facts[index].reshaped(shapes.merge(facts[index].shape, shape))
         return tuple(facts)
 
-    def apply(self, op_type: str, inputs: Sequence[Fact], resolved: Resolved) -> Sequence[Fact]:
+    def apply(self, op: Operation, inputs: Sequence[Fact], resolved: Resolved) -> Sequence[Fact]:
         """Run an op's rule. The signature decides the number and the dtypes of the outputs."""
-        declared = resolved.dtypes
+        op_type, declared, self._current = op._type, resolved.dtypes, op
         rule = SHAPE_RULES.get(op_type)
         result: Any
         if op_type in self.graph._functions._by_name:
@@ -171,7 +175,7 @@ class Inference:
         else:
             result = _stored_shapes(resolved)
             if resolved.schema is None:
-                self.graph._functions._calls.note_use(self, op_type)
+                self.graph._functions._calls.note_use(op, op_type)
         if declared and len(declared) == 1 and type(result) is not list:
             # By far the commonest case: one output, whose dtype the attrs tell.
             fact = result if type(result) is Fact else Fact(declared[0], result)

@@ -60,7 +60,7 @@ class Values(ChainMap[str, Any]):
     """Values by variable name. Those that were set lie over those that are read on demand."""
 
     def __missing__(self, name: str) -> Any:
-        raise UnknownNameError(f"No variable {name!r} has a value.{suggest(str(name), self)}")
+        raise UnknownNameError(f"No variable {name!r} has a value.{suggest(name, self)}")
 
     def __repr__(self) -> str:
         return f"<values of {len(self):,} variables>"
@@ -268,7 +268,7 @@ def sharing(op: Operation) -> tuple[bytes, ...]:
 
 def _variable(graph: Graph, name: str) -> Operation:
     if name not in graph or graph[name].type not in VARIABLE_OPS:
-        hint = suggest(str(name), (op.name for op in variable_ops(graph)))
+        hint = suggest(name, (op.name for op in variable_ops(graph)))
         raise UnknownNameError(f"The graph has no variable {name!r}.{hint}")
     return graph[name]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 
-from tensorgraph.errors import GraphError
+from tensorgraph.errors import DTypeError, GraphError
 
 VALID_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
 
@@ -17,6 +17,17 @@ def check_name(name: str) -> None:
             f"{name!r} is not a valid name. Start with a letter, a digit or '.', "
             "and go on with those or any of '_', '-', '/' and '>'."
         )
+
+
+def check_text(text: str, what: str) -> str:
+    """Refuse at once what could not be saved later, though TensorFlow's rules need not hold."""
+    if not isinstance(text, str) or not (text.isascii() or _is_unicode(text)):
+        raise DTypeError(f"{what} must be a string of valid Unicode, but is {text!r}.")
+    return text
+
+
+def _is_unicode(text: str) -> bool:
+    return text.encode(errors="ignore").decode() == text
 
 
 def reserve_name(name: str, counts: dict[str, int], taken: Container[str]) -> str:

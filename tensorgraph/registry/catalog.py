@@ -49,7 +49,7 @@ def get_schema(op_type: str) -> OpSchema:
     schema = find_schema(op_type)
     if schema is None:
         raise UnknownNameError(
-            f"There is no op {op_type!r}.{suggest(str(op_type), op_types())} "
+            f"There is no op {op_type!r}.{suggest(op_type, op_types())} "
             "A custom op must first be made known with `load_op_library` or `register_ops`."
         )
     return schema

@@ -159,3 +159,31 @@ def test_after_any_edits_the_graph_agrees_with_its_file(edits):
         return [(op.name, op.output().shape, sorted(u.name for u in op.users())) for op in g]
 
     assert described(graph) == described(tg.loads(tg.dumps(graph, "pb")))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda graph: graph.add("NoOp", name=5),
+        lambda graph: graph.add("NoOp", name="\ud800"),
+        lambda graph: graph.add(None, name="n"),
+        lambda graph: graph.add("NoOp", attrs=["T"]),
+        lambda graph: graph.update("x", type=3),
+        lambda graph: graph.set_device("x", 0),
+        lambda graph: graph.set_attr("x", 5, True),
+        lambda graph: graph.set_input("y", "0", "other"),
+        lambda graph: graph.remove(None),
+    ],
+)
+def test_what_could_not_be_saved_is_refused_at_once(graph, edit):
+    before = tg.dumps(graph, "pb")
+    with pytest.raises(tg.Error):
+        edit(graph)
+    assert tg.dumps(graph, "pb") == before
+
+
+def test_one_item_may_stand_for_a_list(graph):
+    op = graph.add("Neg", "other", control_inputs=graph["z"])
+    graph.rewire_control("z", "x")
+    graph.rewire("other", "y", keep=op)
+    assert op.node_def.input == ["other", "^x"]

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -63,3 +65,37 @@ def test_a_users_own_op_takes_the_same_decorators():
             assert str(tg.raw_ops.UsersTwice(tg.placeholder("float32", ["n"])).shape) == "(2*n,)"
     finally:
         del tg.registry.rules.SHAPE_RULES["UsersTwice"]
+
+
+def two_calls():
+    with tg.Graph().as_default() as built:
+        x = tg.placeholder(tg.float32, [None, 3], name="x")
+        inner = tg.function(tg.identity, name="inner")
+        tg.identity(tg.function(lambda a: inner(a), name="outer")(x), name="nested")
+        tg.identity(tg.function(lambda a: -a, name="other")(x), name="apart")
+    graph = tg.loads(tg.dumps(built, "pb"))
+    (body,) = [f.graph for name, f in graph.functions.items() if name.startswith("inner")]
+    return graph, body
+
+
+def test_an_edit_in_a_function_clears_the_facts_of_its_callers_alone():
+    graph, body = two_calls()
+    assert graph["nested"].output().shape == [None, 3]
+    untouched = graph["apart"].output().fact
+    body.update(body.function.outputs[0].op, type="Size", attrs={"T": tg.float32})
+    assert graph["nested"].output().shape == []
+    assert graph["apart"].output().fact is untouched
+
+
+def test_a_shape_set_in_a_function_reaches_its_callers():
+    graph, body = two_calls()
+    assert graph["nested"].output().shape == [None, 3]
+    body.function.outputs[0].set_shape([5, 3])
+    assert graph["nested"].output().shape == [5, 3]
+
+
+def test_a_function_is_pickled_with_its_graph():
+    _, body = two_calls()
+    twin = pickle.loads(pickle.dumps(body.function))
+    assert twin.as_function_def() == body.function.as_function_def()
+    assert twin.graph is not body

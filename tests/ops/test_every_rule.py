@@ -115,7 +115,7 @@ def test_no_rule_contradicts_tensorflow_and_nearly_all_are_as_precise():
             inputs = [tensor.fact for tensor in trial.op.inputs]
             assert not list(rank_objections(op_type, trial.op.resolved, inputs)), op_type
             try:
-                facts = trial.graph._inference.apply(op_type, inputs, trial.op.resolved)
+                facts = trial.graph._inference.apply(trial.op, inputs, trial.op.resolved)
             except tg.errors.ShapeError:
                 continue
             reached.add(op_type)
