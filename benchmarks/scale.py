@@ -60,7 +60,7 @@ def _tasks(data: bytes) -> dict[str, Work]:
         "gradients": lambda g: tg.gradients(g.get_tensor_by_name(output), g["x"].outputs),
         "check": tg.check,
         "diff": lambda g: tg.diff(g, transforms.add_prefix(g, "p")),
-        "set_input_shapes": partial(transforms.set_input_shapes, shapes={"x": [1, 4]}),
+        "set_input_shapes": partial(transforms.set_input_shapes, shapes={"x": [3, 4]}),
         "implant_constants": partial(transforms.implant_constants, values={"x": np.ones((1, 4))}),
         "rename": partial(transforms.rename, names={"x": "input"}),
         "import_graph_def": _import,
@@ -72,19 +72,27 @@ def _tasks(data: bytes) -> dict[str, Work]:
     return tasks
 
 
-def _growth() -> None:
-    small, large = _tasks(workloads.chain(2000)), _tasks(workloads.chain(20_000))
-    print("From 2,000 to 20,000 nodes, each with its load:")
+def _ten_times(work: Work) -> None:
+    for _ in range(10):
+        work()
+
+
+def _growth(title: str, make: Callable[[int], bytes]) -> None:
+    small, large = _tasks(make(2000)), _tasks(make(20_000))
+    print(f"From 2,000 to 20,000 nodes of {title}, each with its load:")
     for name in small:
-        few, many = best_times({"few": small[name], "many": large[name]}).values()
-        print(f"  {name:28} {many:6.2f} s, {many / few:4.1f} times the time", flush=True)
+        # Both samples are equally long: a short one would more often escape the machine's noise.
+        work = {"few": partial(_ten_times, small[name]), "many": large[name]}
+        few, many = best_times(work).values()
+        print(f"  {name:28} {many:6.2f} s, {10 * many / few:4.1f} times the time", flush=True)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         _memory(Path(folder))
     with warnings.catch_warnings(action="ignore"):
-        _growth()
+        _growth("a chain", workloads.chain)
+        _growth("calls of functions", workloads.calls)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 import tensorgraph as tg
 
 NODES_PER_LAYER = 5
+NODES_PER_CALL = 8
 
 
 def layer_weights(layers: int, width: int) -> list[tuple[Any, Any]]:
@@ -32,6 +34,19 @@ def author_chain(api: Any, weights: list[tuple[Any, Any]]) -> Any:
 def chain(nodes: int, width: int = 4) -> bytes:
     """The GraphDef of such a chain."""
     return tg.dumps(author_chain(tg, layer_weights(nodes // NODES_PER_LAYER, width)), "pb")
+
+
+def calls(nodes: int) -> bytes:
+    """A chain of calls, each of a function of its own that holds a layer and a `Reshape`."""
+    with tg.Graph().as_default() as graph:
+        x = tg.placeholder(tg.float32, [1, 4], name="x")
+        for kernel, bias in layer_weights(nodes // NODES_PER_CALL, 4):
+            x = tg.function(partial(_reshaped_layer, kernel, bias), name="layer")(x)
+    return tg.dumps(graph, "pb")
+
+
+def _reshaped_layer(kernel: Any, bias: Any, x: tg.Tensor) -> tg.Tensor:
+    return tg.reshape(tg.nn.relu(x @ kernel + bias), [1, 4])
 
 
 def frozen_keras(application: str) -> bytes:
