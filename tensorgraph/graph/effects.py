@@ -26,13 +26,16 @@ PYTHON_OPS = frozenset({"PyFunc", "PyFuncStateless", "EagerPyFunc"})
 # These are flagged stateful in case that their functions are, so the functions decide.
 _CALLS = frozenset({"StatefulPartitionedCall", "If", "Case", "While"})
 _CHECKS = frozenset({"Abort", "CheckNumerics", "CheckNumericsV2"})
+# These write into their first input.
+_IN_PLACE = frozenset({"InplaceAdd", "InplaceSub", "InplaceUpdate", "_ParallelConcatUpdate"})
+_ALWAYS = FILE_OPS | PYTHON_OPS | _CHECKS | _IN_PLACE
 
 
 def _has_own_effects(op: Operation) -> bool:
     schema = op.schema
     if op.type in op.graph.functions:
         return False
-    if schema is None or op.type in FILE_OPS or op.type in PYTHON_OPS or op.type in _CHECKS:
+    if schema is None or op.type in _ALWAYS:
         return True
     if any(function.name not in op.graph.functions for function in op.attrs.functions()):
         return True

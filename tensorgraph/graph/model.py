@@ -27,6 +27,8 @@ from tensorgraph.values.dtypes import DType
 from tensorgraph.values.tensor_shape import TensorShape
 
 VARIABLE_OPS = frozenset({"Variable", "VariableV2", "VarHandleOp"})
+# As a shared name, this gives a resource storage of its own, freed with its last handle.
+ANONYMOUS = b"cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 SERVE = "serve"
 # TensorFlow's name for the op that loads all tables, by which a bare graph's is found.
 INIT_ALL_TABLES = "init_all_tables"
@@ -263,7 +265,8 @@ def declared(variable: Operation) -> tuple[DType, TensorShape]:
 def sharing(op: Operation) -> tuple[bytes, ...]:
     """The container and the name under which nodes share a variable or table; or nothing."""
     names = op.attrs.get("container", b""), op.attrs.get("shared_name")
-    return names if all(type(name) is bytes for name in names) and names[1] else ()
+    is_shared = all(type(name) is bytes for name in names) and names[1] not in (b"", ANONYMOUS)
+    return names if is_shared else ()
 
 
 def _variable(graph: Graph, name: str) -> Operation:

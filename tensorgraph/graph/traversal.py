@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from typing import TypeVar
 
 from tensorgraph.graph.function import Function
 from tensorgraph.graph.graph import Graph
@@ -11,9 +12,12 @@ from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import Tensor
 
 
+_Item = TypeVar("_Item", bound=Hashable)
+
+
 def reachable(
-    roots: Iterable[Operation], neighbours: Callable[[Operation], Iterable[Operation]]
-) -> dict[Operation, None]:
+    roots: Iterable[_Item], neighbours: Callable[[_Item], Iterable[_Item]]
+) -> dict[_Item, None]:
     """The roots and all that `neighbours` leads to, as a set with a repeatable order."""
     found = dict.fromkeys(roots)
     stack = list(found)
@@ -97,17 +101,15 @@ def called_functions(op: Operation) -> list[Function]:
 
 def needed_functions(ops: Iterable[Operation]) -> list[Function]:
     """The functions that these operations call, directly or not, and their gradient functions."""
-    found = dict.fromkeys(function for op in ops for function in called_functions(op))
-    stack = list(found)
-    gradients = stack[0]._library.gradients if stack else {}
-    while stack:
-        function = stack.pop()
-        called = [other for op in function.graph for other in called_functions(op)]
-        for other in [*called, function._library.get(gradients.get(function.name, ""))]:
-            if other is not None and other not in found:
-                found[other] = None
-                stack.append(other)
-    return list(found)
+    called = [function for op in ops for function in called_functions(op)]
+    gradients = called[0]._library.gradients if called else {}
+
+    def needed_by(function: Function) -> list[Function]:
+        gradient = function._library.get(gradients.get(function.name, ""))
+        inner = [other for op in function.graph for other in called_functions(op)]
+        return inner if gradient is None else [*inner, gradient]
+
+    return list(reachable(called, needed_by))
 
 
 def all_graphs(graph: Graph) -> list[Graph]:
