@@ -11,7 +11,6 @@ from tensorgraph.graph.inference import MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import Tensor
 
-
 _Item = TypeVar("_Item", bound=Hashable)
 
 
