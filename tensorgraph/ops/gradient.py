@@ -64,7 +64,6 @@ def gradient_rule(
     broadcasts: bool = False,
     takes_sparse: bool = False,
     takes_none: bool = False,
-    takes_autodiff: bool = False,
 ) -> Callable[[_Rule], _Rule]:
     """Register the decorated function as the gradient of these ops.
 
@@ -75,12 +74,19 @@ def gradient_rule(
         broadcasts: The results have the output's shape, and are to be summed to each input's.
         takes_sparse: It may be given `IndexedSlices`, which otherwise become dense first.
         takes_none: An output that has no gradient gives None; otherwise zeros, if it is a float.
-        takes_autodiff: Its first argument is the means to differentiate a function's body.
     """
+    flags = {"broadcasts": broadcasts, "takes_sparse": takes_sparse, "takes_none": takes_none}
+    return _registering(op_types, **flags)
 
+
+def body_gradient_rule(*op_types: str) -> Callable[[_Rule], _Rule]:
+    """`gradient_rule` for ops that run functions. The rule's first argument is autodiff's step."""
+    return _registering(op_types, takes_sparse=True, takes_none=True, takes_autodiff=True)
+
+
+def _registering(op_types: Sequence[str], **flags: bool) -> Callable[[_Rule], _Rule]:
     def register(rule: _Rule) -> _Rule:
-        entry = GradientRule(rule, broadcasts, takes_sparse, takes_none, takes_autodiff)
-        GRADIENT_RULES.update(dict.fromkeys(op_names(op_types), entry))
+        GRADIENT_RULES.update(dict.fromkeys(op_names(op_types), GradientRule(rule, **flags)))
         return rule
 
     return register

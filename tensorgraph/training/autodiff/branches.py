@@ -10,7 +10,7 @@ from tensorgraph.graph.builder import build, build_all
 from tensorgraph.graph.scopes import control_dependencies
 from tensorgraph.ops import cotangents
 from tensorgraph.ops.basics import cast
-from tensorgraph.ops.gradient import Gradient, Gradients, IndexedSlices, gradient_rule
+from tensorgraph.ops.gradient import Gradient, Gradients, IndexedSlices, body_gradient_rule
 from tensorgraph.training.autodiff import tape
 from tensorgraph.training.autodiff.bodies import callee, differentiate_body, resolve
 from tensorgraph.training.autodiff.paths import Paths
@@ -52,7 +52,7 @@ def _through(
     )
 
 
-@gradient_rule(*CALLS, takes_autodiff=True, takes_sparse=True, takes_none=True)
+@body_gradient_rule(*CALLS)
 def _call_gradient(step: Step, op: Operation, *seeds: Gradient) -> Gradients:
     given = op.graph.functions.gradients.get(callee(op).name)
     if given is not None:
@@ -105,7 +105,7 @@ def _call_given(op: Operation, gradient: FunctionRef, seeds: Sequence[Gradient])
     return build_all("StatefulPartitionedCall", [*op.inputs, *dense], f=gradient, Tout=types)
 
 
-@gradient_rule(*BRANCHES, takes_autodiff=True, takes_sparse=True, takes_none=True)
+@body_gradient_rule(*BRANCHES)
 def _branches_gradient(step: Step, op: Operation, *seeds: Gradient) -> Gradients:
     tape.record(step.autodiff, op, tape.unrepeatable(step.autodiff, op))
     selector, *operands = operands_again(step.autodiff, op)

@@ -9,7 +9,7 @@ from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.builder import build, convert_to_tensor
 from tensorgraph.ops import cotangents
 from tensorgraph.ops.control.lists import ANY_SHAPE
-from tensorgraph.ops.gradient import Gradient, Gradients, IndexedSlices, gradient_rule
+from tensorgraph.ops.gradient import Gradient, Gradients, IndexedSlices, body_gradient_rule
 from tensorgraph.training.autodiff import tape
 from tensorgraph.training.autodiff.bodies import differentiate_body
 from tensorgraph.training.autodiff.branches import operands_again, sparse_parts, with_zeros
@@ -26,7 +26,7 @@ from tensorgraph.values.facts import Outline
 _Finish = Callable[[dict[int, Tensor]], Gradient]
 
 
-@gradient_rule(*LOOPS, takes_autodiff=True, takes_sparse=True, takes_none=True)
+@body_gradient_rule(*LOOPS)
 def _while_gradient(step: Step, op: Operation, *seeds: Gradient) -> Gradients:
     found = _connected(step, op, seeds)
     return found if op in step.autodiff.own_loops else with_zeros(step, op, found)
