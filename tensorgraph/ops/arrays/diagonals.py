@@ -195,11 +195,8 @@ def _matrix_diag_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 @gradient_rule("MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3")
 def _matrix_diag_part_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    source = op.inputs[0]
-    rows, columns = source.fact.dim(-2), source.fact.dim(-1)
-    if isinstance(rows, int) and isinstance(columns, int):
-        return matrix_diag(gradient, num_rows=rows, num_cols=columns, **_layout(op, 1))
-    return matrix_set_diag(zeros_like(source), gradient, **_layout(op, 1))
+    # TensorFlow does not import a `matrix_diag` with given sides and a diagonal of unknown length.
+    return matrix_set_diag(zeros_like(op.inputs[0]), gradient, **_layout(op, 1))
 
 
 @gradient_rule("MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3")

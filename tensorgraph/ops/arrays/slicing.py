@@ -67,7 +67,9 @@ def _slice_gradient(op: Operation, gradient: Tensor) -> Gradients:
     source, before = op.inputs[:2]
     whole, taken = (sizes.shape(t, out_type=before.dtype) for t in (source, op.outputs[0]))
     paddings = build("Pack", [before, whole - taken - before], axis=1)
-    return build("Pad", gradient, sizes.folded(paddings))
+    # A size such as `n - 1` cancels in inference, but for an empty source it is the special -1.
+    is_static = source.shape.is_fully_defined()
+    return build("Pad", gradient, sizes.folded(paddings) if is_static else paddings)
 
 
 def strided_slice(

@@ -250,3 +250,21 @@ def test_gradients_beyond_tensorflow(function, expected):
         (gradient,) = tg.gradients(function(scalar), [scalar])
     with session_for(graph) as session:
         assert session.run(gradient.name) == expected
+
+
+def test_the_gradient_of_all_but_the_last_of_nothing_is_empty():
+    with tg.Graph().as_default() as graph:
+        x = tg.placeholder("float32", [None])
+        (gradient,) = tg.gradients(tg.slice(x, [0], tg.shape(x) - 1), x)
+    with session_for(graph) as session:
+        assert session.run(gradient.name, {x.name: []}).shape == (0,)
+
+
+def test_the_gradient_of_a_diagonal_imports_where_tensorflow_knows_less():
+    with tg.Graph().as_default() as graph:
+        x = tg.placeholder("float32", [None, 2, 3])
+        matrices = tg.reshape(x, [tg.shape(x)[0], 3, -1])
+        (gradient,) = tg.gradients(tg.sin(tg.matrix_diag_part(matrices)), x)
+    with session_for(graph) as session:
+        result = session.run(gradient.name, {x.name: np.zeros((1, 2, 3))})
+    assert result.ravel().tolist() == [1, 0, 0, 1, 0, 0]
