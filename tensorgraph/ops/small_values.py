@@ -52,10 +52,11 @@ def _values(sources: Sequence[Fact]) -> list[Array] | None:
 
 def vector(fact: Fact) -> Sizes | None:
     """The entries of an integer vector of known length. Kernels take a scalar for one of one."""
-    if fact.rank is not None and fact.rank > 1:
+    if len(fact.shape or ()) > 1:
         raise ShapeError(f"expected a vector, but got shape {fact.describe_shape()}")
-    entries = fact.as_vector().entries()
-    return None if entries is None else tuple(entries.flat)
+    entries = fact.value if fact.dtype.is_integer else None
+    entries = fact.as_vector().entries() if entries is None else entries
+    return None if entries is None else tuple(entries.ravel().tolist())
 
 
 def counts(fact: Fact, what: str) -> Sizes | None:

@@ -33,6 +33,16 @@ def fed(*shape, dtype="float32", low=0.1, high=0.9):
     return Fed(np.asarray(values > 0.5 if dtype == "bool" else values).astype(dtype))
 
 
+def ints(*values, dtype="int32"):
+    """A fed vector, whose entries inference cannot see."""
+    return Fed(np.array(values, dtype))
+
+
+def one(value):
+    """A fed int32 scalar."""
+    return Fed(np.array(value, "int32"))
+
+
 def session_for(graph):
     """A TensorFlow session on our graph or on TensorFlow's."""
     if isinstance(graph, tg.Graph):

@@ -35,8 +35,10 @@ _Index = _Span | int | SymbolicDim | None
 @shape_rule("StridedSlice")
 def _strided_slice(node: Node) -> Inferred:
     source, *bounds = node.inputs
-    length = shapes.merge((None,), *[fact.shape for fact in bounds])
-    begin, end, strides = (vector(f if f.shape == length else f.reshaped(length)) for f in bounds)
+    if bounds[0].rank != 1 or len({fact.shape for fact in bounds}) > 1:
+        length = shapes.merge((None,), *[fact.shape for fact in bounds])
+        bounds = [fact if fact.shape == length else fact.reshaped(length) for fact in bounds]
+    begin, end, strides = map(vector, bounds)
     if source.shape is None:
         return None
     if begin is None or end is None or strides is None:

@@ -75,7 +75,7 @@ class Contents(NamedTuple):
 
 def _combined(first: Shape, second: Shape) -> Shape:
     """Like `shapes.merge`, but an unknown dimension stays None."""
-    if first is None or second is None:
+    if first is None or second is None or first == second:
         return second if first is None else first
     if not shapes.compatible(first, second):
         return shapes.join(first, second)

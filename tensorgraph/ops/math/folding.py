@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ _EXACT_FLOATS = (dtypes.float32, dtypes.float64)
 
 
 def _is_at_most(x: Size, y: Size) -> bool | None:
+    if type(x) is int and type(y) is int:
+        return x <= y
     if is_signed(x) or is_signed(y):
         return True if x == y else None
     return True if is_nonnegative(y - x) else False if is_nonnegative(x - y - 1) else None
@@ -180,6 +183,8 @@ def fold(op_type: str, inputs: Sequence[Fact], dtype: DType, shape: Sizes | None
         if value is None:
             return Fact(dtype, shape)
         values.append(value)
+    if is_integer and shape == ():
+        return integer_fact(dtype, meaning(*[value.item() for value in values]))
     if is_integer:
         return integer_fact(dtype, np.frompyfunc(meaning, len(values), 1)(*values))
     with np.errstate(all="ignore"):
@@ -189,26 +194,33 @@ def fold(op_type: str, inputs: Sequence[Fact], dtype: DType, shape: Sizes | None
 def integer_fact(dtype: DType, entries: Any) -> Fact:
     """The fact of exact results, of which some may be None or may not fit `dtype`."""
     entries = np.asarray(entries, object)
+    if not (dtype.is_integer or dtype.is_bool):
+        return Fact(dtype, entries.shape)
     flat = entries.ravel().tolist()
-    if not dtype.is_integer:
-        return Fact(dtype, entries.shape) if None in flat else Fact.of_value(dtype, entries)
-    bits = int(dtype.name.partition("int")[2].partition("_")[0])
-    bounds = range(2**bits) if dtype.is_unsigned else range(-(2 ** (bits - 1)), 2 ** (bits - 1))
-    fitting = [entry is not None and _fits(entry, dtype, bounds) for entry in flat]
+    fitting = [entry is not None and _fits(entry, dtype) for entry in flat]
     if not all(fitting):
-        if not any(fitting):
+        if dtype.is_bool or not any(fitting):
             return Fact(dtype, entries.shape)
-        kept = [entry if fits else unknown_integer() for entry, fits in zip(flat, fitting)]
-        entries = np.array(kept, object).reshape(entries.shape)
-    return Fact.of_value(dtype, entries)
+        flat = [entry if fits else unknown_integer() for entry, fits in zip(flat, fitting)]
+        entries = np.array(flat, object).reshape(entries.shape)
+    is_symbolic = SymbolicDim in map(type, flat)
+    return Fact(dtype, entries.shape, entries if is_symbolic else entries.astype(dtype.numpy))
 
 
-def _fits(entry: Size, dtype: DType, bounds: range) -> bool:
+@cache
+def _bounds(dtype: DType) -> range:
+    return range(2) if dtype.is_bool else range(int(dtype.min), int(dtype.max) + 1)
+
+
+def _fits(entry: Size, dtype: DType) -> bool:
     if not isinstance(entry, SymbolicDim):
-        return int(entry) in bounds
+        return int(entry) in _bounds(dtype)
     if dtype not in _SIZE_TYPES:
         return False
+    if is_signed(entry):
+        # It may wrap around whatever its form, so it is neither divided nor compared.
+        return True
     try:
-        return entry.substitute(dict.fromkeys(entry.symbols, _ORDINARY_SIZE)) in bounds
+        return entry.substitute(dict.fromkeys(entry.symbols, _ORDINARY_SIZE)) in _bounds(dtype)
     except (ZeroDivisionError, ShapeError):
         return False

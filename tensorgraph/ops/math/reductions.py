@@ -16,7 +16,7 @@ from tensorgraph.ops.basics import cast
 from tensorgraph.ops.cotangents import shape_of
 from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.math.derivatives import conjugate, masked, product_of_others
-from tensorgraph.ops.math.folding import fold, integer_fact, operand
+from tensorgraph.ops.math.folding import fold, integer_fact, is_small, operand
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike
@@ -157,7 +157,8 @@ def _without_some(shape: Sizes, axes: Fact) -> Shape:
 
 def _reduced_value(op_type: str, x: Fact, axes: list[int], shape: Sizes) -> Fact | None:
     value = operand(x) if x.dtype.is_integer or x.dtype.is_bool else None
-    if value is None:
+    # An empty constant may have a vast dimension, which the result then fills.
+    if value is None or not is_small(shape):
         return None
     sizes = [size for size in shape if isinstance(size, int)]
     if x.dtype.is_bool:

@@ -20,13 +20,14 @@ def _range(node: Node) -> Inferred:
     if not node.inputs[0].dtype.is_integer:
         return (_length_of_float_range(node),)
     start, limit, delta = (fact.scalar() for fact in node.inputs)
+    distance = limit - start
     length: Dim
     # The kernel refuses to step away from the limit, so the length needs no lower bound.
     if isinstance(delta, int):
-        _check_direction(limit - start, delta)
-        length = (limit - start + delta - (1 if delta > 0 else -1)) // delta
+        _check_direction(distance, delta)
+        length = distance if delta == 1 else (distance + delta - (1 if delta > 0 else -1)) // delta
     else:
-        length = (limit - start + delta - 1) // delta if is_nonnegative(delta) else None
+        length = (distance + delta - 1) // delta if is_nonnegative(delta) else None
     if not isinstance(length, int) or length > MAX_VALUE_SIZE:
         return (length,)
     if isinstance(start, int) and isinstance(delta, int):

@@ -7,16 +7,7 @@ import tensorgraph as tg
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph.builder import build_all
 from tensorgraph.registry.rules import SHAPE_RULES
-from tests.ops.harness import Fed, check_rule, fed, session_for
-
-
-def ints(*values, dtype="int32"):
-    """A fed vector, whose entries inference cannot see."""
-    return Fed(np.array(values, dtype))
-
-
-def one(value):
-    return Fed(np.array(value, "int32"))
+from tests.ops.harness import check_rule, fed, ints, one, session_for
 
 
 def grid(*shape):
@@ -254,6 +245,8 @@ def test_old_files_mix_scalars_and_vectors(op_type, inputs, shape):
         row("BroadcastTo", 1, [2**20, 2**20]),
         row("Pad", [[1]], [[0, 2**20]] * 2),
         row("DynamicStitch", [[2**30]], [[1]]),
+        row("Sum", np.zeros((0, 2**40), "int32"), 0),
+        row("All", np.zeros((0, 2**40), "bool"), 0),
     ],
 )
 def test_large_results_have_a_shape_but_no_value(op_type, inputs, attrs):

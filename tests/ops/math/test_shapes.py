@@ -6,15 +6,7 @@ from hypothesis.extra.numpy import array_shapes, mutually_broadcastable_shapes
 
 import tensorgraph as tg
 from tensorgraph.graph.builder import build, build_all
-from tests.ops.harness import Fed, check_rule, fed
-
-
-def ints(*values):
-    return Fed(np.array(values, "int32"))
-
-
-def one(value):
-    return Fed(np.array(value, "int32"))
+from tests.ops.harness import Fed, check_rule, fed, ints, one
 
 
 def square(*batch):
