@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import threading
 import weakref
 from contextlib import ExitStack
@@ -172,6 +173,14 @@ def _staged(value: Any, graph: Graph, handles: dict[Tensor, Handle], is_item: bo
     return value
 
 
+def _name_resource(op: Operation) -> None:
+    """The library would give all calls with the same attrs one variable, table or queue."""
+    makes_one = any(tensor.dtype is dtypes.resource for tensor in op.outputs)
+    if makes_one and op.resolved.values.get("shared_name") == b"":
+        name = _ANONYMOUS if op.type == "VarHandleOp" else f"eager_{os.urandom(8).hex()}"
+        op.graph.set_attr(op, "shared_name", name)
+
+
 def execute(op_type: str, /, *inputs: Any, **attrs: Any) -> Any:
     """Run one op now, on arrays or Python values: `execute("MatMul", a, b, transpose_b=True)`.
 
@@ -194,8 +203,7 @@ def execute(op_type: str, /, *inputs: Any, **attrs: Any) -> Any:
             **{key: _staged(value, graph, handles) for key, value in attrs.items()},
         )
     op = graph.get_operations()[-1]
-    if op_type == "VarHandleOp" and not op.get_attr("shared_name"):
-        graph.set_attr(op, "shared_name", _ANONYMOUS)
+    _name_resource(op)
     if not all(t in handles or t.op.type == "Const" for t in op.inputs):
         raise DTypeError(f"{op_type} got a list of handles where it takes one tensor.")
     refuse_fatal(all_operations(graph))

@@ -73,12 +73,16 @@ class CheckedRun:
                 checked[tensor] = self._check(tensor, twins[tensor.op].output(tensor.value_index))
             return checked[tensor]
 
+        def finished(op: Operation) -> Operation:
+            # Its other outputs may be dead or mean nothing, unless something takes them.
+            return after_check(op.output()).op if op.outputs else twins[op]
+
         for op, twin in twins.items():
             if op not in shared:
-                control = [twins[other] for other in op.control_inputs]
+                control = map(finished, op.control_inputs)
                 graph.update(twin, inputs=map(after_check, op.inputs), control_inputs=control)
                 redirect_calls(twin, names)
-        targets = [after_check(x) if isinstance(x, Tensor) else twins[x] for x in wanted]
+        targets = [after_check(x) if isinstance(x, Tensor) else finished(x) for x in wanted]
         inputs = [(twins.get(t.op) or graph[t.op.name]).output(t.value_index) for t in fed]
         self._plan = runner.plan(graph, targets, inputs)
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from bisect import bisect
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterable
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from tensorgraph.errors import InvalidArgumentError
 from tensorgraph.files import PathLike, write_file
-from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph import Function, Graph, Operation
 from tensorgraph.graph.traversal import called_functions, needed_functions
 from tensorgraph.proto.config_pb2 import NodeExecStats, RunMetadata
 
@@ -74,14 +74,12 @@ class Profile:
 
     def rows(self, by: Grouping = "op") -> list[Row]:
         """The time of each operation, op type or scope, slowest first. A scope sums all in it."""
-        if by not in ("op", "scope", "type"):
+        if by not in _GROUPS:
             raise InvalidArgumentError(f"Group by 'op', 'scope' or 'type', not by {by!r}.")
         nanoseconds: Counter[str] = Counter()
         calls: Counter[str] = Counter()
         for span in self._kernels:
-            for key in (
-                _scopes(span.name) if by == "scope" else [span.name if by == "op" else span.type]
-            ):
+            for key in _GROUPS[by](span):
                 nanoseconds[key] += span.duration
                 calls[key] += 1
         return [Row(key, total / 1e9, calls[key]) for key, total in nanoseconds.most_common()]
@@ -108,8 +106,9 @@ class Profile:
         for span in self._spans:
             nanoseconds[span.name] += span.duration
         heat: dict[str, float] = {}
+        places = _Places(self._graph, nanoseconds)
         for name, total in nanoseconds.items():
-            for key in _drawn_as(self._graph, name, nanoseconds):
+            for key in places.of(name):
                 heat[key] = heat.get(key, 0) + total / 1e6
         return heat
 
@@ -145,6 +144,13 @@ def _scopes(name: str) -> list[str]:
     return [name[: index + 1] for index, letter in enumerate(name) if letter == "/"] or [_TOP_LEVEL]
 
 
+_GROUPS: dict[str, Callable[[Span], list[str]]] = {
+    "op": lambda span: [span.name],
+    "scope": lambda span: _scopes(span.name),
+    "type": lambda span: [span.type],
+}
+
+
 def _owner(graph: Graph, name: str) -> Operation | None:
     """The operation that the optimizer named a node after: `name` itself, or a prefix."""
     while name and name not in graph:
@@ -152,14 +158,29 @@ def _owner(graph: Graph, name: str) -> Operation | None:
     return graph[name] if name else None
 
 
-def _drawn_as(graph: Graph, name: str, timed: Container[str]) -> list[str]:
-    """The operation that a kernel counts for, and the one that it is in a function's body."""
-    if name in graph:
-        return [name]
-    op, parts = _owner(graph, name), name.split("/")
-    # An inlined function's kernels have the call's name in front, and those of another do not.
-    functions = [*(needed_functions([op]) if op else ()), *graph.functions.values()]
-    tails = ("/".join(parts[start:]) for start in range(len(parts)))
-    inner = (f"{f.name}/{tail}" for tail in tails for f in functions if tail in f.graph)
-    outer = [op.name] if op and not (op.name in timed and called_functions(op)) else []
-    return [*outer, *islice(inner, 1)]
+class _Places:
+    """Finds where in a graph the time of a kernel is drawn."""
+
+    def __init__(self, graph: Graph, timed: Container[str]) -> None:
+        self._graph, self._timed = graph, timed
+        self._anywhere = _by_op_name(graph.functions.values())
+        self._under: dict[Operation, dict[str, Function]] = {}
+
+    def of(self, name: str) -> list[str]:
+        """The operation that a kernel counts for, and the one that it is in a function's body."""
+        if name in self._graph:
+            return [name]
+        op, parts = _owner(self._graph, name), name.split("/")
+        if op and op not in self._under:
+            self._under[op] = _by_op_name(needed_functions([op]))
+        # An inlined function's kernels have the call's name in front, and those of another do not.
+        tables = [self._under[op], self._anywhere] if op else [self._anywhere]
+        tails = ("/".join(parts[start:]) for start in range(len(parts)))
+        inner = (f"{t[tail].name}/{tail}" for tail in tails for t in tables if tail in t)
+        outer = [op.name] if op and not (op.name in self._timed and called_functions(op)) else []
+        return [*outer, *islice(inner, 1)]
+
+
+def _by_op_name(functions: Iterable[Function]) -> dict[str, Function]:
+    """For the name of each operation in these functions, the first that has one."""
+    return {op.name: function for function in reversed(list(functions)) for op in function.graph}

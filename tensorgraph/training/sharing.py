@@ -63,9 +63,29 @@ class _Store:
         self.variables: dict[str, Variable] = {}
         # By each leading part of their names, and by "" for all of them.
         self.opened: defaultdict[str, set[str]] = defaultdict(set)
+        # For each default name, by the scope around it: below this number, all are taken.
+        self.counts: defaultdict[str, dict[str, int]] = defaultdict(dict)
         self.root = VariableScope()
 
-    def holders(self, name: str) -> list[set[str]]:
+    def take(self, name: str) -> None:
+        for names in self._holders(name):
+            names.add(name)
+
+    def release(self, name: str) -> None:
+        for names in self._holders(name):
+            names.discard(name)
+        self.counts.pop(name.rpartition("/")[0], None)
+
+    def free_suffix(self, name: str) -> str:
+        """What makes the name of a scope one that is not taken: nothing, `_1`, `_2` and so on."""
+        counts = self.counts[name.rpartition("/")[0]]
+        count = counts.get(name, 0)
+        while name + (suffix := f"_{count}" if count else "") in self.opened[""]:
+            count += 1
+        counts[name] = count
+        return suffix
+
+    def _holders(self, name: str) -> list[set[str]]:
         """The sets in `opened` that list the scope `name` while it is taken."""
         outer = accumulate(name.split("/")[:-1], lambda head, part: f"{head}/{part}")
         return [self.opened[prefix] for prefix in ("", *outer)]
@@ -129,17 +149,13 @@ def variable_scope(
         settings.update(constraint=constraint, reuse=reuse or None)
         vars(scope).update({key: value for key, value in settings.items() if value is not None})
         label = scope.name.rpartition("/")[2] if reentered else name_or_scope or default_name
-        for names in store.holders(scope.name):
-            names.add(scope.name)
+        store.take(scope.name)
         inside = store.opened[scope.name] if reentered or scope.name else set()
         kept = set(inside if reentered else ())
         token = _entered.set((store, scope))
+        naming = name_scope(str(label)) if label and auxiliary_name_scope else nullcontext()
         try:
-            with (
-                name_scope(str(label))
-                if label and auxiliary_name_scope
-                else nullcontext() as prefix
-            ):
+            with naming as prefix:
                 if not reentered:
                     scope.original_name_scope = prefix or ""
                 yield scope
@@ -147,18 +163,13 @@ def variable_scope(
             _entered.reset(token)
             # Entering the scope again must give its unnamed inner scopes the same names again.
             for inner in inside - kept:
-                for names in store.holders(inner):
-                    names.discard(inner)
+                store.release(inner)
 
 
 def _unused(store: _Store, outer: VariableScope, name: str | None) -> str:
     if not name:
         raise GraphError("`variable_scope` needs a name, a scope or a `default_name`.")
-    unique, count = name, 0
-    while outer._full_name(unique) in store.opened[""]:
-        count += 1
-        unique = f"{name}_{count}"
-    return unique
+    return name + store.free_suffix(outer._full_name(name))
 
 
 def get_variable(

@@ -122,3 +122,13 @@ def test_threads():
 def test_mistakes(graph, call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def test_resources_are_shared_only_by_name():
+    for name, expected in ("", 0), ("common", 1):
+        first, second = (tg.execute("FIFOQueueV2", [tg.int32], shared_name=name) for _ in range(2))
+        tg.execute("QueueEnqueueV2", first, [1])
+        assert tg.execute("QueueSizeV2", second) == expected
+    first, second = (tg.execute("MutableHashTableV2", tg.int32, tg.int32) for _ in range(2))
+    tg.execute("LookupTableInsertV2", first, [1], [2])
+    assert [tg.execute("LookupTableSizeV2", table) for table in (first, second)] == [1, 0]

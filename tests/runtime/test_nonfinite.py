@@ -66,3 +66,11 @@ def test_inside_loops_and_branches(monkeypatch, in_functions):
         assert found.tensor.op.type == "Log"
         assert (found.tensor.graph.function is not None) == in_functions
         assert np.isnan(session.run(result.name, {"rounds": 9}))
+
+
+def test_an_operation_that_is_only_run_is_checked_too(session):
+    x = tg.placeholder(tg.float32)
+    loss = tg.log(x, name="loss")
+    for fetch in "loss", tg.group(loss):
+        assert session.find_nonfinite(fetch, {x: 1}) is None
+        assert session.find_nonfinite(fetch, {x: 0}).tensor is loss

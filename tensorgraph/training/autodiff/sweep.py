@@ -19,7 +19,8 @@ from tensorgraph.ops.gradient import Gradient, IndexedSlices
 from tensorgraph.registry.rules import GradientRule
 from tensorgraph.training.autodiff.dataflow import Region, needs_twin
 from tensorgraph.training.autodiff.paths import Paths, rule_of
-from tensorgraph.training.control.ordering import Effect, Effects
+from tensorgraph.training.autodiff.writes import Writes
+from tensorgraph.training.control.ordering import Effects
 from tensorgraph.training.control.tracing import is_being_traced, origin
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.tensor_shape import TensorShape
@@ -43,23 +44,17 @@ class Autodiff:
         self._roots: list[Operation] = []
 
     @cached_property
-    def _writers(self) -> dict[Tensor, list[Operation]]:
-        """By handle, the writes that are sure to come before the gradients are computed."""
+    def _writes(self) -> Writes:
+        """Those that are sure to come before the gradients are computed."""
         graph = graph_of(())
         # In a body that is being traced, all that was built so far comes first.
         earlier = ancestors([*self._roots, *(graph if is_being_traced(graph) else ())])
-        writers = defaultdict(list)
-        for op in earlier:
-            if (handles := _handles(op)) and Effect.WRITE in self.effects.of(op):
-                for handle in handles:
-                    writers[handle].append(op)
-        return writers
+        return Writes(earlier, self.effects)
 
     def is_overwritten(self, op: Operation) -> bool:
         """Whether a variable that `op` reads may have changed before its gradient is computed."""
         # Within a body, the outermost op has answered for all.
-        writers = [] if self.depth else [w for h in _handles(op) for w in self._writers.get(h, ())]
-        return bool(writers) and not ancestors([op]).keys() >= set(writers)
+        return not self.depth and self._writes.may_follow(op)
 
     def sweep(
         self, seeds: Iterable[Seed], xs: Sequence[Tensor], stops: Collection[Tensor] = ()
@@ -116,20 +111,6 @@ class Step:
         self.autodiff = autodiff
         self.wanted = wanted
         """For each input of the op, whether its gradient is needed."""
-
-
-def _handles(op: Operation) -> list[Tensor]:
-    """The resources that an operation is given, as they were before any op passed them on."""
-    return [before_identities(t) for t in op.inputs if t.dtype is dtypes.resource]
-
-
-def before_identities(tensor: Tensor) -> Tensor:
-    """The tensor that a chain of `Identity` ops and captures starts from."""
-    seen = set()
-    while (tensor := origin(tensor)).op.type == "Identity" and tensor not in seen:
-        seen.add(tensor)
-        tensor = tensor.op.inputs[0] if tensor.op.inputs else tensor
-    return tensor
 
 
 def _scope_name(op: Operation) -> str:

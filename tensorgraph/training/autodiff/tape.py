@@ -19,7 +19,8 @@ from tensorgraph.graph.traversal import needed_functions, reachable
 from tensorgraph.ops.basics import constant
 from tensorgraph.ops.control.lists import ANY_SHAPE
 from tensorgraph.training.autodiff.bodies import callee, resolve
-from tensorgraph.training.autodiff.sweep import Autodiff, before_identities
+from tensorgraph.training.autodiff.sweep import Autodiff
+from tensorgraph.training.autodiff.writes import before_identities
 from tensorgraph.training.control.ordering import CALLS, LOOPS, Effect, runs_functions
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs, FunctionRef

@@ -155,7 +155,7 @@ def _collect(
     position = loop.carry(array.flow)
     with loop.body.building():
         loop.body.results[position] = (
-            array.with_flow(loop.body.argument(position)).write(index, item).flow
+            array._with_flow(loop.body.argument(position)).write(index, item).flow
         )
     return array, position
 
@@ -163,5 +163,5 @@ def _collect(
 def _stacks(
     arrays: Sequence[tuple[TensorArray, int]], last: dict[int, Tensor], back_prop: bool
 ) -> list[Tensor]:
-    stacks = [array.with_flow(last[position]).stack() for array, position in arrays]
+    stacks = [array._with_flow(last[position]).stack() for array, position in arrays]
     return stacks if back_prop else [leave(stack, back_prop) for stack in stacks]

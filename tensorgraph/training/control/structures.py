@@ -84,7 +84,9 @@ def like(template: Any, tensors: Iterable[Tensor]) -> Any:
     def restore(leaf: Any) -> Any:
         if leaf is None:
             return None
-        return leaf.with_flow(next(remaining)) if isinstance(leaf, TensorArray) else next(remaining)
+        return (
+            leaf._with_flow(next(remaining)) if isinstance(leaf, TensorArray) else next(remaining)
+        )
 
     return with_leaves(template, [restore(leaf) for leaf in leaves(template)])
 

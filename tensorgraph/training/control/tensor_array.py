@@ -51,7 +51,7 @@ class TensorArray:
         self.flow = flow
         """The list itself, as a variant tensor."""
 
-    def with_flow(self, flow: Tensor) -> TensorArray:
+    def _with_flow(self, flow: Tensor) -> TensorArray:
         """An array like this one around another list."""
         twin = copy(self)
         twin.flow = flow
@@ -100,27 +100,29 @@ class TensorArray:
             item = convert_to_tensor(value, self.dtype)
             grows = {"resize_if_index_out_of_bounds": self.dynamic_size or None}
             flow = build("TensorListSetItem", self.flow, index, item, name=scope, **grows)
-        return self.with_flow(flow)
+        return self._with_flow(flow)
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
         """The array with the elements at `indices` set to the rows of `value`."""
         with op_scope(name, "TensorArrayScatter", self.flow) as scope:
             rows = convert_to_tensor(value, self.dtype)
             flow = build("TensorListScatterIntoExistingList", self.flow, rows, indices, name=scope)
-        return self.with_flow(flow)
+        return self._with_flow(flow)
 
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
         """An array whose elements are the rows of `value`."""
         with op_scope(name, "TensorArrayUnstack", self.flow) as scope:
             rows = convert_to_tensor(value, self.dtype)
-            return self.with_flow(build("TensorListFromTensor", rows, self._declared(), name=scope))
+            return self._with_flow(
+                build("TensorListFromTensor", rows, self._declared(), name=scope)
+            )
 
     def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
         """An array whose elements are runs of the rows of `value`, with these lengths."""
         with op_scope(name, "TensorArraySplit", self.flow) as scope:
             rows = convert_to_tensor(value, self.dtype)
             counts = build("Cast", lengths, DstT=dtypes.int64)
-            return self.with_flow(
+            return self._with_flow(
                 build("TensorListSplit", rows, self._declared(), counts, name=scope)
             )
 

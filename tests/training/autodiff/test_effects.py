@@ -190,3 +190,15 @@ def test_a_loop_that_does_not_propagate():
     x = tg.constant(2.0)
     y = tg.while_loop(lambda h: h < 9, lambda h: h * x, [x], back_prop=False)
     assert tg.gradients(y, x) == [None]
+
+
+def test_only_a_body_that_a_write_may_follow_is_made_to_record():
+    scale, x = tg.Variable(1.0), tg.constant(2.0)
+    with tg.control_dependencies([scale.assign(3.0)]):
+        early = call(lambda h: h * scale, x)
+    with tg.control_dependencies([early]):
+        write = scale.assign(5.0)
+    with tg.control_dependencies([write]):
+        late = call(lambda h: h * scale, early)
+    assert run(tg.gradients(late, x)) == [15]
+    assert [len(result.op.outputs) for result in (early, late)] == [2, 1]
