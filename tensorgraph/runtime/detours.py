@@ -8,18 +8,24 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.traversal import ancestors, reachable
+
+
+def needed_ops(
+    wanted: Iterable[Tensor | Operation], fed: Sequence[Tensor]
+) -> dict[Operation, None]:
+    """The operations that a run with these fetches and feeds executes."""
+    return ancestors([x if isinstance(x, Operation) else x.op for x in wanted if x not in fed], fed)
 
 
 def detour(
     original: Graph, wanted: Sequence[Tensor | Operation], fed: Sequence[Tensor]
 ) -> tuple[Graph, list[Tensor | Operation], list[Tensor]] | None:
     """A larger graph, with what to fetch and feed there. None if the feeds cut nothing off."""
-    roots = [x if isinstance(x, Operation) else x.op for x in wanted if x not in fed]
-    needed = ancestors(roots, fed)
+    needed = needed_ops(wanted, fed)
     if all(tensor.op in needed or tensor.op.type == "Placeholder" for tensor in fed):
         return None
     users = defaultdict(list)

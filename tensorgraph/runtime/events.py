@@ -13,7 +13,7 @@ from typing import Any, Self
 from tensorgraph.errors import DTypeError, FailedPreconditionError
 from tensorgraph.files import PathLike, explained
 from tensorgraph.formats.checkpoint.checksums import checksum_bytes
-from tensorgraph.graph import Graph, encode_graph
+from tensorgraph.graph import Graph, as_graph, encode_graph
 from tensorgraph.proto import wire
 from tensorgraph.proto.event_pb2 import Event, Summary
 
@@ -77,6 +77,4 @@ class EventWriter:
 
 
 def _encoded(graph: Graph) -> bytes:
-    if not isinstance(graph, Graph):
-        raise DTypeError(f"Expected a graph, but got a {type(graph).__name__}.")
-    return b"".join(encode_graph(graph))
+    return b"".join(encode_graph(as_graph(graph)))

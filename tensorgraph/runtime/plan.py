@@ -7,6 +7,7 @@ from typing import Any
 
 from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.calls import CALL_OPS
 from tensorgraph.graph.effects import has_effects
 from tensorgraph.graph.inference import NEXT_ITERATIONS
 from tensorgraph.graph.traversal import ancestors, needed_functions
@@ -93,5 +94,5 @@ def _is_pure(op: Operation) -> bool:
     if op.type in _WRITE_THEIR_INPUT or op.type in _LOOPS:
         return False
     # The functions that an op calls are judged on their own.
-    is_call = op.type in op.graph.functions or op.type.endswith("PartitionedCall")
+    is_call = op.type in op.graph.functions or op.type in CALL_OPS
     return is_call or not has_effects(op)

@@ -22,10 +22,9 @@ from tensorgraph.errors import (
 )
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.traversal import ancestors
 from tensorgraph.proto import wire
 from tensorgraph.proto.config_pb2 import ConfigProto, RunOptions
-from tensorgraph.runtime.detours import detour
+from tensorgraph.runtime.detours import detour, needed_ops
 from tensorgraph.runtime.failures import reworded
 from tensorgraph.runtime.feeds import Feeds
 from tensorgraph.runtime.fetches import as_fetch, as_tensor
@@ -150,8 +149,7 @@ def _note_other_reads(
     variables: Iterable[Variable], wanted: Iterable[Tensor | Operation], fed: Sequence[Tensor]
 ) -> None:
     """In TF1, whose variables were refs, a fed one stood in for the stored value everywhere."""
-    roots = [x if isinstance(x, Operation) else x.op for x in wanted if x not in fed]
-    needed = ancestors(roots, fed)
+    needed = needed_ops(wanted, fed)
     if names := [variable.op.name for variable in variables if variable.op in needed]:
         warnings.warn(
             f"This run uses the stored value of {listed(names)}, and not the fed one, as each op "

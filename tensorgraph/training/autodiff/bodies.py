@@ -8,11 +8,11 @@ from typing import Any
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.builder import build, convert_to_tensor
+from tensorgraph.graph.calls import CALL_OPS
 from tensorgraph.graph.traversal import is_back_edge, reachable, topological_order
 from tensorgraph.ops.gradient import Gradient, IndexedSlices
 from tensorgraph.training.autodiff.copying import copy_op, pivots
 from tensorgraph.training.autodiff.sweep import Autodiff
-from tensorgraph.training.control.ordering import CALLS
 from tensorgraph.values.attrs import Attr, AttrPlaceholder, Attrs, FunctionRef
 
 DEEPEST_NESTING = 40
@@ -23,7 +23,7 @@ Recorded = Mapping[Tensor, Callable[[], Tensor]]
 
 def callee(op: Operation) -> FunctionRef:
     """The function that a call runs, with the values of its attrs."""
-    return op.attrs["f"] if op.type in CALLS else FunctionRef(op.type, op.attrs)
+    return op.attrs["f"] if op.type in CALL_OPS else FunctionRef(op.type, op.attrs)
 
 
 def resolve(op: Operation, reference: FunctionRef) -> Function:

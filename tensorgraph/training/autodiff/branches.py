@@ -7,6 +7,7 @@ from functools import partial
 
 from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.builder import build, build_all
+from tensorgraph.graph.calls import CALL_OPS
 from tensorgraph.graph.scopes import control_dependencies
 from tensorgraph.ops import cotangents
 from tensorgraph.ops.basics import cast
@@ -16,7 +17,7 @@ from tensorgraph.training.autodiff.bodies import callee, differentiate_body, res
 from tensorgraph.training.autodiff.paths import Paths
 from tensorgraph.training.autodiff.sweep import Autodiff, Step
 from tensorgraph.training.control.branches import build_branches
-from tensorgraph.training.control.ordering import BRANCHES, CALLS, Effect
+from tensorgraph.training.control.ordering import BRANCHES, Effect
 from tensorgraph.training.control.tracing import Site, Trace
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import FunctionRef
@@ -52,7 +53,7 @@ def _through(
     )
 
 
-@body_gradient_rule(*CALLS)
+@body_gradient_rule(*CALL_OPS)
 def _call_gradient(step: Step, op: Operation, *seeds: Gradient) -> Gradients:
     given = op.graph.functions.gradients.get(callee(op).name)
     if given is not None:

@@ -13,6 +13,7 @@ import numpy as np
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.builder import build
+from tensorgraph.graph.calls import CALL_OPS
 from tensorgraph.graph.context import Context, current, using
 from tensorgraph.graph.inference import adding_outputs
 from tensorgraph.graph.traversal import needed_functions, reachable
@@ -21,7 +22,7 @@ from tensorgraph.ops.control.lists import ANY_SHAPE
 from tensorgraph.training.autodiff.bodies import callee, resolve
 from tensorgraph.training.autodiff.sweep import Autodiff
 from tensorgraph.training.autodiff.writes import before_identities
-from tensorgraph.training.control.ordering import CALLS, LOOPS, Effect, runs_functions
+from tensorgraph.training.control.ordering import LOOPS, Effect, runs_functions
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs, FunctionRef
 from tensorgraph.values.dtypes import DType
@@ -198,7 +199,7 @@ def _rewrite(
     attrs = {**op.attrs.entries, **changes}
     if op_type in LOOPS:
         attrs["body"], attrs["cond"] = named
-    elif op_type in CALLS:
+    elif op_type in CALL_OPS:
         attrs["f"] = named[0]
     elif op_type in graph.functions:
         op_type = named[0].name

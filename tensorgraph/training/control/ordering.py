@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from enum import Flag, auto
 
 from tensorgraph.graph import Function, Operation
+from tensorgraph.graph.calls import CALL_OPS
 from tensorgraph.graph.effects import has_effects
 from tensorgraph.graph.traversal import called_functions, needed_functions
 from tensorgraph.registry.rules import op_names
 from tensorgraph.values import dtypes
 
-CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 BRANCHES = frozenset({"If", "StatelessIf", "Case", "StatelessCase"})
 LOOPS = frozenset({"While", "StatelessWhile"})
 
@@ -46,7 +46,7 @@ MUST_RUN = Effect.ACT | Effect.CHECK
 def runs_functions(op: Operation) -> bool:
     """Whether `op` is a call, a branch or a loop whose functions are all in the library."""
     library = op.graph.functions
-    if op.type in CALLS or op.type in BRANCHES or op.type in LOOPS:
+    if op.type in CALL_OPS or op.type in BRANCHES or op.type in LOOPS:
         return all(function.name in library for function in op.attrs.functions())
     return op.type in library
 
