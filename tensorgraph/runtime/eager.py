@@ -13,6 +13,7 @@ from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build
 from tensorgraph.graph.context import current
+from tensorgraph.graph.model import ANONYMOUS
 from tensorgraph.graph.traversal import all_operations, needed_functions
 from tensorgraph.ops.basics import placeholder
 from tensorgraph.ops.raw_calls import raw_function
@@ -29,8 +30,6 @@ from tensorgraph.values.attrs import FunctionRef
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.tensor_shape import TensorShape
 
-# The name that gives each variable its own storage, freed with its last handle.
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 _ONLY_IN_GRAPHS = frozenset(
     {"Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "Placeholder"}
 )
@@ -177,7 +176,8 @@ def _name_resource(op: Operation) -> None:
     """The library would give all calls with the same attrs one variable, table or queue."""
     makes_one = any(tensor.dtype is dtypes.resource for tensor in op.outputs)
     if makes_one and op.resolved.values.get("shared_name") == b"":
-        name = _ANONYMOUS if op.type == "VarHandleOp" else f"eager_{os.urandom(8).hex()}"
+        # Only a variable can be anonymous, and so be freed with its last handle.
+        name = ANONYMOUS if op.type == "VarHandleOp" else f"eager_{os.urandom(8).hex()}"
         op.graph.set_attr(op, "shared_name", name)
 
 

@@ -18,9 +18,6 @@ from tensorgraph.runtime.sent import Sent, required
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 
-_WRITE_THEIR_INPUT = frozenset(
-    {"InplaceUpdate", "InplaceAdd", "InplaceSub", "_ParallelConcatUpdate"}
-)
 _LOOPS = frozenset({*NEXT_ITERATIONS, "While", "StatelessWhile", "For", "XlaWhile"})
 # These have effects, but neither wait nor keep a fed tensor.
 _VARIABLE_READS = frozenset({"VarHandleOp", "ReadVariableOp", "ResourceGather", "VariableV2"})
@@ -91,7 +88,7 @@ class Plan:
 
 def _is_pure(op: Operation) -> bool:
     """Whether `op` cannot block or loop, and neither keeps nor writes its inputs."""
-    if op.type in _WRITE_THEIR_INPUT or op.type in _LOOPS:
+    if op.type in _LOOPS:
         return False
     # The functions that an op calls are judged on their own.
     is_call = op.type in op.graph.functions or op.type in CALL_OPS
