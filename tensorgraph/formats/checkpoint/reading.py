@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import math
 import os
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -105,16 +105,22 @@ class Checkpoint(Mapping[str, Array]):
                 raise FormatError(f"it is a {dtype}, which only TensorFlow's kernels understand")
             wanted = list(map(range, shape)) if extents is None else slices.bounds(extents, shape)
             if self._entries[key].slices:
-                array = self._assemble(key, wanted)
+                array = self._assemble(key, wanted, self._parts(key, extents))
             else:
                 array = _cut(self._array(self._entries[key]), list(map(range, shape)), wanted)
         array.setflags(write=False)
         return array
 
-    def _assemble(self, key: bytes, wanted: list[range]) -> Array:
+    def _parts(self, key: bytes, extents: Extents | None) -> Iterable[Extents]:
+        """The parts to look in. One that is asked for as it was stored needs no search."""
+        if extents is not None and slices.part_key(key, extents) in self._entries:
+            return [extents]
+        return dict.fromkeys(map(slices.from_proto, self._entries[key].slices))
+
+    def _assemble(self, key: bytes, wanted: list[range], parts: Iterable[Extents]) -> Array:
         dtype, shape = encoding.described(self._entries[key])
         pieces = []
-        for extents in dict.fromkeys(map(slices.from_proto, self._entries[key].slices)):
+        for extents in parts:
             held = slices.bounds(extents, shape)
             shared = [
                 range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(held, wanted)

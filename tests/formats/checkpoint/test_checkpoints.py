@@ -90,6 +90,12 @@ def test_partitions_in_both_directions():
     assert tf_restore("d", "w", "int64", "9000 2 8000,900:-").tolist() == whole[8000:8900].tolist()
 
 
+def test_a_stored_part_is_read_without_going_through_the_others(monkeypatch):
+    tg.write_checkpoint("c", {"w": np.arange(50)}, partitions={"w": 50})
+    monkeypatch.delattr(slices, "from_proto")
+    assert read_part(tg.read_checkpoint("c"), "w", ((7, 1),)).tolist() == [7]
+
+
 @pytest.mark.parametrize(
     ("specs", "cause"), [(["4 0,1", "4 2,1"], "do not make up"), (["4 0,2", "4 1,2"], "overlap")]
 )
