@@ -120,6 +120,7 @@ COMPLEX = {
     "rsqrt": tg.rsqrt,
     "reciprocal": tg.reciprocal,
     "determinant": lambda z: tg.matrix_determinant(z[:, 1:]),
+    "log determinant": lambda z: flat(build_all("LogMatrixDeterminant", z[:, 1:])),
     "inverse": lambda z: tg.matrix_inverse(z[:, 1:]),
     "cholesky": lambda z: tg.cholesky(tg.matmul(z, z, adjoint_b=True)),
     "cumprod": lambda z: tg.cumprod(z, 1),

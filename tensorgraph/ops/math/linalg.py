@@ -11,7 +11,7 @@ from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.backprop import build_like
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.gradient import Gradients, gradient_rule
-from tensorgraph.ops.math.casts import real
+from tensorgraph.ops.math.casts import complex, imag, real
 from tensorgraph.ops.math.derivatives import conjugate, summed_to
 from tensorgraph.ops.math.products import matmul
 from tensorgraph.ops.rule_tables import signature_rule, signatures
@@ -155,6 +155,9 @@ def _determinant_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 @gradient_rule("LogMatrixDeterminant")
 def _log_determinant_gradient(op: Operation, of_sign: Tensor, gradient: Tensor) -> Gradients:
+    if gradient.dtype.is_complex:
+        # The logarithm is real, and the sign turns with the determinant's angle.
+        gradient = complex(real(gradient), imag(of_sign * conjugate(op.output())))
     return _as_column(_as_column(gradient)) * matrix_inverse(op.inputs[0], adjoint=True)
 
 
