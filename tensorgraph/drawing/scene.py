@@ -5,7 +5,7 @@ Coordinates are absolute at every depth, name a top left corner, and grow to the
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
 Point: TypeAlias = tuple[float, float]
@@ -112,6 +112,13 @@ class Edge:
         self.properties: dict[str, str] = {}
         self.points: list[Point] = []
         self.gathered = False
+
+    @property
+    def trunk(self) -> Hashable:
+        """What is equal for the edges that share a trunk."""
+        if self.gathered:
+            return self.target, self.control
+        return self.source, self.control, self.output
 
 
 class Scene:

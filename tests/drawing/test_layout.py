@@ -44,7 +44,8 @@ def check(scene):
             assert left < x < u < right and top + style.GROUP_HEADER <= y < v < bottom
     every = np.array([bounds(item) for item in items])
     for edge in scene.edges:
-        own = {edge.source, edge.target, *holders(edge.source), *holders(edge.target)}
+        fed = [other.target for other in scene.edges if other.trunk == edge.trunk]
+        own = {edge.source, edge.target, *(g for box in (edge.source, *fed) for g in holders(box))}
         lines = list(segments(edge))
         (x, y), (u, v) = edge.points[0], edge.points[-1]
         assert edge.source.x < x < edge.source.x + edge.source.width and edge.points[1][1] > y
@@ -141,6 +142,31 @@ def test_a_tree_has_no_crossings():
     scene, _ = laid_out(graphs.from_nodes(*rows))
     for a, b in combinations(scene.edges, 2):
         assert not any(overlap(p, q) for p in segments(a) for q in segments(b))
+
+
+def crossings(scene):
+    lines = {line for edge in scene.edges for line in segments(edge)}
+    across = [line for line in lines if line[0] < line[2]]
+    down = [line for line in lines if line[1] < line[3]]
+    return len({(b[0], a[1]) for a in across for b in down if overlap(a, b)})
+
+
+def test_lines_that_feed_a_scope_and_the_next_cross_a_few_times_each():
+    rows = [("f0", "Placeholder"), ("back/g16", "Neg", "f16")]
+    for i in range(16):
+        rows += [(f"w{i}", "Placeholder"), (f"f{i + 1}", "Mul", f"f{i}", f"w{i}")]
+        rows += [(f"back/g{i}", "Mul", f"back/g{i + 1}", f"w{i}")]
+        rows += [(f"update/u{i}", "Sub", f"w{i}", f"back/g{i}")]
+    scene, _ = laid_out(graphs.from_nodes(*rows))
+    check(scene)
+    assert crossings(scene) <= 4 * 16
+
+
+def test_a_scope_is_mirrored_to_suit_its_neighbours():
+    rows = [("a/p", "Placeholder"), ("a/q", "Neg", "a/p"), ("a/r", "Neg", "a/p")]
+    rows += [("b/c/s", "Neg", "a/r"), ("b/c/t", "Neg", "a/q"), ("b/c/u", "Sub", "b/c/s", "b/c/t")]
+    rows += [("b/v", "Neg", "b/c/u")]
+    assert crossings(laid_out(graphs.from_nodes(*rows))[0]) == 0
 
 
 def test_a_hub_takes_one_line():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import product
 
-from tensorgraph.drawing.layout.model import Junction, Link, Pin, Sheet, Vertex, Wire
+from tensorgraph.drawing.layout.model import BYPASS_ORDER, Junction, Link, Pin, Sheet, Vertex, Wire
 from tensorgraph.drawing.layout.ranking import rank
 
 # Lanes can grow with the square of the vertices, as between the layers of a deep network and their
@@ -55,7 +55,7 @@ def _add_bypass(wire: Wire) -> None:
     wire.lane = [pin]
     for outer in (wire.inlet, wire.outlet):
         if outer and outer.inner:
-            outer.order = 0.99
+            outer.order = BYPASS_ORDER
     for channel, junction in wire.junctions.items():
         if channel > wire.first:
             junction.uppers.append(pin)

@@ -11,6 +11,9 @@ from typing import NamedTuple
 
 from tensorgraph.drawing.scene import Item, Point
 
+# The `order` of a group's pins: below the first, or else the second, for a line in the margin.
+LANES_END, BYPASS_ORDER = 0.98, 0.99
+
 
 class Vertex:
     """A place in a layer: for a box, for a group, or (with no item) for a line that passes."""
@@ -19,6 +22,7 @@ class Vertex:
         "downs",
         "height",
         "inputs",
+        "is_mirrored",
         "item",
         "left",
         "outputs",
@@ -33,6 +37,7 @@ class Vertex:
         self.item = item
         self.rank = rank
         self.position = 0
+        self.is_mirrored = False  # Of a group whose pins are reversed, but not yet its inside.
         self.inputs: list[Pin] = []
         self.outputs: list[Pin] = []
         self.ups: list[Link] = []

@@ -6,7 +6,8 @@ from bisect import bisect_left, bisect_right, insort
 from operator import itemgetter
 from typing import TypeAlias
 
-from tensorgraph.drawing.layout.model import Link, Pin, Sheet, Vertex
+from tensorgraph.drawing.layout.model import BYPASS_ORDER, LANES_END, Link, Pin, Sheet, Vertex
+from tensorgraph.drawing.scene import Group
 
 Layers: TypeAlias = list[list[Vertex]]
 
@@ -15,16 +16,31 @@ _PATIENCE = 2
 _LARGE = 1500  # Places on a sheet, beyond which a second start is not worth its time.
 
 
+class _Snapshot:
+    """The order of a sheet, to go back to."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self._layers = [layer.copy() for layer in sheet.layers]
+        self._mirrored = {vertex for vertex in sheet.vertices if vertex.is_mirrored}
+
+    def restore(self) -> None:
+        _adopt(self._sheet.layers, self._layers)
+        for vertex in self._sheet.vertices:
+            if vertex.is_mirrored != (vertex in self._mirrored):
+                _mirror(vertex)
+
+
 def order(sheet: Sheet, outer: Vertex | None) -> None:
     """Order a sheet by itself, and tell `outer`, the vertex of its group, where the pins went."""
     layers = sheet.layers
     _adopt(layers, _depth_first(layers, upward=True))
-    fewest = _improve(layers)
+    fewest = _improve(sheet)
     if fewest and sum(map(len, layers)) < _LARGE:
-        first = [layer.copy() for layer in layers]
+        first = _Snapshot(sheet)
         _adopt(layers, _depth_first(layers, upward=False))
-        if _improve(layers) >= fewest:
-            _adopt(layers, first)
+        if _improve(sheet) >= fewest:
+            first.restore()
     if outer:
         _publish(sheet, outer)
 
@@ -32,6 +48,11 @@ def order(sheet: Sheet, outer: Vertex | None) -> None:
 def reorder(sheet: Sheet, outer: Vertex) -> None:
     """Order the sheet that holds a group's borders again, now that its surroundings are known."""
     layers = sheet.layers
+    if outer.is_mirrored:
+        outer.is_mirrored = False
+        _adopt(layers, [layer[::-1] for layer in layers])
+        for vertex in _groups(sheet):
+            _mirror(vertex)
     for upper, lower, weight in outer.ups:
         if lower.inner:
             lower.inner.vertex.ups.append(Link(upper, lower.inner, weight))
@@ -39,7 +60,7 @@ def reorder(sheet: Sheet, outer: Vertex) -> None:
         if upper.inner:
             upper.inner.vertex.downs.append(Link(upper.inner, lower, weight))
     if _crossings_above(layers[0]) or _crossings_below(layers[-1]):
-        _improve(layers)
+        _improve(sheet)
         _publish(sheet, outer)
     for vertex in layers[0]:
         vertex.ups.clear()
@@ -57,7 +78,7 @@ def _publish(sheet: Sheet, outer: Vertex) -> None:
         members = set(layer)
         for pin in pins:
             if pin.inner and pin.inner.vertex in members:
-                pin.order = 0.98 * (pin.inner.vertex.position + 0.5) / len(layer)
+                pin.order = LANES_END * (pin.inner.vertex.position + 0.5) / len(layer)
 
 
 def _adopt(layers: Layers, orders: Layers) -> None:
@@ -90,11 +111,10 @@ def _depth_first(layers: Layers, *, upward: bool) -> Layers:
     return result
 
 
-def _improve(layers: Layers) -> int:
+def _improve(sheet: Sheet) -> int:
     """Sweep down and up while that helps, keep the best order seen, and return its crossings."""
-    fewest = _crossings(layers)
-    best = [layer.copy() for layer in layers]
-    idle = 0
+    layers, groups = sheet.layers, _groups(sheet)
+    fewest, best, idle = _crossings(layers), _Snapshot(sheet), 0
     for sweep in range(2 * _MOST_ROUNDS):
         if not fewest or idle == 2 * _PATIENCE:
             break
@@ -105,11 +125,13 @@ def _improve(layers: Layers) -> int:
         for layer in reversed(layers) if downward else layers:
             if len(layer) > 1:
                 _exchange(layer, ties=sweep % 4 >= 2)
+        for vertex in reversed(groups) if downward else groups:
+            _mirror_if_better(vertex)
         crossings = _crossings(layers)
         idle = 0 if crossings < 0.98 * fewest else idle + 1
         if crossings < fewest:
-            fewest, best = crossings, [layer.copy() for layer in layers]
-    _adopt(layers, best)
+            fewest, best = crossings, _Snapshot(sheet)
+    best.restore()
     return fewest
 
 
@@ -150,6 +172,25 @@ def _exchange(layer: list[Vertex], *, ties: bool) -> None:
         ties = ties and i < last - 1
     layer[:] = [vertex for vertex, _, _ in entries]
     _number(layer)
+
+
+def _groups(sheet: Sheet) -> list[Vertex]:
+    return [vertex for vertex in sheet.vertices if isinstance(vertex.item, Group)]
+
+
+def _mirror(group: Vertex) -> None:
+    """Swap left and right, which adds no crossing inside. The inside follows in `reorder`."""
+    group.is_mirrored = not group.is_mirrored
+    for pin in (*group.inputs, *group.outputs):
+        if pin.order != BYPASS_ORDER:
+            pin.order = LANES_END - pin.order
+
+
+def _mirror_if_better(group: Vertex) -> None:
+    if before := _count(group.ups) + _count(group.downs):
+        _mirror(group)
+        if _count(group.ups) + _count(group.downs) >= before:
+            _mirror(group)
 
 
 def _inversions(left: list[float], right: list[float]) -> int:

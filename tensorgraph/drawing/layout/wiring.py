@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from typing import TypeAlias
 
 from tensorgraph.drawing.layout.model import Pin, Sheet, Vertex, Wire
+from tensorgraph.drawing.layout.passages import passages
 from tensorgraph.drawing.scene import Edge, Group, Item, Scene
 
 Leg: TypeAlias = tuple[Wire, Pin, Pin]
@@ -25,6 +26,7 @@ class Wiring:
         self._wires: dict[Group, dict[Hashable, Wire]] = defaultdict(dict)
         self._pins: dict[Hashable, Pin] = {}
         _gather_at_hubs(scene.edges)
+        self._passages = passages(scene.edges)
         self.legs = [self._cut(edge) for edge in scene.edges]
 
     def sheets(self, group: Group) -> list[Sheet]:
@@ -58,8 +60,7 @@ class Wiring:
         return sheets
 
     def _cut(self, edge: Edge) -> list[Leg]:
-        output = (edge.source, edge.control, edge.output)
-        trunk = (edge.target, edge.control) if edge.gathered else output
+        output, trunk = (edge.source, edge.control, edge.output), edge.trunk
         port = "" if edge.gathered else edge.port
         source, target = self.vertices[edge.source], self.vertices[edge.target]
         start = self._pin(output, source, source.outputs, edge.label)
@@ -70,22 +71,36 @@ class Wiring:
         while here is not there:
             if here.depth >= there.depth:
                 wire = self._wire(here, trunk, edge)
-                outer = self.vertices[here]
-                wire.outlet = wire.outlet or _border_pin(outer, outer.outputs)
-                assert wire.outlet.inner
-                leaving.append((wire, start, wire.outlet.inner))
-                start, here = wire.outlet, _holder(here)
+                outlet, inner = self._outlet(wire, here)
+                leaving.append((wire, start, inner))
+                start, here = outlet, _holder(here)
             else:
                 wire = self._wire(there, trunk, edge)
-                outer = self.vertices[there]
-                wire.inlet = wire.inlet or _border_pin(outer, outer.inputs)
-                assert wire.inlet.inner
-                entering.append((wire, wire.inlet.inner, end))
-                end, there = wire.inlet, _holder(there)
+                inlet, inner = self._inlet(wire, there)
+                entering.append((wire, inner, end))
+                end, there = inlet, _holder(there)
+        if not edge.loops and (passed := self._passages.get((trunk, end.vertex.item))):
+            wire = self._wire(passed, trunk, edge)
+            (inlet, top), (outlet, bottom) = self._inlet(wire, passed), self._outlet(wire, passed)
+            leaving += (self._wire(here, trunk, edge), start, inlet), (wire, top, bottom)
+            start, trunk = outlet, (trunk, passed)
         legs = [*leaving, (self._wire(here, trunk, edge), start, end), *reversed(entering)]
         for wire, start, end in legs:
             wire.pairs[start, end] = edge.loops
         return legs
+
+    def _inlet(self, wire: Wire, group: Group) -> tuple[Pin, Pin]:
+        """Where a wire comes into its group: the pin outside, and its twin inside."""
+        outer = self.vertices[group]
+        wire.inlet = wire.inlet or _border_pin(outer, outer.inputs)
+        assert wire.inlet.inner
+        return wire.inlet, wire.inlet.inner
+
+    def _outlet(self, wire: Wire, group: Group) -> tuple[Pin, Pin]:
+        outer = self.vertices[group]
+        wire.outlet = wire.outlet or _border_pin(outer, outer.outputs)
+        assert wire.outlet.inner
+        return wire.outlet, wire.outlet.inner
 
     def _pin(self, key: Hashable, vertex: Vertex, side: list[Pin], label: str) -> Pin:
         if key not in self._pins:
