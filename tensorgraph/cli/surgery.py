@@ -26,7 +26,7 @@ from tensorgraph.graph.signature import DEFAULT_SIGNATURE
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.transforms import extract, set_input_shapes
 from tensorgraph.transforms.freezing import freeze
-from tensorgraph.transforms.freezing_names import chosen_signature, leaves
+from tensorgraph.transforms.freezing.signatures import chosen_signature, leaves
 from tensorgraph.transforms.passes import PLACEHOLDERS
 from tensorgraph.values.tensor_shape import TensorShape
 

@@ -18,7 +18,7 @@ from tensorgraph.transforms.editing import (
     prune,
     replace,
 )
-from tensorgraph.transforms.freezing_handles import holders, replace_variables
+from tensorgraph.transforms.handles import holders, replace_variables
 from tensorgraph.transforms.passes import PLACEHOLDERS, used_outputs
 from tensorgraph.values import dtypes
 from tensorgraph.values.numpy_files import read_npz

@@ -18,7 +18,7 @@ from tensorgraph.graph.model import (
 )
 from tensorgraph.graph.traversal import ancestors, reachable, topological_order
 from tensorgraph.transforms.editing import constant_attrs, forward, free_name
-from tensorgraph.transforms.freezing_handles import holders
+from tensorgraph.transforms.handles import holders
 from tensorgraph.transforms.ordering import Effects, is_call
 from tensorgraph.values import dtypes
 from tensorgraph.values.tensor_shape import TensorShape

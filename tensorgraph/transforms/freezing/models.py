@@ -20,11 +20,11 @@ from tensorgraph.graph.model import (
 from tensorgraph.graph.signature import DEFAULT_SIGNATURE, Signature, own_operation
 from tensorgraph.graph.traversal import all_graphs, all_operations, ancestors
 from tensorgraph.proto import wire
-from tensorgraph.transforms import freezing_state as state
 from tensorgraph.transforms.editing import Names, name_of, names_of, prune, prune_functions
 from tensorgraph.transforms.extracting import cut_out
-from tensorgraph.transforms.freezing_handles import replace_variables
-from tensorgraph.transforms.freezing_names import chosen_signature, leaves, name_outputs
+from tensorgraph.transforms.freezing import startup
+from tensorgraph.transforms.freezing.signatures import chosen_signature, leaves, name_outputs
+from tensorgraph.transforms.handles import replace_variables
 from tensorgraph.transforms.inlining import inline_everywhere
 from tensorgraph.values.tensor_shape import ShapeLike
 from tensorgraph.values.tensors import TensorValue
@@ -57,20 +57,20 @@ def freeze(
     graph = model.graph.copy()
     for name in graph.get_all_collection_keys():
         graph.get_collection_ref(name).clear()
-    assets = state.bind_assets(graph, model)
+    assets = startup.bind_assets(graph, model)
     chosen = _cut(graph, model, chosen, inputs)
     inline_everywhere(graph)
     results = [own_operation(graph, part) for part in leaves(chosen.outputs)]
     fed = [tensor.op for tensor in leaves(chosen.inputs)]
 
     initializers = [own_operation(graph, op) for op in model.initializers]
-    state.drop_unused_seeds(graph, results)
-    assigned = state.disarm(graph, results, initializers)
+    startup.drop_unused_seeds(graph, results)
+    assigned = startup.disarm(graph, results, initializers)
     values = _Values(model, assigned)
     values.take_initial_values(graph)
     for body in all_graphs(graph):
-        state.drop_idle_waits(body)
-    loads = state.needed_loads(graph, results, initializers, model.saved_tables)
+        startup.drop_idle_waits(body)
+    loads = startup.needed_loads(graph, results, initializers, model.saved_tables)
     prune(graph, [*results, *fed, *loads])
     prune_functions(graph)
     values.check(graph)
@@ -146,7 +146,7 @@ class _Values:
     def take_initial_values(self, graph: Graph) -> None:
         """Give a variable that has no value, such as an asset's, its assigned one as an input."""
         for op, value in self._assigned.items():
-            if value is not None and self._source(op) is None and state.is_fixed(value):
+            if value is not None and self._source(op) is None and startup.is_fixed(value):
                 graph.update(op, inputs=[value])
 
     def check(self, graph: Graph) -> None:
