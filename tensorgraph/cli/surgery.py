@@ -25,9 +25,10 @@ from tensorgraph.graph.model import Model, variable_ops
 from tensorgraph.graph.signature import DEFAULT_SIGNATURE
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.transforms import extract, set_input_shapes
+from tensorgraph.transforms.editing import PLACEHOLDERS
+from tensorgraph.transforms.extracting import given_shapes
 from tensorgraph.transforms.freezing import freeze
-from tensorgraph.transforms.freezing.signatures import chosen_signature, leaves
-from tensorgraph.transforms.passes import PLACEHOLDERS
+from tensorgraph.transforms.freezing.signatures import chosen_signature, input_names, leaves
 from tensorgraph.values.tensor_shape import TensorShape
 
 
@@ -38,6 +39,12 @@ class Subject(NamedTuple):
     outputs: list[str]
     initializers: list[str]
     inputs: dict[str, TensorShape | None]
+    # The names that the signature's input keys stand for.
+    keys: dict[str, str]
+
+    def by_name(self, given: dict[str, Any]) -> dict[str, Any]:
+        """With a tensor's name in place of each key of the signature."""
+        return {self.keys.get(name, name): value for name, value in given.items()}
 
     @property
     def kept(self) -> list[str]:
@@ -93,22 +100,21 @@ def read_subject(args: argparse.Namespace, *, needs_outputs: bool = True) -> Sub
         source = read_model_source(args.source)
         model = model_of(source)
     protect_model(source, args.target)
+    subject = Subject(model.graph, [], [], {}, input_names(model, args.signature))
+    subject = subject._replace(inputs=subject.by_name(inputs))
     if needs_outputs or args.output or model.variables or model.assets:
-        return _with_outputs(model, args, inputs)
-    return Subject(model.graph, [], [], inputs)
+        return _with_outputs(subject, model, args)
+    return subject
 
 
-def _with_outputs(
-    model: Model, args: argparse.Namespace, inputs: dict[str, TensorShape | None]
-) -> Subject:
-    outputs = args.output
+def _with_outputs(subject: Subject, model: Model, args: argparse.Namespace) -> Subject:
+    outputs, inputs = args.output, subject.inputs
     if not outputs and not model.signatures:
         outputs = [tensor.name for tensor in summarize(model.graph).outputs]
         if not outputs:
             raise Error("The graph has no likely outputs. Name some with `--output`.")
         note(f"Outputs, as guessed: {listed(outputs)}. Name others with `--output`.")
     key, signature = chosen_signature(model, args.signature, outputs)
-    inputs = {getattr(signature.inputs.get(k), "name", k): shape for k, shape in inputs.items()}
     if model.variables or model.assets:
         with progress("Freezing"):
             count = len(model.variables)
@@ -120,7 +126,7 @@ def _with_outputs(
         note(f"Outputs, from the signature {key!r}: {listed(names)}.")
     fed = [t.name for t in leaves(signature.inputs) if t.op.type not in PLACEHOLDERS]
     initializers = [op.name for op in model.initializers]
-    return Subject(model.graph, names, initializers, dict.fromkeys(fed) | inputs)
+    return Subject(model.graph, names, initializers, dict.fromkeys(fed) | inputs, subject.keys)
 
 
 def extracted(subject: Subject) -> Graph:
@@ -131,19 +137,16 @@ def extracted(subject: Subject) -> Graph:
 
 def reshaped(graph: Graph, inputs: dict[str, TensorShape | None]) -> Graph:
     """With the shapes that `--input` gives."""
-    shapes = {}
-    for name, shape in inputs.items():
-        tensor = graph.get_tensor_by_name(name)
-        if shape is not None:
-            is_among_several = tensor.op.type == "IdentityN"
-            shapes[tensor.op.inputs[tensor.value_index] if is_among_several else tensor] = shape
+    shapes = given_shapes(inputs)
     return set_input_shapes(graph, shapes, report=note) if shapes else graph
 
 
 def lacking_values(graph: Graph) -> str:
     """What to do about the variables that are left, if there are any."""
     count = len(variable_ops(graph))
-    return bool(count) * (
+    if not count:
+        return ""
+    return (
         f"The graph has {counted(count, 'variable')} and no values. To make constants of them, "
         "run `tensorgraph freeze --checkpoint PREFIX` first."
     )

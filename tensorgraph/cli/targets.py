@@ -20,14 +20,17 @@ def target_format(target: str, wanted: str | None) -> str:
 
 def protect_model(source: Source, target: str) -> None:
     """A graph may be rewritten in place, but a model holds more than its graph."""
-    if source.meta_graphs() and _is_own_file(source, target):
-        raise Error(f"Writing {target} would replace the model with its bare graph.")
+    if source.meta_graphs() and _is_own_place(source, target):
+        raise Error(f"Writing {target} would replace the model with a part of it.")
 
 
 def protect_from_drawing(source: Source, target: str) -> None:
-    if _is_own_file(source, target):
+    if _is_own_place(source, target):
         raise Error(f"Writing {target} would replace the graph with a picture of it.")
 
 
-def _is_own_file(source: Source, target: str) -> bool:
-    return source.path is not None and os.path.exists(target) and source.path.samefile(target)
+def _is_own_place(source: Source, target: str) -> bool:
+    if source.path is None or not os.path.exists(target):
+        return False
+    is_folder = source.kind == "savedmodel" and source.path.parent.samefile(target)
+    return is_folder or source.path.samefile(target)

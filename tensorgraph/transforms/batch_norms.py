@@ -9,11 +9,11 @@ import numpy as np
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.inference import MALFORMED
-from tensorgraph.transforms.constants import add_constant, float_value
-from tensorgraph.transforms.editing import Names, Report, forward, replace
+from tensorgraph.transforms.constants import float_value
+from tensorgraph.transforms.editing import Inputs, Names, Report, add_constant, forward, replace
 from tensorgraph.transforms.identities import bypass_identities
 from tensorgraph.transforms.ordering import Flow
-from tensorgraph.transforms.passes import Inputs, Job, simplified, used_outputs
+from tensorgraph.transforms.passes import Job, simplified
 from tensorgraph.values.arrays import Array
 
 # For each linear op: the least rank of its output, and the weights' axes that make its channels.
@@ -29,14 +29,21 @@ _LINEAR = {
 }
 _FUSED = frozenset({"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"})
 _GLOBAL = "BatchNormWithGlobalNormalization"
+# These state the axis of their channels, and take vectors. The others broadcast.
+_BY_FORMAT = frozenset({*_FUSED, _GLOBAL, "BiasAdd"})
+_AFFINE = _BY_FORMAT | {"Add", "AddV2", "Sub", "Mul", "RealDiv"}
 
 
 class _Channels(NamedTuple):
-    """Where a tensor has its channels: `axis` counts back from the end."""
+    """Where a tensor has its channels: `axis` counts back from the end.
+
+    `rank` is only the least one if not `has_rank`.
+    """
 
     size: int
     axis: int
     rank: int
+    has_rank: bool = True
 
 
 class _Step(NamedTuple):
@@ -69,27 +76,30 @@ def fold_scales(job: Job, body: Graph, flow: Flow) -> None:
                 is_flipped = op.attrs.get("transpose_b") or op.attrs.get("adj_y")
                 axes = [-2] if is_flipped else _LINEAR[op.type][1]
                 size = int(np.prod([weights.shape[axis] for axis in axes]))
-                chains.append((op, weights, axes, _steps(job, op, size)))
+                chains.append((op, weights, axes, _steps(job, flow, op, size)))
         except MALFORMED:
             continue
     for chain in chains:
         job.changes["Batch norms and scales folded"] += _fold(flow, *chain)
 
 
-def _steps(job: Job, op: Operation, size: int) -> list[_Step]:
+def _steps(job: Job, flow: Flow, op: Operation, size: int) -> list[_Step]:
     """The scales and shifts that the result of a linear op goes through, with no other use."""
-    rank = op.output().shape.rank or _LINEAR[op.type][0]
-    channels, steps = _Channels(size, _channel_axis(op, rank), rank), []
-    while op not in job.kept and len(users := op.users()) == 1:
+    shape = op.output().shape
+    rank = shape.rank or _LINEAR[op.type][0]
+    has_rank = shape.rank is not None or not op.type.startswith("BatchMatMul")
+    channels, steps = _Channels(size, _channel_axis(op, rank), rank, has_rank), list[_Step]()
+    # The weights of a grouped transposed convolution have the channels of only one group.
+    if shape.rank and shape.as_list()[channels.axis] not in (None, size):
+        return steps
+    while op not in job.kept and len(users := op.users()) == 1 and flow.uses[op.output()] == 1:
         source, op = op.output(), users[0]
-        if op.inputs.count(source) != 1:
-            break
         moved = _moved(op, channels) if op.inputs[0] is source else None
         if moved is not None:
             channels = moved
             continue
-        affine = _affine(job, op, source, channels)
-        if affine is None:
+        affine = _affine(op, source, channels)
+        if affine is None or job.needs_later_output(op, flow):
             break
         steps.append(_Step(op, source, channels, *affine))
     return steps
@@ -101,9 +111,13 @@ def _channel_axis(op: Operation, rank: int) -> int:
 
 def _moved(op: Operation, channels: _Channels) -> _Channels | None:
     """Where the channels are after an op that only rearranges, as around a 1-D or dilated conv."""
-    size, axis, rank = channels
+    size, axis, rank, has_rank = channels
     if op.type == "Identity":
         return channels
+    if op.type == "Reshape" and axis == -1 and (new_rank := op.output().shape.rank):
+        return _Channels(size, -1, new_rank) if op.output().shape[-1] == size else None
+    if not has_rank:
+        return None
     if op.type == "Transpose" and (order := op.inputs[1].fact.ints()):
         return _Channels(size, order.index(rank + axis) - rank, rank)
     if op.type == "BatchToSpaceND" and (blocks := op.inputs[1].fact.ints()):
@@ -111,16 +125,14 @@ def _moved(op: Operation, channels: _Channels) -> _Channels | None:
     if op.type == "Squeeze" and (gone := {i % rank - rank for i in op.get_attr("squeeze_dims")}):
         after = sum(index > axis for index in gone)
         return None if axis in gone else _Channels(size, axis + after, rank - len(gone))
-    if op.type == "Reshape" and axis == -1 and (new_rank := op.output().shape.rank):
-        return _Channels(size, -1, new_rank) if op.output().shape[-1] == size else None
     return None
 
 
 def _affine(
-    job: Job, op: Operation, source: Tensor, channels: _Channels
+    op: Operation, source: Tensor, channels: _Channels
 ) -> tuple[Array | float, Array | float] | None:
     """The scale and shift that `op` applies to each channel of `source`."""
-    if op.type not in (*_FUSED, _GLOBAL, "BiasAdd", "Add", "AddV2", "Sub", "Mul", "RealDiv"):
+    if op.type not in _AFFINE:
         return None
     is_first, values = op.inputs[0] is source, []
     for tensor in op.inputs:
@@ -129,10 +141,12 @@ def _affine(
             if value is None or value.size not in (1, channels.size):
                 return None
             values.append(value.astype(np.float64))
-    if op.type in (*_FUSED, _GLOBAL, "BiasAdd"):
-        if not is_first or _channel_axis(op, channels.rank) != channels.axis:
+    if op.type in _BY_FORMAT:
+        # Of an unknown rank, only the last axis is known to be the last.
+        rank = channels.rank if channels.has_rank else channels.rank + 1
+        if not is_first or _channel_axis(op, rank) != channels.axis:
             return None
-        return (1.0, values[0]) if op.type == "BiasAdd" else _normalization(job, op, values)
+        return (1.0, values[0]) if op.type == "BiasAdd" else _normalization(op, values)
     (value,) = values
     is_along = value.ndim >= -channels.axis and value.shape[channels.axis] == value.size
     if value.ndim > channels.rank or not (is_along or value.size == 1):
@@ -145,12 +159,12 @@ def _affine(
     return (value, 0.0) if op.type == "Mul" else (1.0, value)
 
 
-def _normalization(job: Job, op: Operation, values: list[Array]) -> tuple[Array, Array] | None:
+def _normalization(op: Operation, values: list[Array]) -> tuple[Array, Array] | None:
     if op.type == _GLOBAL:
         mean, variance, offset, scale = values
         scale = scale if op.get_attr("scale_after_normalization") else np.ones(1)
         epsilon = op.get_attr("variance_epsilon")
-    elif op.get_attr("is_training") or used_outputs(op) - {0} or job.names_later_output(op):
+    elif op.get_attr("is_training"):
         return None
     else:
         (scale, offset, mean, variance), epsilon = values, op.get_attr("epsilon")
@@ -165,7 +179,7 @@ def _fold(flow: Flow, op: Operation, weights: Array, axes: list[int], steps: lis
         return False
     # One number is not worth another copy of shared weights, as in an unrolled loop.
     is_uniform = all(np.size(step.scale) == 1 for step in steps)
-    if is_scaled and is_uniform and len(op.inputs[1].op.users()) > 1:
+    if is_scaled and is_uniform and flow.uses[op.inputs[1]] > 1:
         return False
     last, body = steps[-1], op.graph
     scale, shift = np.ones(last.channels.size), np.zeros(last.channels.size)
@@ -189,9 +203,9 @@ def _fold(flow: Flow, op: Operation, weights: Array, axes: list[int], steps: lis
 
 
 def _add_bias(flow: Flow, step: _Step, bias: Array) -> None:
-    op, (_, axis, rank) = step.op, step.channels
+    op, (_, axis, rank, _) = step.op, step.channels
     attrs: dict[str, object] = {"T": step.source.dtype}
-    is_bias_add = rank >= 2 and axis in (-1, 1 - rank)
+    is_bias_add = 2 <= rank <= 5 and axis in (-1, 1 - rank)
     if is_bias_add:
         attrs["data_format"] = "NHWC" if axis == -1 else "NCHW"
     else:

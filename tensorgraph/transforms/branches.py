@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.inference import MALFORMED, MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.traversal import called_functions, reachable
-from tensorgraph.transforms.constants import add_constant
-from tensorgraph.transforms.editing import Names, Report, forward, replace
+from tensorgraph.transforms.calls import call_kind, is_call
+from tensorgraph.transforms.editing import Inputs, Names, Report, add_constant, forward, replace
 from tensorgraph.transforms.inlining import inline_calls
-from tensorgraph.transforms.ordering import Flow, is_boundary, is_call
-from tensorgraph.transforms.passes import MOST_ROUNDS, Inputs, Job, reconnect, used_outputs
+from tensorgraph.transforms.ordering import Flow
+from tensorgraph.transforms.passes import Job, reconnect
 from tensorgraph.transforms.renaming import redirect_calls
-from tensorgraph.values.arrays import Array
 from tensorgraph.values.attrs import Attr, FunctionRef
 
 
@@ -27,41 +28,52 @@ def remove_dead_branches(
     Bind a flag such as `is_training` with `implant_constants` first.
     """
     job = Job(graph, outputs, inputs)
-    for _ in range(MOST_ROUNDS):
-        if not job.run([choose_functions, resolve_switches, pass_flags_in]):
-            break
+    job.settle(lambda: job.run([choose_functions, resolve_switches, pass_flags_in]))
     return job.finish(report)
 
 
 def pass_flags_in(job: Job, body: Graph, flow: Flow) -> None:
     """Where a call, a branch or a loop is given a constant flag, it gets functions that hold it."""
-    library = body.functions
-    for op, flags in [(op, _flags(op, flow)) for op in flow.order if is_call(op)]:
+    calls = {op: _flags(op, flow) for op in flow.order if is_call(op)}
+    for op, flags in calls.items():
         names = {}
         for function in called_functions(op) if flags else ():
             skipped = len(op.inputs) - len(function.inputs)
-            own = {i - skipped: flag for i, flag in flags.items() if i >= skipped >= 0}
-            if any(not is_boundary(user) for i in own for user in function.inputs[i].consumers()):
-                twin = library.add(function.copy(library.unique_name(function.name)))
-                for index, flag in own.items():
-                    argument = twin.inputs[index]
-                    constant = add_constant(twin.graph, flag, f"{argument.op.name}/value")
-                    twin.graph.rewire(argument, constant, keep=twin.exits)
+            own = tuple((i - skipped, flag) for i, flag in flags.items() if i >= skipped >= 0)
+            if (function, own) not in job.bound_functions:
+                job.bound_functions[function, own] = _bound(function, dict(own))
+            if twin := job.bound_functions[function, own]:
                 names[function.name] = twin.name
         if names:
             redirect_calls(op, names)
             job.changes["Flags passed into functions"] += 1
 
 
-def _flags(op: Operation, flow: Flow) -> dict[int, Array]:
+def _flags(op: Operation, flow: Flow) -> dict[int, bool]:
     """The constant booleans among the inputs. Of a loop, those that are still so at its end."""
     found = {}
     for index, tensor in enumerate(op.inputs):
         if tensor.dtype.is_bool and not flow.is_late(tensor.op):
-            flag = (op.output(index) if op.type.endswith("While") else tensor).fact.constant
+            flag = (op.output(index) if call_kind(op) == "While" else tensor).fact.constant
             if flag is not None and not flag.ndim:
-                found[index] = flag
+                found[index] = bool(flag)
     return found
+
+
+def _bound(function: Function, flags: dict[int, bool]) -> Function | None:
+    """A new twin with constants in place of these arguments, unless the function ignores them."""
+    arguments, library = function.inputs, function.graph.functions
+    if {arguments[i] for i in flags}.isdisjoint(t for op in function.operations for t in op.inputs):
+        return None
+    twin = function.copy(library.unique_name(function.name))
+    constants = {
+        argument: add_constant(twin.graph, flags[index], f"{argument.op.name}/value")
+        for index, argument in enumerate(twin.inputs)
+        if index in flags
+    }
+    for op in twin.operations:
+        reconnect(op, [constants.get(tensor, tensor) for tensor in op.inputs], op.control_inputs)
+    return library.add(twin)
 
 
 def choose_functions(job: Job, body: Graph, flow: Flow) -> None:
@@ -74,12 +86,12 @@ def choose_functions(job: Job, body: Graph, flow: Flow) -> None:
         # Also an argument that only another branch used may come after an effect.
         awaited = [op.inputs[0], *(tensor for tensor in op.inputs if flow.is_late(tensor.op))]
         replace(op, call, op.inputs[1:], attrs, [*op.control_inputs, *flow.waits(awaited)])
-    inline_calls(body, taken)
+    inline_calls(body, taken, flow.effects)
     job.changes["Branches resolved"] += len(taken)
 
 
 def _taken_function(op: Operation) -> FunctionRef | None:
-    kind, values = op.type.removeprefix("Stateless"), op.resolved.values
+    kind, values = call_kind(op), op.resolved.values
     if kind not in ("If", "Case") or not op.inputs or not {"Tin", "Tout"} <= values.keys():
         return None
     choice = op.inputs[0].fact.constant
@@ -100,32 +112,21 @@ def resolve_switches(job: Job, body: Graph, flow: Flow) -> None:
     taken = {op: side for op in flow.order if (side := _taken_side(op)) is not None}
     if not taken:
         return
-    dead: set[Operation] = set()
-
-    def is_dead(tensor: Tensor) -> bool:
-        return tensor.op in dead or taken.get(tensor.op, tensor.value_index) != tensor.value_index
-
-    for op in flow.order:
-        if op.type in MERGES:
-            if all(is_dead(t) for t in op.inputs if t.op.type not in NEXT_ITERATIONS):
-                dead.add(op)
-        elif op.type != "ControlTrigger" and (
-            any(map(is_dead, op.inputs)) or not dead.isdisjoint(op.control_inputs)
-        ):
-            dead.add(op)
+    dead = _Dead(flow, taken)
     if not job.has_named_outputs:
-        job.kept -= dead
+        job.kept -= dead.ops
     for op in flow.order:
-        if op.type in MERGES and op not in dead and any(map(is_dead, op.inputs)):
-            live = [index for index, tensor in enumerate(op.inputs) if not is_dead(tensor)]
-            dropped = [tensor.op for tensor in op.inputs if is_dead(tensor)]
-            _narrow_merge(job, flow, op, live, _effects_before(flow, dropped, dead))
+        if op.type in MERGES and op not in dead.ops and any(map(dead.has, op.inputs)):
+            job.changes["Merges resolved"] += _narrow_merge(job, flow, op, dead)
     job.prune(body)
     used = {tensor for op in body for tensor in op.inputs}
     gone = [
         op
         for op, side in taken.items()
-        if op in body and op not in dead and op not in job.kept and op.output(1 - side) not in used
+        if op in body
+        and op not in dead.ops
+        and op not in job.kept
+        and op.output(1 - side) not in used
     ]
     _remove_switches(body, flow, gone)
     job.changes["Branches resolved"] += len(gone)
@@ -139,35 +140,56 @@ def _taken_side(op: Operation) -> int | None:
     return int(bool(predicate)) if is_known else None
 
 
-def _effects_before(flow: Flow, ends: list[Operation], dead: set[Operation]) -> list[Operation]:
-    """What runs on the way into a dead branch, and so must go on running without it."""
-    found = reachable(
-        filter(flow.is_late, ends),
-        lambda op: filter(flow.is_late, op.dependencies() if op in dead else ()),
-    )
-    return [op for op in found if op not in dead]
+class _Dead:
+    """What never runs, when these switches always take these sides."""
+
+    def __init__(self, flow: Flow, taken: dict[Operation, int]) -> None:
+        self._flow, self._taken = flow, taken
+        self._effects: dict[Operation, list[Operation]] = {}
+        self.ops: set[Operation] = set()
+        for op in flow.order:
+            if op.type in MERGES:
+                if all(self.has(t) for t in op.inputs if t.op.type not in NEXT_ITERATIONS):
+                    self.ops.add(op)
+            elif op.type != "ControlTrigger" and (
+                any(map(self.has, op.inputs)) or not self.ops.isdisjoint(op.control_inputs)
+            ):
+                self.ops.add(op)
+
+    def has(self, tensor: Tensor) -> bool:
+        side = tensor.value_index
+        return tensor.op in self.ops or self._taken.get(tensor.op, side) != side
+
+    def effects_before(self, end: Operation) -> list[Operation]:
+        """What runs on the way into a dead branch, and so must go on running without it."""
+        found = reachable(filter(self._flow.is_late, [end]), self._steps_back)
+        self._effects[end] = [op for op in found if op not in self.ops]
+        return self._effects[end]
+
+    def _steps_back(self, op: Operation) -> Iterable[Operation]:
+        if op in self._effects:
+            return self._effects[op]
+        return filter(self._flow.is_late, op.dependencies() if op in self.ops else ())
 
 
-def _narrow_merge(
-    job: Job, flow: Flow, op: Operation, live: list[int], effects: list[Operation]
-) -> None:
-    tensors = [op.inputs[index] for index in live]
-    needs_index = job.names_later_output(op) or 1 in used_outputs(op)
+def _narrow_merge(job: Job, flow: Flow, op: Operation, dead: _Dead) -> bool:
     if op.control_inputs or any(t.op.type in NEXT_ITERATIONS for t in op.inputs):
-        return
-    if not all(len(live) == 1 and flow.runs_with(other, op) for other in effects):
-        return
-    if len(live) == 1 and op.type == "Merge":
-        if needs_index:
-            waits = flow.waits(tensors)
-            tensors.append(add_constant(op.graph, np.int32(live[0]), f"{op.name}/index", waits))
-        forward(op, tensors, effects)
-    elif needs_index or effects:
-        return
-    else:
-        attrs = op.attrs.updated({"N": len(tensors)})
-        op.graph.update(op, inputs=tensors, attrs=attrs)
-    job.changes["Merges resolved"] += 1
+        return False
+    tensors = [tensor for tensor in op.inputs if not dead.has(tensor)]
+    effects = [other for t in op.inputs if dead.has(t) for other in dead.effects_before(t.op)]
+    needs_index = job.needs_later_output(op, flow)
+    if len(tensors) > 1 or op.type != "Merge":
+        if needs_index or effects:
+            return False
+        op.graph.update(op, inputs=tensors, attrs=op.attrs.updated({"N": len(tensors)}))
+        return True
+    if not all(flow.runs_with(other, op) for other in effects):
+        return False
+    if needs_index:
+        index = np.int32(op.inputs.index(tensors[0]))
+        tensors.append(add_constant(op.graph, index, f"{op.name}/index", flow.waits(tensors)))
+    forward(op, tensors, effects)
+    return True
 
 
 def _remove_switches(body: Graph, flow: Flow, switches: list[Operation]) -> None:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tensorgraph.errors import Error
-from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.transforms.editing import constant_attrs, free_name
+from tensorgraph.graph import Operation, Tensor
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.tensors import TensorValue
 
@@ -72,10 +71,3 @@ def float_value(
             return np.asarray(result, tensor.dtype.numpy)
     except (ValueError, TypeError, IndexError):
         return None
-
-
-def add_constant(graph: Graph, value: Any, name: str, waits: Iterable[Operation] = ()) -> Tensor:
-    """A new `Const`, which takes over an array."""
-    held = value if isinstance(value, TensorValue) else TensorValue.of(value, copy=False)
-    name = free_name(graph, name)
-    return graph.add("Const", attrs=constant_attrs(held), name=name, control_inputs=waits).output()

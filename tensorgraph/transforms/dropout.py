@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,9 @@ from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.inference import MALFORMED
 from tensorgraph.transforms.constants import float_value
-from tensorgraph.transforms.editing import Names, Report, forward
+from tensorgraph.transforms.editing import Inputs, Names, Report, forward
 from tensorgraph.transforms.ordering import Flow
-from tensorgraph.transforms.passes import Inputs, Job, simplified
+from tensorgraph.transforms.passes import Job, simplified
 
 _UNIFORM = frozenset({"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2"})
 _ADDS = ("Add", "AddV2")
@@ -54,13 +54,13 @@ def _remove(job: Job, flow: Flow, dropouts: list[_Dropout]) -> None:
     job.changes["Dropouts removed"] += len(dropouts)
 
 
-def find_dropouts(ops: list[Operation]) -> Iterator[_Dropout]:
+def find_dropouts(ops: Iterable[Operation]) -> Iterator[_Dropout]:
     """Each `x / keep * mask` and `where(mask, x / keep, 0)` whose mask is true that often."""
     for op in ops:
         try:
             if op.type == "Mul":
                 found = _match(op, *op.inputs) or _match(op, *op.inputs[::-1])
-            elif op.type in ("Select", "SelectV2") and _scalar(op.inputs[2]) == 0:
+            elif op.type in ("Select", "SelectV2") and _is_constant(op.inputs[2], 0):
                 found = _match(op, op.inputs[1], op.inputs[0])
             else:
                 continue
@@ -105,11 +105,16 @@ def _scalar(tensor: Tensor) -> float | None:
     return None if value is None or np.size(value) != 1 else float(np.ravel(value)[0])
 
 
+def _is_constant(tensor: Tensor, number: float) -> bool:
+    value = float_value(tensor)
+    return value is not None and value.size == 1 and bool(value == number)
+
+
 def _is_noise(tensor: Tensor) -> bool:
     """Whether `tensor` is drawn uniformly from 0 to 1."""
     op = tensor.op
-    if op.type in _ADDS and _scalar(op.inputs[1]) == 0:
+    if op.type in _ADDS and _is_constant(op.inputs[1], 0):
         op = op.inputs[0].op
-    if op.type == "Mul" and _scalar(op.inputs[1]) == 1:
+    if op.type == "Mul" and _is_constant(op.inputs[1], 1):
         op = op.inputs[0].op
     return op.type in _UNIFORM

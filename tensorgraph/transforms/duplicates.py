@@ -10,9 +10,9 @@ import numpy as np
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.transforms.constants import stored_value
-from tensorgraph.transforms.editing import STORED_SHAPES, Names, Report
+from tensorgraph.transforms.editing import PLACEHOLDERS, STORED_SHAPES, Inputs, Names, Report
 from tensorgraph.transforms.ordering import LOOP_PARTS, Flow, is_boundary, is_overwritten
-from tensorgraph.transforms.passes import PLACEHOLDERS, Inputs, Job, reconnect, simplified
+from tensorgraph.transforms.passes import Job, reconnect, simplified
 from tensorgraph.values.arrays import Array
 
 _COMMUTATIVE = frozenset({"AddV2", "Mul", "Equal", "NotEqual", "LogicalAnd", "LogicalOr"})

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.values.attrs import Attr, Attrs
+from tensorgraph.values.tensor_shape import ShapeLike
 from tensorgraph.values.tensors import TensorValue
 
 Named: TypeAlias = str | Tensor | Operation
 Names: TypeAlias = Named | Iterable[Named]
+Inputs: TypeAlias = Names | Mapping[Any, ShapeLike]
 Report: TypeAlias = Callable[[str], object] | None
 
 STORED_SHAPES = "_output_shapes"
+PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
 
 
 def copy_of(graph: Graph) -> Graph:
@@ -60,25 +63,33 @@ def fresh_name(name: bytes, taken: set[bytes]) -> bytes:
     return unique
 
 
-def prune(graph: Graph, roots: Iterable[Operation] = ()) -> int:
-    """Remove, and count, what neither `roots` nor a function's signature needs."""
+def prune(graph: Graph, roots: Iterable[Operation] = ()) -> None:
+    """Remove what neither `roots` nor a function's signature needs."""
     if graph.function is not None:
         roots = [*roots, *graph.function.exits, *(t.op for t in graph.function.inputs)]
     needed = ancestors(roots)
-    unused = [op for op in graph if op not in needed]
-    if unused:
+    if unused := [op for op in graph if op not in needed]:
         graph.remove(unused)
-    return len(unused)
 
 
-def prune_functions(graph: Graph) -> int:
-    """Remove, and count, the functions that the graph does not call, directly or not."""
+def prune_functions(graph: Graph) -> None:
+    """Remove the functions that the graph does not call, directly or not."""
+    needed = {function.name for function in needed_functions(graph)}
+    remove_functions(graph, {name for name in graph.functions if name not in needed})
+
+
+def remove_functions(graph: Graph, names: Collection[str]) -> None:
+    """Remove several functions, and the records that pair them with gradients."""
     library = graph.functions
-    needed = {function.name for function in needed_functions(library.graph)}
-    unused = [name for name in library if name not in needed]
-    for name in unused:
+    # Otherwise each removal would go through all the pairs.
+    if gradients := library.gradients if names else {}:
+        library.set_gradients({})
+    for name in names:
         library.remove(name)
-    return len(unused)
+    if gradients:
+        library.set_gradients(
+            {f: g for f, g in gradients.items() if f not in names and g not in names}
+        )
 
 
 def replace(
@@ -115,6 +126,13 @@ def constant_attrs(value: TensorValue) -> Attrs:
     return Attrs({"dtype": Attr("type", value.dtype), "value": Attr("tensor", value)})
 
 
+def add_constant(graph: Graph, value: Any, name: str, waits: Iterable[Operation] = ()) -> Tensor:
+    """A new `Const`, which takes over an array."""
+    held = value if isinstance(value, TensorValue) else TensorValue.of(value, copy=False)
+    name = free_name(graph, name)
+    return graph.add("Const", attrs=constant_attrs(held), name=name, control_inputs=waits).output()
+
+
 def add_identity(tensor: Tensor, name: str, control_inputs: Iterable[Operation] = ()) -> Operation:
     """A new `Identity` of a tensor."""
     graph, attrs = tensor.graph, {"T": tensor.dtype}
@@ -142,9 +160,7 @@ def copy_operations(
         twins[op] = target.add(op.type, attrs=attrs, name=names[op.name], device=op.device)
     for op, twin in twins.items():
         if op.dependencies():
-            inputs = [
-                tensors[t] if t in tensors else twins[t.op].output(t.value_index) for t in op.inputs
-            ]
+            inputs = [twin_of(tensor, twins, tensors) for tensor in op.inputs]
             waits = [
                 new
                 for old in op.control_inputs
@@ -152,3 +168,10 @@ def copy_operations(
             ]
             target.update(twin, inputs=inputs, control_inputs=waits)
     return twins
+
+
+def twin_of(
+    tensor: Tensor, twins: Mapping[Operation, Operation], tensors: Mapping[Tensor, Tensor]
+) -> Tensor:
+    """What stands for a tensor after `copy_operations`."""
+    return tensors[tensor] if tensor in tensors else twins[tensor.op].output(tensor.value_index)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
@@ -13,8 +12,9 @@ from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.traversal import reachable
 from tensorgraph.transforms.editing import (
+    Inputs,
     Names,
-    constant_attrs,
+    add_constant,
     copy_of,
     find_ops,
     free_name,
@@ -23,45 +23,52 @@ from tensorgraph.transforms.editing import (
     prune,
     prune_functions,
 )
+from tensorgraph.transforms.input_shapes import own_placeholder, reshape_inputs
 from tensorgraph.transforms.ordering import Flow
-from tensorgraph.transforms.stored_shapes import forget_shapes
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs
-from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
-from tensorgraph.values.tensors import TensorValue
+from tensorgraph.values.tensor_shape import ShapeLike
 
 
 @collector_paused()
-def extract(graph: Graph, outputs: Names, inputs: Names | Mapping[Any, ShapeLike] = ()) -> Graph:
+def extract(graph: Graph, outputs: Names, inputs: Inputs = ()) -> Graph:
     """Keep just what `outputs` need. Each of `inputs` becomes a placeholder of its dtype and shape.
 
-    `inputs` may be a mapping to other shapes. All these tensors keep their names.
+    `inputs` may be a mapping to other shapes, as for `set_input_shapes`. All these tensors keep
+    their names.
     """
     graph = copy_of(graph)
     cut_out(graph, outputs, inputs)
     return graph
 
 
-def cut_out(
-    graph: Graph, outputs: Names, inputs: Names | Mapping[Any, ShapeLike] = ()
-) -> list[Operation]:
+def cut_out(graph: Graph, outputs: Names, inputs: Inputs = ()) -> list[Operation]:
     """`extract` in place. Returns the operations that have the given names."""
     wanted, fed = names_of(outputs), names_of(inputs)
-    if not wanted and graph.function is None:
+    if not wanted:
         raise GraphError("Name at least one output. `tensorgraph inspect` lists the likely ones.")
-    roots = find_ops(graph, wanted)
-    given = {name_of(k): v for k, v in inputs.items()} if isinstance(inputs, Mapping) else {}
-    cut = {graph.get_tensor_by_name(name): given.get(name) for name in fed}
+    roots = dict(zip(wanted, find_ops(graph, wanted)))
+    cut = dict.fromkeys(t for t in map(graph.get_tensor_by_name, fed) if not own_placeholder(t))
     if cut:
         _refuse_loops(Flow(graph), cut)
-        results = [graph.get_tensor_by_name(n) for n, op in zip(wanted, roots) if op.outputs]
-        uncut = [t.op for t in results if t not in cut] + [op for op in roots if not op.outputs]
+        cut_ops = {tensor.op for tensor in cut}
+        uncut = [
+            op
+            for name, op in roots.items()
+            if op not in cut_ops or graph.get_tensor_by_name(name) not in cut
+        ]
         _cut(graph, cut, uncut)
     kept = find_ops(graph, [*wanted, *fed])
     prune(graph, kept)
-    if graph.function is None:
-        prune_functions(graph)
+    prune_functions(graph)
+    reshape_inputs(graph, given_shapes(inputs))
     return kept
+
+
+def given_shapes(inputs: Inputs) -> dict[str, ShapeLike]:
+    """The new shapes that `inputs` state, by name."""
+    pairs = inputs.items() if isinstance(inputs, Mapping) else ()
+    return {name_of(item): shape for item, shape in pairs if shape is not None}
 
 
 def _refuse_loops(flow: Flow, cut: Iterable[Tensor]) -> None:
@@ -73,14 +80,11 @@ def _refuse_loops(flow: Flow, cut: Iterable[Tensor]) -> None:
             )
 
 
-def _cut(graph: Graph, cut: Mapping[Tensor, ShapeLike], roots: list[Operation]) -> None:
+def _cut(graph: Graph, cut: Collection[Tensor], roots: list[Operation]) -> None:
     producers: defaultdict[Operation, dict[int, Attrs]] = defaultdict(dict)
-    for tensor, shape in cut.items():
-        stated = tensor.shape if shape is None else TensorShape(shape)
-        attrs = Attrs.of({"dtype": _dtype(tensor), "shape": stated})
+    for tensor in cut:
+        attrs = Attrs.of({"dtype": _dtype(tensor), "shape": tensor.shape})
         producers[tensor.op][tensor.value_index] = attrs
-    reshaped = [tensor.op for tensor, shape in cut.items() if shape is not None]
-    forget_shapes(reshaped)
 
     def needs(op: Operation) -> list[Operation]:
         waits = [other for other in op.control_inputs if other not in producers]
@@ -89,9 +93,8 @@ def _cut(graph: Graph, cut: Mapping[Tensor, ShapeLike], roots: list[Operation]) 
     needed = reachable(roots, needs)
     for op, placeholders in producers.items():
         if op.type == "Placeholder":
-            if cut[op.output()] is not None:
-                graph.set_attr(op, "shape", placeholders[0]["shape"])
-        elif op not in needed and list(placeholders) == [0]:
+            continue
+        if op not in needed and list(placeholders) == [0]:
             graph.update(
                 op, type="Placeholder", inputs=[], control_inputs=[], attrs=placeholders[0]
             )
@@ -101,32 +104,27 @@ def _cut(graph: Graph, cut: Mapping[Tensor, ShapeLike], roots: list[Operation]) 
 
 def _cut_some_outputs(op: Operation, placeholders: Mapping[int, Attrs], is_needed: bool) -> None:
     """A placeholder has one output, so an `IdentityN` of several takes over the op's name."""
-    graph, tensors = op.graph, []
-    count = max(max(placeholders) + 1, len(op.outputs) * is_needed)
-    types = [
-        placeholders[i]["dtype"]
-        if i in placeholders
-        else _dtype(op.output(i))
-        if is_needed
-        else None
-        for i in range(count)
-    ]
+    graph, tensors, types = op.graph, [], []
+    outputs = op.outputs if is_needed else []
     if is_needed:
         name, waits = free_name(graph, f"{op.name}/uncut"), op.control_inputs
         rest = graph.add(
             op.type, op.inputs, op.attrs, name=name, device=op.device, control_inputs=waits
         )
-    for index in range(count):
+    for index in range(max(max(placeholders) + 1, len(outputs))):
         name = free_name(graph, f"{op.name}_{index}")
         if index in placeholders:
-            tensors.append(graph.add("Placeholder", attrs=placeholders[index], name=name).output())
-        elif is_needed:
-            tensors.append(rest.output(index))
+            tensor = graph.add("Placeholder", attrs=placeholders[index], name=name).output()
         else:
-            empty = constant_attrs(TensorValue.of(np.zeros(0, np.float32)))
-            tensors.append(graph.add("Const", attrs=empty, name=name).output())
-    attrs = {"T": [dtype or dtypes.float32 for dtype in types]}
-    graph.update(op, type="IdentityN", inputs=tensors, control_inputs=[], attrs=attrs)
+            # Nothing takes the empty constant, which only keeps the later outputs in their places.
+            tensor = (
+                rest.output(index) if is_needed else add_constant(graph, np.zeros(0, "f"), name)
+            )
+        tensors.append(tensor)
+        types.append(
+            _dtype(op.output(index) if is_needed and index not in placeholders else tensor)
+        )
+    graph.update(op, type="IdentityN", inputs=tensors, control_inputs=[], attrs={"T": types})
 
 
 def _dtype(tensor: Tensor) -> dtypes.DType:

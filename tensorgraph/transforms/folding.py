@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -15,17 +14,26 @@ from tensorgraph.graph.traversal import called_functions
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.registry.rules import op_names
 from tensorgraph.runtime import Session, can_run
-from tensorgraph.transforms.constants import add_constant, stored_value
-from tensorgraph.transforms.editing import Names, Report, constant_attrs, forward, replace
+from tensorgraph.transforms.constants import stored_value
+from tensorgraph.transforms.editing import (
+    PLACEHOLDERS,
+    Inputs,
+    Names,
+    Report,
+    add_constant,
+    constant_attrs,
+    forward,
+    replace,
+)
 from tensorgraph.transforms.identities import IDENTITIES
 from tensorgraph.transforms.ordering import LOOP_PARTS, SWITCHES, Flow, is_boundary, is_overwritten
-from tensorgraph.transforms.passes import NO_LIBRARY, PLACEHOLDERS, Inputs, Job
+from tensorgraph.transforms.passes import NO_LIBRARY, Job
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs
 from tensorgraph.values.tensors import TensorValue
 
 # A result is folded if it is no larger than this, or than the inputs that it is made from.
-MOST_GROWTH_BYTES = 2**20
+_MOST_GROWTH_BYTES = 2**20
 
 _NEVER_FOLDED = LOOP_PARTS | SWITCHES | PLACEHOLDERS | {"Const"}
 # The values of their inputs set the size of their results, so that must be known before they run.
@@ -62,7 +70,7 @@ def _is_foldable(op: Operation, flow: Flow) -> bool:
     return (
         bool(op.inputs and declared)
         and op.type not in _NEVER_FOLDED
-        and not op.type.startswith(("_", "Xla", "TPU", "Inplace"))
+        and not op.type.startswith(("_", "Xla", "TPU"))
         and all(dtype.is_numpy_compatible for dtype in declared or ())
         and not (is_boundary(op) or flow.effects.any(op) or is_overwritten(op))
     )
@@ -89,9 +97,11 @@ def fold_reshapes(job: Job, body: Graph, flow: Flow) -> None:
     for op in flow.order:
         if op.type == "Reshape" and len(op.inputs) == 2 and op.inputs[1].op.type != "Const":
             shape = op.output().shape
-            sizes = [-1 if size is None else size for size in shape.as_list()] if shape else [0]
+            if shape.rank is None or flow.matters(op.inputs[1]):
+                continue
+            sizes = [-1 if size is None else size for size in shape.as_list()]
             if 0 not in sizes and sizes.count(-1) <= 1 and max(sizes, default=0) < 2**31:
-                found += [] if flow.matters(op.inputs[1]) else [(op, sizes)]
+                found.append((op, sizes))
     for op, sizes in found:
         value = np.array(sizes, op.inputs[1].dtype.numpy)
         body.set_input(op, 1, add_constant(body, value, f"{op.name}/sizes"))
@@ -110,10 +120,9 @@ def fold_computed(job: Job, body: Graph, flow: Flow) -> None:
             if is_sound and _is_foldable(op, flow) and _may_fit(op):
                 cone[op] = None
     # Folding a last identity of what is also used elsewhere would store that twice.
-    uses = Counter(tensor.op for op in flow.order for tensor in op.inputs)
     for op in reversed(list(cone)):
         is_last = op.type in IDENTITIES and not any(user in cone for user in op.users())
-        if is_last and (len(op.inputs) > 1 or uses[op.inputs[0].op] > 1):
+        if is_last and (len(op.inputs) > 1 or flow.uses[op.inputs[0]] > 1):
             del cone[op]
     if not cone:
         return
@@ -149,7 +158,7 @@ def _bytes(tensors: Iterable[Tensor]) -> int | None:
 
 
 def _allowance(op: Operation) -> int:
-    return max(MOST_GROWTH_BYTES, _bytes(dict.fromkeys(op.inputs)) or 0)
+    return max(_MOST_GROWTH_BYTES, _bytes(dict.fromkeys(op.inputs)) or 0)
 
 
 def _may_fit(op: Operation) -> bool:

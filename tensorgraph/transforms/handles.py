@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from tensorgraph.errors import GraphError, LimitError, listed
 from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.calls import DEEPEST_CALL
 from tensorgraph.graph.model import VARIABLE_OPS, variable_ops
 from tensorgraph.graph.traversal import topological_order
+from tensorgraph.transforms.calls import call_kind
 from tensorgraph.transforms.editing import (
     STORED_SHAPES,
+    add_constant,
     add_identity,
     constant_attrs,
-    free_name,
     prune_functions,
 )
 from tensorgraph.transforms.ordering import ENTERS
@@ -22,6 +25,8 @@ from tensorgraph.values.attrs import Attrs, FunctionRef
 from tensorgraph.values.facts import Outline
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
+
+ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
 
 _FLOW = ("Identity", "Switch", "Enter", "Exit", "Merge", "NextIteration")
 _WITHOUT_REFS = {f"Ref{name}": name for name in _FLOW}
@@ -40,12 +45,11 @@ _READS = {
 # For each op that hands its inputs to functions: how many of the first it keeps to itself.
 _CALLS = {"PartitionedCall": 0, "BatchFunction": 0, "While": 0, "If": 1, "Case": 1}
 _STALE = (STORED_SHAPES, "_read_only_resource_inputs", "_handle_dtypes", "_handle_shapes")
-_DEEPEST_CALL = 100
 
-ValueOf: TypeAlias = Callable[[Operation], TensorValue | Tensor | None]
+_ValueOf: TypeAlias = Callable[[Operation], TensorValue | Tensor | None]
 
 
-class Held(NamedTuple):
+class _Held(NamedTuple):
     """A variable, as what a tensor stands for."""
 
     name: str
@@ -61,30 +65,35 @@ def _passed_on(op: Operation, index: int) -> list[Tensor]:
     return [op.output()]
 
 
-def holders(source: Operation) -> list[Operation]:
-    """The operations that take a variable or a table itself, other than to read a variable."""
-    is_ref = source.output().is_ref
-    found, tensors, seen = [], [source.output()], {source.output()}
-    for tensor in tensors:
-        for op in tensor.consumers():
-            index = op.inputs.index(tensor)
-            if op.type in _READS or (is_ref and not _is_ref_input(op, index)):
-                continue
-            if op.type not in _PASSING:
-                found.append(op)
-                continue
-            places = [place for place, taken in enumerate(op.inputs) if taken is tensor]
-            onward = [t for place in places for t in _passed_on(op, place) if t not in seen]
-            seen.update(onward)
-            tensors += onward
-    return found
+def holders(graph: Graph, sources: Iterable[Operation]) -> dict[Operation, list[Operation]]:
+    """For each variable or table: the operations that take it itself, other than to read it."""
+    takers: defaultdict[Tensor, list[tuple[Operation, int]]] = defaultdict(list)
+    for op in graph:
+        for index, tensor in enumerate(op.inputs):
+            takers[tensor].append((op, index))
+
+    def holders_of(source: Tensor) -> list[Operation]:
+        found, tensors, seen, is_ref = dict[Operation, None](), [source], {source}, source.is_ref
+        for tensor in tensors:
+            for op, index in takers[tensor]:
+                if op.type in _READS or (is_ref and not _is_ref_input(op, index)):
+                    continue
+                if op.type in _PASSING:
+                    onward = [other for other in _passed_on(op, index) if other not in seen]
+                    seen.update(onward)
+                    tensors += onward
+                else:
+                    found[op] = None
+        return list(found)
+
+    return {source: holders_of(source.output()) for source in sources}
 
 
 def _is_ref_input(op: Operation, index: int) -> bool:
     return any(arg.is_ref and index in span for arg, span in op.resolved.input_spans())
 
 
-def replace_variables(graph: Graph, value_of: ValueOf) -> None:
+def replace_variables(graph: Graph, value_of: _ValueOf) -> None:
     """In place: put what `value_of` gives in the place of each variable, unless that is None.
 
     All that read the variable then take that value. An op that writes it is an error.
@@ -100,15 +109,15 @@ def replace_variables(graph: Graph, value_of: ValueOf) -> None:
 
 
 class _Converter:
-    def __init__(self, value_of: ValueOf) -> None:
+    def __init__(self, value_of: _ValueOf) -> None:
         self._value_of = value_of
         # A function is copied once for each way in which it is given variables.
-        self._copies: dict[tuple[str, tuple[Any, ...]], tuple[str, dict[int, Held]]] = {}
+        self._copies: dict[tuple[str, tuple[Any, ...]], tuple[str, dict[int, _Held]]] = {}
         self._depth = 0
 
-    def run(self, graph: Graph, given: Mapping[Tensor, Held] | None = None) -> dict[Tensor, Held]:
+    def run(self, graph: Graph, given: Mapping[Tensor, _Held] | None = None) -> dict[Tensor, _Held]:
         """Convert one graph or body. Returns the tensors that were handles."""
-        handles, refs = dict(given or {}), dict[Tensor, Held]()
+        handles, refs = dict(given or {}), dict[Tensor, _Held]()
         has_loops = any(op.type in ENTERS for op in graph)
         for op in topological_order(graph):
             if op.type in VARIABLE_OPS:
@@ -134,13 +143,13 @@ class _Converter:
                 handles.update((op.output(index), held) for index, held in results.items())
         return handles
 
-    def _replace_call(self, op: Operation, taken: dict[int, Held]) -> dict[int, Held]:
-        library, results = op.graph.functions, dict[int, Held]()
+    def _replace_call(self, op: Operation, taken: dict[int, _Held]) -> dict[int, _Held]:
+        library, results = op.graph.functions, dict[int, _Held]()
         if op.type in library:
             name, results = self._specialized(library[op.type], taken)
             _retype(op, name, {}, {}, {})
             return results
-        kept = _CALLS.get(op.type.removeprefix("Stateless").removeprefix("Stateful"))
+        kept = _CALLS.get(call_kind(op))
         if kept is None or any(f.name not in library for f in op.attrs.functions()):
             _refuse(op, next(iter(taken.values())))
         arguments = {index - kept: held for index, held in taken.items()}
@@ -149,7 +158,7 @@ class _Converter:
             name, returned = self._specialized(library[function.name], arguments)
             for index, held in returned.items():
                 outline = held.outline.join(results.get(index, held).outline)
-                results[index] = Held(held.name, outline)
+                results[index] = _Held(held.name, outline)
             return FunctionRef(name, function.attrs)
 
         changes: dict[str, Any] = {}
@@ -167,24 +176,26 @@ class _Converter:
         return results
 
     def _specialized(
-        self, function: Function, given: dict[int, Held]
-    ) -> tuple[str, dict[int, Held]]:
+        self, function: Function, given: dict[int, _Held]
+    ) -> tuple[str, dict[int, _Held]]:
         """The name of a twin that takes these arguments as values, and which results then are."""
         key = function.name, tuple((index, held.outline) for index, held in given.items())
         if key in self._copies:
             return self._copies[key]
-        if self._depth >= _DEEPEST_CALL:
-            raise LimitError(f"Variables pass through more than {_DEEPEST_CALL} nested functions.")
-        if not all(0 <= index < len(function.inputs) for index in given):
+        if self._depth >= DEEPEST_CALL:
+            raise LimitError(f"Variables pass through more than {DEEPEST_CALL} nested functions.")
+        if min(given) < 0 or max(given) >= len(function.inputs):
             raise GraphError(f"A call does not fit the signature of {function.name!r}.")
         library = function.graph.functions
         twin = library.add(function.copy(library.unique_name(f"{function.name}_frozen")))
-        results: dict[int, Held] = {}
+        results: dict[int, _Held] = {}
         self._copies[key] = twin.name, results
         for index, held in given.items():
             twin.set_input(index, held.outline.fact())
         self._depth += 1
-        handles = self.run(twin.graph, {twin.inputs[i]: held for i, held in given.items()})
+        handles = self.run(
+            twin.graph, {t: given[i] for i, t in enumerate(twin.inputs) if i in given}
+        )
         self._depth -= 1
         for index, tensor in enumerate(twin.outputs):
             if tensor in handles:
@@ -193,19 +204,19 @@ class _Converter:
         return self._copies[key]
 
 
-def _replace_variable(op: Operation, value: TensorValue | Tensor) -> Held:
+def _replace_variable(op: Operation, value: TensorValue | Tensor) -> _Held:
     if isinstance(value, Tensor):
         op.graph.update(op, type="Identity", inputs=[value], attrs={"T": value.dtype})
-        return Held(op.name, value.fact.outline())
+        return _Held(op.name, value.fact.outline())
     op.graph.update(op, type="Const", attrs=constant_attrs(value))
-    return Held(op.name, Outline(value.dtype, value.shape))
+    return _Held(op.name, Outline(value.dtype, value.shape))
 
 
 def _retype(
     op: Operation,
     op_type: str,
-    inputs: Mapping[int, Held],
-    outputs: Mapping[int, Held],
+    inputs: Mapping[int, _Held],
+    outputs: Mapping[int, _Held],
     changes: dict[str, Any],
 ) -> None:
     """Set the attrs that state the dtypes of these inputs and outputs."""
@@ -222,7 +233,7 @@ def _retype(
     op.graph.update(op, type=op_type, attrs=Attrs.of(entries | changes))
 
 
-def _replace_read(op: Operation, held: Held, has_loops: bool) -> None:
+def _replace_read(op: Operation, held: _Held, has_loops: bool) -> None:
     graph, (op_type, renamed) = op.graph, _READS[op.type]
     attrs: Any = {new: op.get_attr(old) for old, new in renamed.items()}
     inputs, waits = list(op.inputs), op.control_inputs
@@ -233,14 +244,8 @@ def _replace_read(op: Operation, held: Held, has_loops: bool) -> None:
         if axis < 0 and indices.shape.rank is None:
             raise GraphError(f"Cannot freeze {op.name!r}: the rank of its indices is unknown.")
         axis += (indices.shape.rank or 0) if axis < 0 else 0
-        constant = graph.add(
-            "Const",
-            attrs=constant_attrs(TensorValue.of(axis)),
-            name=free_name(graph, f"{op.name}/axis"),
-            # This puts the constant in the same v1 loop.
-            control_inputs=[indices.op] if has_loops else [],
-        )
-        inputs.append(constant.output())
+        # Waiting puts the constant in the same v1 loop.
+        inputs.append(add_constant(graph, axis, f"{op.name}/axis", [indices.op] * has_loops))
         attrs |= {"Taxis": dtypes.int32} | ({"batch_dims": axis} if axis else {})
     elif op_type in ("Const", "NoOp"):
         if inputs[0].op.type != "Const":
@@ -250,7 +255,7 @@ def _replace_read(op: Operation, held: Held, has_loops: bool) -> None:
     graph.update(op, type=op_type, inputs=inputs, control_inputs=waits, attrs=attrs)
 
 
-def _refuse(op: Operation, held: Held) -> NoReturn:
+def _refuse(op: Operation, held: _Held) -> NoReturn:
     function = op.graph.function
     who = f"{op.type} {op.name!r}" + (f" in function {function.name!r}" if function else "")
     if op.schema is None or any(op.attrs.functions()):

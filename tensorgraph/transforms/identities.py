@@ -11,9 +11,9 @@ from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.inference import MALFORMED, MERGES
 from tensorgraph.transforms.constants import stored_value
-from tensorgraph.transforms.editing import Names, Report, forward
-from tensorgraph.transforms.ordering import Flow, is_boundary, stands_for_outputs
-from tensorgraph.transforms.passes import Inputs, Job, reconnect, simplified
+from tensorgraph.transforms.editing import Inputs, Names, Report, forward
+from tensorgraph.transforms.ordering import Flow, is_boundary, is_overwritten, stands_for_outputs
+from tensorgraph.transforms.passes import Job, reconnect, simplified
 
 IDENTITIES = frozenset({"Identity", "IdentityN", "StopGradient", "PreventGradient", "Snapshot"})
 # Past this, handing a node's control inputs on to its users would make the graph grow.
@@ -37,7 +37,7 @@ def bypass_identities(job: Job, body: Graph, flow: Flow) -> None:
     # For a bypassed op: what those that took its outputs, and those that waited for it, wait for.
     inherited: dict[Operation, list[Operation]] = {}
     stand_ins: dict[Operation, list[Operation]] = {}
-    taken = {tensor.op for op in flow.order for tensor in op.inputs}
+    taken = flow.uses
     awaited = {other for op in flow.order for other in op.control_inputs}
     for op in flow.order:
         inputs = [sources.get(tensor, tensor) for tensor in op.inputs]
@@ -46,7 +46,7 @@ def bypass_identities(job: Job, body: Graph, flow: Flow) -> None:
         producers = inputs if waits and op.type not in MERGES else ()
         implied = {tensor.op for tensor in producers if stands_for_outputs(tensor.op)}
         reconnect(op, inputs, [o for o in waits if flow.matters(o) and o not in implied])
-        is_marker = op.type == "NoOp" or (op.type == "Const" and op not in taken)
+        is_marker = op.type == "NoOp" or (op.type == "Const" and op.output() not in taken)
         if (
             (is_marker or op.type in IDENTITIES)
             and not job.is_fixed(op)
@@ -66,6 +66,10 @@ def _can_bypass(op: Operation, flow: Flow, awaited: set[Operation]) -> bool:
     if not flow.matters(op):
         return True
     if len(op.inputs) > 1:
+        return False
+    # These are made to keep a variable's old value.
+    is_copy = op.type == "Snapshot" or any(tensor.device != op.device for tensor in op.inputs)
+    if is_copy and any(map(flow.may_be_overwritten, op.inputs)):
         return False
     users, waits = op.users(), len(op.control_inputs)
     # A control output must be a node of the body, so it is not traded for an argument.
@@ -88,7 +92,9 @@ def expose_identities(job: Job, body: Graph, flow: Flow) -> None:
             source = _NO_OPS[op.type](op) if op.type in _NO_OPS else None
         except MALFORMED:
             continue
-        if source is not None and source.dtype is op.output().dtype:
+        if source is None or source.dtype is not op.output().dtype:
+            continue
+        if not (flow.may_be_overwritten(source) or is_overwritten(op)):
             found.append((op, source))
     for op, source in found:
         dropped = [tensor for tensor in op.inputs if tensor is not source]

@@ -10,21 +10,21 @@ from tensorgraph.errors import DTypeError, GraphError, ShapeError
 from tensorgraph.files import PathLike, explained
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.model import VARIABLE_OPS, declared
+from tensorgraph.graph.model import VARIABLE_OPS, declared, sharing
+from tensorgraph.graph.traversal import all_operations, ancestors, descendants
 from tensorgraph.transforms.editing import (
+    PLACEHOLDERS,
     constant_attrs,
     copy_of,
     find_ops,
     prune,
     replace,
 )
-from tensorgraph.transforms.handles import holders, replace_variables
-from tensorgraph.transforms.passes import PLACEHOLDERS, used_outputs
+from tensorgraph.transforms.handles import ASSIGNMENTS, holders, replace_variables
+from tensorgraph.transforms.ordering import Flow
 from tensorgraph.values import dtypes
 from tensorgraph.values.numpy_files import read_npz
 from tensorgraph.values.tensors import TensorValue
-
-_ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
 
 
 @collector_paused()
@@ -43,11 +43,15 @@ def implant_constants(graph: Graph, values: Mapping[Any, Any] | PathLike) -> Gra
     found = {
         op: _fitted(op, value) for name, value in values.items() for op in find_ops(graph, name)
     }
-    ends = [op for op in graph if not op.users() or op.type in PLACEHOLDERS | VARIABLE_OPS]
+    named = PLACEHOLDERS | VARIABLE_OPS
+    ends = [op for op in graph if op.type in named or not op.users()]
     variables = {op: value for op, value in found.items() if op.type in VARIABLE_OPS}
+    flow = Flow(graph) if any(op.inputs for op in found) else None
     for op, value in found.items():
         if op not in variables:
-            replace(op, "Const", [], constant_attrs(value))
+            # Only its default ties a placeholder to a v1 branch or loop.
+            waits = flow.waits(filter(flow.is_guarded, op.inputs)) if flow else []
+            replace(op, "Const", [], constant_attrs(value), [*op.control_inputs, *waits])
     if variables:
         _bind_variables(graph, variables)
     prune(graph, ends)
@@ -73,11 +77,27 @@ def _fitted(op: Operation, value: Any) -> TensorValue:
     return fitted
 
 
-def _bind_variables(graph: Graph, values: Mapping[Operation, TensorValue]) -> None:
-    for op in (holder for variable in values for holder in holders(variable)):
-        if op.type in _ASSIGNMENTS and not used_outputs(op):
-            replace(op, "NoOp", [], {})
+def _bind_variables(graph: Graph, named: dict[Operation, TensorValue]) -> None:
+    shared = {sharing(op): value for op, value in named.items() if sharing(op)}
+    every = (op for op in all_operations(graph) if op.type in VARIABLE_OPS)
+    values = {op: shared[sharing(op)] for op in every if sharing(op) in shared} | named
+    for op in _loads(graph, [op for op in values if op.graph is graph]):
+        replace(op, "NoOp", [], {})
     try:
         replace_variables(graph, values.get)
     except GraphError as error:
         raise type(error)(f"{error} `extract` cuts off all else.") from None
+
+
+def _loads(graph: Graph, variables: list[Operation]) -> list[Operation]:
+    """The initializers, and the assignments that neither follow from a value nor lead to one."""
+    awaited = ancestors(o for op in graph if op.type != "NoOp" for o in op.dependencies())
+    derived, taken = descendants(variables), {t.op for op in graph for t in op.inputs}
+    return [
+        op
+        for variable, ops in holders(graph, variables).items()
+        for op in ops
+        if op.type in ASSIGNMENTS and op not in taken
+        if op.name == f"{variable.name}/Assign"
+        or not (op in awaited or op.inputs[-1].op in derived)
+    ]

@@ -15,8 +15,8 @@ from tensorgraph.graph.builder import convert_to_tensor
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.context import current
 from tensorgraph.graph.scopes import as_operation, get_default_graph, merge_devices, op_scope
-from tensorgraph.graph.traversal import all_operations, called_functions
-from tensorgraph.transforms.editing import copy_of, copy_operations
+from tensorgraph.graph.traversal import all_operations, called_functions, reachable
+from tensorgraph.transforms.editing import copy_of, copy_operations, twin_of
 from tensorgraph.transforms.renaming import keep_apart, rename_functions
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs
@@ -48,7 +48,6 @@ def import_graph_def(
     target = get_default_graph()
     with (
         target.as_default(),
-        collector_paused(),
         op_scope(name, "import" if name is None else "") as scope,
     ):
         tensors, controls = _mapped(source, target, input_map or {})
@@ -61,11 +60,7 @@ def import_graph_def(
         with suppress(GraphError):
             target.set_device(twin, merge_devices(current.get().device, op.device))
     found = [
-        twins[item]
-        if isinstance(item, Operation)
-        else tensors[item]
-        if item in tensors
-        else twins[item.op].output(item.value_index)
+        twins[item] if isinstance(item, Operation) else twin_of(item, twins, tensors)
         for item in wanted
     ]
     return None if return_elements is None else found
@@ -91,7 +86,7 @@ def _warn_of_removed_ops(source: Graph, target: Graph) -> None:
             f"TensorFlow takes {listed(removed)} only in a graph as old as the imported one. "
             "To run those ops, build on the graph that `tg.load` gives.",
             Notice,
-            stacklevel=3,
+            stacklevel=4,
         )
 
 
@@ -134,12 +129,7 @@ def _merge_functions(source: Graph, target: Graph) -> None:
     for name, function in theirs.items() if clashes else ():
         for callee in (callee for op in function.graph for callee in called_functions(op)):
             callers[callee.name].append(name)
-    queue = list(clashes)
-    for name in queue:
-        for caller in callers[name]:
-            if caller in ours and caller not in clashes:
-                clashes[caller] = None
-                queue.append(caller)
+    clashes = reachable(clashes, lambda name: filter(ours.__contains__, callers[name]))
     names, taken = {}, {*ours, *theirs}
     for name in clashes:
         number = 1

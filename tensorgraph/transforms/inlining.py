@@ -11,6 +11,7 @@ from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.scopes import merge_devices
 from tensorgraph.graph.traversal import called_functions, topological_order
+from tensorgraph.transforms.calls import Effects, differentiated_functions
 from tensorgraph.transforms.editing import (
     Report,
     add_identity,
@@ -20,13 +21,14 @@ from tensorgraph.transforms.editing import (
     free_name,
     fresh_name,
     prune_functions,
+    twin_of,
 )
-from tensorgraph.transforms.ordering import ENTERS, Effects, Flow
+from tensorgraph.transforms.ordering import ENTERS, Flow
 from tensorgraph.values.attrs import Attr, Attrs, FunctionRef
 
-CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
+_CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 # Calls within calls can double the size at each level. No file could hold more than this.
-MOST_INLINED = 20_000_000
+_MOST_INLINED = 20_000_000
 
 
 @collector_paused()
@@ -44,8 +46,8 @@ def inline_functions(graph: Graph, *, report: Report = None) -> Graph:
 
 def inline_everywhere(graph: Graph, report: Report = None) -> int:
     """In place: inline in the graph and in the functions that it still needs, and drop the rest."""
-    bodies, seen, count = [graph], set[Function](), 0
-    inliner = _Inliner(report)
+    bodies, seen, count = [graph], differentiated_functions(graph), 0
+    inliner = _Inliner(Effects(), report)
     for body in bodies:
         count += inliner.run(body, body)
         for function in (function for op in body for function in called_functions(op)):
@@ -56,9 +58,9 @@ def inline_everywhere(graph: Graph, report: Report = None) -> int:
     return count
 
 
-def inline_calls(graph: Graph, ops: Iterable[Operation]) -> int:
-    """In place: inline, and count, these calls of one graph or body, and the calls within them."""
-    return _Inliner(None).run(graph, ops)
+def inline_calls(graph: Graph, ops: Iterable[Operation], effects: Effects) -> None:
+    """In place: inline these calls of one graph or body, and the calls within them."""
+    _Inliner(effects, None).run(graph, ops)
 
 
 def _callee(op: Operation) -> tuple[Function, Attrs] | None:
@@ -66,7 +68,7 @@ def _callee(op: Operation) -> tuple[Function, Attrs] | None:
     library = op.graph.functions
     if op.type in library:
         return library[op.type], op.attrs
-    reference = op.resolved.values.get("f") if op.type in CALLS else None
+    reference = op.resolved.values.get("f") if op.type in _CALLS else None
     if isinstance(reference, FunctionRef) and reference.name in library:
         return library[reference.name], reference.attrs
     return None
@@ -77,9 +79,9 @@ def _callees(ops: Iterable[Operation]) -> Counter[Function]:
 
 
 class _Inliner:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, effects: Effects, report: Report) -> None:
         self._report = report
-        self._effects = Effects()
+        self._effects = effects
         self._sizes: dict[Function, float] = {}
         self._frames: set[bytes] = set()
 
@@ -91,16 +93,15 @@ class _Inliner:
         self._frames.update(op.attrs.get("frame_name") for op in graph if op.type in ENTERS)
         flow = Flow(graph, self._effects)
         count = 0
-        with collector_paused():
-            for call in calls:
-                found = _callee(call)
-                assert found is not None
-                obstacle = self._obstacle(call, found[0])
-                if obstacle is None:
-                    calls += filter(_callee, self._inline(flow, call, *found))
-                    count += 1
-                elif self._report:
-                    self._report(f"Not inlined: {call.name!r}, as {obstacle}")
+        for call in calls:
+            found = _callee(call)
+            assert found is not None
+            obstacle = self._obstacle(call, found[0])
+            if obstacle is None:
+                calls += filter(_callee, self._inline(flow, call, *found))
+                count += 1
+            elif self._report:
+                self._report(f"Not inlined: {call.name!r}, as {obstacle}")
         if count:
             graph.reorder(topological_order(graph))
         return count
@@ -118,13 +119,15 @@ class _Inliner:
                 sizes[function] = float("inf")
                 stack += [(function, True), *((f, False) for f in _callees(function.graph))]
                 continue
-            if MOST_INLINED < sizes[function] < float("inf"):
+            if _MOST_INLINED < sizes[function] < float("inf"):
                 raise LimitError(
-                    f"Inlining {function.name!r} would give more than {MOST_INLINED:,} operations."
+                    f"Inlining {function.name!r} would give more than {_MOST_INLINED:,} operations."
                 )
 
     def _obstacle(self, call: Operation, function: Function) -> str | None:
         body = function.graph
+        if function not in self._sizes:
+            return f"{function.name!r} is given as an attr of another call"
         if self._sizes[function] == float("inf"):
             return f"{function.name!r} leads to a recursion"
         counts = len(call.inputs), len(call.resolved.dtypes or ())
@@ -138,6 +141,8 @@ class _Inliner:
             for tensor in op.inputs:
                 if not _has_position(tensor, call.graph):
                     return f"the outputs of {tensor.op.type!r} are unknown. See `register_ops`"
+        if call.type == function.name and self._effects.loose_writes(function):
+            return f"{function.name!r} has a write that none of its results waits for"
         must_compile = call.attrs.get("_XlaMustCompile") or function.attrs.get("_XlaMustCompile")
         if must_compile and any(op.type.startswith("Xla") for op in body):
             return f"{function.name!r} runs only when compiled by XLA"
@@ -150,9 +155,7 @@ class _Inliner:
         gate, arguments = _enter(flow, call, function)
         defaults = {name: s.default for name, s in function.schema.attrs.items() if s.default}
         values, frames = {**defaults, **given.entries}, dict[bytes, bytes]()
-        names: dict[str, str] = {}
-        for op in ops:
-            names[op.name] = graph.unique_name(f"{call.name}/{op.name}")
+        names = {op.name: graph.unique_name(f"{call.name}/{op.name}") for op in ops}
 
         def attrs_of(op: Operation) -> Attrs:
             attrs = _substituted(op.attrs, values)
@@ -174,10 +177,7 @@ class _Inliner:
             if call.device:
                 with suppress(GraphError):
                     graph.set_device(twin, merge_devices(call.device, op.device))
-        results = [
-            arguments[t] if t in arguments else twins[t.op].output(t.value_index)
-            for t in function.outputs
-        ]
+        results = [twin_of(tensor, twins, arguments) for tensor in function.outputs]
         waits = [twins[op] for op in function.control_outputs if op in twins]
         forward(call, results, [*gate, *waits])
         flow.trace(topological_order(twins.values()))
@@ -193,10 +193,14 @@ def _enter(
     """
     graph, gate = call.graph, []
     has_effects = flow.effects.any(call)
+    waited_for = {other for op in function.graph for other in op.control_inputs}
     awaited = [
         tensor
         for argument, tensor in zip(function.inputs, call.inputs)
-        if has_effects or flow.is_guarded(tensor) or not argument.op.users()
+        if has_effects
+        or flow.is_guarded(tensor)
+        or argument.op in waited_for
+        or not argument.op.users()
     ]
     if waits := [*call.control_inputs, *flow.waits(awaited)]:
         name = free_name(graph, f"{call.name}/start")

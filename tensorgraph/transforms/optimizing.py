@@ -9,11 +9,11 @@ from tensorgraph.transforms.batch_norms import fold_scales
 from tensorgraph.transforms.branches import choose_functions, pass_flags_in, resolve_switches
 from tensorgraph.transforms.dropout import drop_all_dropout, drop_idle_dropout, find_dropouts
 from tensorgraph.transforms.duplicates import merge_twins
-from tensorgraph.transforms.editing import Names, Report
+from tensorgraph.transforms.editing import Inputs, Names, Report
 from tensorgraph.transforms.folding import fold_computed, fold_inferred, fold_reshapes
 from tensorgraph.transforms.identities import bypass_identities, expose_identities
 from tensorgraph.transforms.inlining import inline_everywhere
-from tensorgraph.transforms.passes import MOST_ROUNDS, Inputs, Job
+from tensorgraph.transforms.passes import Job
 
 
 @collector_paused()
@@ -48,15 +48,16 @@ def optimize_for_inference(
         pass_flags_in,
     ]
     obstacles: list[str] = []
-    for _ in range(MOST_ROUNDS):
+
+    def one_round() -> bool:
         obstacles.clear()
         job.changes["Calls inlined"] += inline_everywhere(job.graph, obstacles.append)
-        if not job.run(passes):
-            break
+        return job.run(passes)
+
+    job.settle(one_round)
     job.graph.reorder(topological_order(job.graph))
     job.remarks.update(dict.fromkeys(obstacles))
-    active = [found.op.name for found in find_dropouts(list(all_operations(job.graph)))]
-    if active:
+    if active := list(find_dropouts(all_operations(job.graph))):
         job.remarks[f"Dropouts kept, as removing them changes results: {len(active):,}"] = None
     job.remarks[f"Operations: {before:,} before, {_count(job.graph):,} after"] = None
     return job.finish(report)

@@ -2,86 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from functools import cached_property
 
-from tensorgraph.graph import Function, Graph, Operation, Tensor
-from tensorgraph.graph.effects import has_effects
+from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.inference import MERGES, NEXT_ITERATIONS
-from tensorgraph.graph.traversal import (
-    called_functions,
-    needed_functions,
-    reachable,
-    topological_order,
-)
-from tensorgraph.registry.rules import op_names
+from tensorgraph.graph.traversal import descendants, reachable, topological_order
+from tensorgraph.transforms.calls import Effects, is_call
 from tensorgraph.transforms.editing import add_identity
 
 SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
 ENTERS = frozenset({"Enter", "RefEnter"})
 EXITS = frozenset({"Exit", "RefExit"})
 LOOP_PARTS = ENTERS | EXITS | MERGES | NEXT_ITERATIONS | {"LoopCond"}
-
-# These have effects in that their results vary, but no other operation can tell that they ran.
-_READS = frozenset(
-    op_names(
-        [
-            """VarHandleOp ReadVariableOp ResourceGather ResourceGatherNd VariableShape Variable
-            VariableV2 VarIsInitializedOp IsVariableInitialized HashTable HashTableV2
-            LookupTableFind LookupTableFindV2 LookupTableSize LookupTableSizeV2 RandomUniform
-            RandomUniformInt RandomStandardNormal TruncatedNormal RefSwitch RefEnter
-            RefIdentity"""
-        ]
-    )
-)
-
-
-class Effects:
-    """`has_effects` for one pass over a graph, looking into each function only once."""
-
-    def __init__(self) -> None:
-        self._any: dict[tuple[str, tuple[Function, ...]], bool] = {}
-        self._writes: dict[tuple[str, tuple[Function, ...]], bool] = {}
-
-    def any(self, op: Operation) -> bool:
-        """Whether `op` does more than compute its outputs from its inputs."""
-        return _remembered(self._any, op, has_effects)
-
-    def writes(self, op: Operation) -> bool:
-        """Whether it can make a difference that `op` runs, even if its outputs are not used."""
-        return self.any(op) and _remembered(self._writes, op, _writes)
-
-
-def _remembered(
-    known: dict[tuple[str, tuple[Function, ...]], bool],
-    op: Operation,
-    test: Callable[[Operation], bool],
-) -> bool:
-    if _calls_unknown(op):
-        return True
-    key = op.type, tuple(called_functions(op))
-    if key not in known:
-        known[key] = test(op)
-    return known[key]
-
-
-def _calls_unknown(op: Operation) -> bool:
-    return any(function.name not in op.graph.functions for function in op.attrs.functions())
-
-
-def _writes(op: Operation) -> bool:
-    inner = [other for function in needed_functions([op]) for other in function.operations]
-    return any(
-        other.type not in _READS
-        and (_calls_unknown(other) or not is_call(other))
-        and has_effects(other)
-        for other in [op, *inner]
-    )
-
-
-def is_call(op: Operation) -> bool:
-    """Whether `op` does nothing but run functions."""
-    kind = op.type.removeprefix("Stateless").removeprefix("Stateful")
-    return kind in ("PartitionedCall", "If", "Case", "While") or op.type in op.graph.functions
 
 
 def stands_for_outputs(op: Operation) -> bool:
@@ -105,7 +39,9 @@ class Flow:
     state in order. A transform that drops such an edge must wait for its source instead.
     """
 
-    def __init__(self, graph: Graph, effects: Effects | None = None, is_late: bool = False) -> None:
+    def __init__(
+        self, graph: Graph, effects: Effects | None = None, *, is_late: bool = False
+    ) -> None:
         """`is_late` says of a function's body that its arguments may come after a write."""
         self.effects = effects or Effects()
         self.order = topological_order(graph)
@@ -129,8 +65,11 @@ class Flow:
                 self._guard(op, before)
 
     def _starts_late(self, op: Operation) -> bool:
-        is_read = bool(op.inputs) and not is_boundary(op) and self.effects.any(op)
-        return is_read or self._writes(op) or not self._late.isdisjoint([op, *op.dependencies()])
+        # A handle is the same whenever it is made, but any op that takes a ref reads through it.
+        is_read = self.effects.any(op) and not is_boundary(op) and (op.inputs or op.output().is_ref)
+        return (
+            bool(is_read) or self._writes(op) or not self._late.isdisjoint([op, *op.dependencies()])
+        )
 
     def _writes(self, op: Operation) -> bool:
         return not is_boundary(op) and self.effects.writes(op)
@@ -179,6 +118,22 @@ class Flow:
         """Whether `op` is, or comes after, a use of state in a graph that changes state."""
         return op in self._late
 
+    def may_be_overwritten(self, tensor: Tensor) -> bool:
+        """Whether a tensor may share its memory with a ref variable, which writes change in place.
+
+        What copies such a tensor, as `x * 1` does, is no identity.
+        """
+        return self._has_writes and tensor.op in self._after_refs
+
+    @cached_property
+    def _after_refs(self) -> dict[Operation, None]:
+        return descendants(op for op in self.order if op.output().is_ref)
+
+    @cached_property
+    def uses(self) -> Counter[Tensor]:
+        """How many inputs each tensor is, when this is first asked for."""
+        return Counter(tensor for op in self.order for tensor in op.inputs)
+
     def runs_with(self, op: Operation, other: Operation) -> bool:
         """Whether `op` is sure to run whenever `other` does."""
         return self._guards.get(op, frozenset()) <= self._guards.get(other, frozenset())
@@ -214,5 +169,5 @@ def is_boundary(op: Operation) -> bool:
 
 
 def is_overwritten(op: Operation) -> bool:
-    """Whether an op such as `InplaceAdd`, which is not flagged stateful, writes into an output."""
+    """Whether an op such as `InplaceAdd` writes into an output, which must then be its own."""
     return any(user.type.startswith("Inplace") for user in op.users())

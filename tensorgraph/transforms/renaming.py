@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate
 from typing import Any
 
 from tensorgraph.errors import GraphError, listed
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.collector import collector_paused
+from tensorgraph.graph.model import ANONYMOUS
 from tensorgraph.graph.names import check_name
 from tensorgraph.graph.traversal import all_operations
-from tensorgraph.transforms.editing import copy_of, find_ops, fresh_name
+from tensorgraph.transforms.editing import copy_of, find_ops, fresh_name, remove_functions
 from tensorgraph.transforms.ordering import ENTERS
 from tensorgraph.values.attrs import Attrs, FunctionRef
-
-# As a shared name, this asks for a resource that is shared with nothing.
-_ANONYMOUS = b"cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
 
 @collector_paused()
@@ -28,18 +27,26 @@ def rename(graph: Graph, names: Mapping[Any, str]) -> Graph:
     """
     graph = copy_of(graph)
     scopes = {old: new for old, new in names.items() if isinstance(old, str) and old.endswith("/")}
-    new_names: dict[Operation, str] = {}
-    for scope in sorted(scopes, key=len):
-        inside = [op for op in graph if op.name.startswith(scope)]
-        if not inside:
-            raise GraphError(f"The graph has no operation in the scope {scope!r}.")
-        prefix = scopes[scope].rstrip("/") + "/" if scopes[scope] else ""
-        new_names.update((op, prefix + op.name.removeprefix(scope)) for op in inside)
+    new_names = _moved_scopes(graph, scopes) if scopes else {}
     for old, new in names.items():
         if old not in scopes:
             new_names[find_ops(graph, old)[0]] = new
-    rename_operations(graph, new_names)
+    _rename_operations(graph, new_names)
     return graph
+
+
+def _moved_scopes(graph: Graph, scopes: Mapping[str, str]) -> dict[Operation, str]:
+    """The new names of the operations in these scopes. The innermost scope decides."""
+    names, empty = {}, dict.fromkeys(scopes)
+    for op in graph:
+        for scope in accumulate(f"{part}/" for part in op.name.split("/")[:-1]):
+            if scope in scopes:
+                prefix = scopes[scope].rstrip("/") + "/" if scopes[scope] else ""
+                names[op] = prefix + op.name.removeprefix(scope)
+                empty.pop(scope, None)
+    if empty:
+        raise GraphError(f"The graph has no operation in the scope {listed(empty)}.")
+    return names
 
 
 @collector_paused()
@@ -50,14 +57,14 @@ def add_prefix(graph: Graph, prefix: str) -> Graph:
     """
     check_name(prefix)
     graph, scope = copy_of(graph), prefix.rstrip("/") + "/"
-    rename_operations(graph, {op: scope + op.name for op in graph})
+    _rename_operations(graph, {op: scope + op.name for op in graph})
     keep_apart(graph, scope, ())
     word = re.sub(r"\W", "_", scope, flags=re.ASCII)
     rename_functions(graph, {n: graph.functions.unique_name(word + n) for n in graph.functions})
     return graph
 
 
-def rename_operations(graph: Graph, names: Mapping[Operation, str]) -> None:
+def _rename_operations(graph: Graph, names: Mapping[Operation, str]) -> None:
     for name in names.values():
         check_name(name)
     counts = Counter(names.values())
@@ -71,22 +78,24 @@ def rename_operations(graph: Graph, names: Mapping[Operation, str]) -> None:
         graph.rename(op, name)
 
 
-def _runtime_names(op: Operation) -> dict[str, bytes]:
+def _runtime_names(ops: Iterable[Operation]) -> Iterator[tuple[Operation, str, bytes]]:
     """The attrs by which the runtime tells which nodes belong to one loop or use one resource."""
-    keys = ("frame_name",) if op.type in ENTERS else ("shared_name",)
-    found = {key: op.attrs.get(key) for key in keys if op.attrs.may_mention(key.encode())}
-    return {k: v for k, v in found.items() if isinstance(v, bytes) and v not in (b"", _ANONYMOUS)}
+    for op in ops:
+        key = "frame_name" if op.type in ENTERS else "shared_name"
+        name = op.attrs.get(key) if op.attrs.may_mention(key.encode()) else None
+        if isinstance(name, bytes) and name not in (b"", ANONYMOUS):
+            yield op, key, name
 
 
 def keep_apart(graph: Graph, scope: str, others: Iterable[Operation]) -> None:
     """Put frames and shared names in a scope, and number those that one of `others` has."""
-    taken = {name for op in others for name in _runtime_names(op).values()}
+    own = list(_runtime_names(all_operations(graph)))
+    taken = {name for _, _, name in _runtime_names(others)} if own else set()
     renamed: dict[bytes, bytes] = {}
-    for op in all_operations(graph):
-        for key, name in _runtime_names(op).items():
-            if name not in renamed:
-                renamed[name] = fresh_name(scope.encode() + name, taken)
-            op.graph.set_attr(op, key, renamed[name])
+    for op, key, name in own:
+        if name not in renamed:
+            renamed[name] = fresh_name(scope.encode() + name, taken)
+        op.graph.set_attr(op, key, renamed[name])
 
 
 def rename_functions(graph: Graph, names: Mapping[str, str]) -> None:
@@ -97,8 +106,7 @@ def rename_functions(graph: Graph, names: Mapping[str, str]) -> None:
         library.add(library[old].copy(new))
     for op in list(all_operations(graph)) if names else ():
         redirect_calls(op, names)
-    for old in names:
-        library.remove(old)
+    remove_functions(graph, names)
     if gradients:
         library.set_gradients({names.get(f, f): names.get(g, g) for f, g in gradients.items()})
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from tensorgraph.analysis.checking import has_misplaced_control_input, has_valid_name, stale_shapes
 from tensorgraph.analysis.signature_faults import (
@@ -12,35 +12,30 @@ from tensorgraph.analysis.signature_faults import (
     is_plain_value,
     settled_attrs,
 )
-from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.inference import infer_all
 from tensorgraph.graph.traversal import all_graphs, topological_order
+from tensorgraph.transforms.editing import STORED_SHAPES, Report, copy_of, free_name
 
 
 @collector_paused()
-def repair(graph: Graph, *, report: Callable[[str], object] | None = None) -> Graph:
+def repair(graph: Graph, *, report: Report = None) -> Graph:
     """Mend ref ops on constants, dangling colocations, invalid names and stale stored shapes.
 
     Also put control inputs last, make ref dtypes in attrs plain, and add the dtype and length
     attrs that the inputs settle. `report` is called with a line for each change. What has no single
     safe cure is left for `check`.
     """
-    if not isinstance(graph, Graph):
-        raise DTypeError(f"Expected a graph to repair, but got {type(graph).__name__}.")
-    graph = graph.copy()
+    graph = copy_of(graph)
     for body in all_graphs(graph):
         function = body.function
         ops = topological_order(body if function is None else function.operations)
         place = "" if function is None else f" in function {function.name!r}"
-        for mend in _MENDS:
-            if mend is _stored_shapes:
-                infer_all(body)
-            for op in ops:
-                for change in mend(op):
-                    if report is not None:
-                        report(f"{op.name!r}{place}: {change}")
+        changes = [(op, change) for mend in _MENDS for op in ops for change in mend(op)]
+        for op, change in [*changes, *_stored_shapes(body, ops)]:
+            if report is not None:
+                report(f"{op.name!r}{place}: {change}")
     return graph
 
 
@@ -51,7 +46,7 @@ def _name(op: Operation) -> Iterator[str]:
     # A node named after its own tensor, as `add:0`, is what the inputs that name `add:0` mean.
     plain = re.sub(r"[^A-Za-z0-9_./>-]", "_", re.sub(r":0?$", "", old))
     plain = re.sub(r">(?![A-Za-z0-9.])", "_", plain).lstrip("_/>-") or "node"
-    graph.rename(op, graph.unique_name(plain) if plain in graph else plain)
+    graph.rename(op, free_name(graph, plain))
     yield f"renamed from {old!r}"
 
 
@@ -95,11 +90,13 @@ def _ref_op(op: Operation) -> Iterator[str]:
     yield f"{old} became {new}, as its input is no variable"
 
 
-def _stored_shapes(op: Operation) -> Iterator[str]:
-    stale = stale_shapes(op)
-    if stale:
-        op.graph.set_attr(op, "_output_shapes", None)
-        yield f"removed a stale attr: {stale}"
+def _stored_shapes(body: Graph, ops: list[Operation]) -> Iterator[tuple[Operation, str]]:
+    infer_all(body)
+    # All are found before any edit, since each edit in a v1 loop clears the facts of all of it.
+    for op, stale in [(op, stale_shapes(op)) for op in ops]:
+        if stale:
+            body.set_attr(op, STORED_SHAPES, None)
+            yield op, f"removed a stale attr: {stale}"
 
 
-_MENDS = (_name, _colocation, _input_order, _ref_dtypes, _inferred_attrs, _ref_op, _stored_shapes)
+_MENDS = (_name, _colocation, _input_order, _ref_dtypes, _inferred_attrs, _ref_op)

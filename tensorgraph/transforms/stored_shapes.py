@@ -8,8 +8,8 @@ from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.inference import infer_all
 from tensorgraph.graph.traversal import all_graphs, descendants, needed_functions
+from tensorgraph.transforms.calls import is_call
 from tensorgraph.transforms.editing import STORED_SHAPES, copy_of
-from tensorgraph.transforms.ordering import is_call
 from tensorgraph.values import dtypes
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.tensor_shape import TensorShape

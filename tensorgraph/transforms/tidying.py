@@ -13,12 +13,17 @@ from tensorgraph.values.attrs import COLOCATION
 def clear_devices(graph: Graph, *, keep_colocation: bool = True) -> Graph:
     """Leave the placement of every operation to the runtime."""
     graph = copy_of(graph)
+    unplace(graph, keep_colocation=keep_colocation)
+    return graph
+
+
+def unplace(graph: Graph, *, keep_colocation: bool) -> None:
+    """`clear_devices` in place."""
     for op in all_operations(graph):
         if op.device:
             op.graph.set_device(op, "")
         if not keep_colocation and COLOCATION in op.attrs:
             op.graph.set_attr(op, COLOCATION, None)
-    return graph
 
 
 @collector_paused()

@@ -8,15 +8,10 @@ from typing import Any
 import numpy as np
 
 from tensorgraph.errors import GraphError, OpError
-from tensorgraph.graph import Graph, Tensor
-from tensorgraph.graph.traversal import ancestors
+from tensorgraph.graph import Graph
 from tensorgraph.runtime import Session
 from tensorgraph.transforms.editing import Names, find_ops, name_of, names_of
-from tensorgraph.values import dtypes
-from tensorgraph.values.arrays import Array
-
-# For a dimension that is unknown. An image has to outlast the strides of a network.
-_BATCH_SIZE, _SIDE_SIZE, _OTHER_SIZE = 2, 64, 3
+from tensorgraph.transforms.made_up_inputs import made_up_inputs
 
 
 def verify(
@@ -35,10 +30,8 @@ def verify(
     """
     names, setup = names_of(outputs), names_of(initializers)
     values = {before.get_tensor_by_name(name_of(k)).name: v for k, v in (feeds or {}).items()}
-    generator, fed = np.random.default_rng(0), [before.get_tensor_by_name(n) for n in values]
-    for op in ancestors(find_ops(before, names), fed):
-        if op.type == "Placeholder" and op.output().name not in values:
-            values[op.output().name] = _example(op.output(), generator)
+    fed = [before.get_tensor_by_name(name) for name in values]
+    values |= made_up_inputs(find_ops(before, names), fed)
     try:
         expected = _run(before, names, values, setup)
     except OpError as error:
@@ -62,30 +55,10 @@ def verify(
     return largest
 
 
-def _example(tensor: Tensor, generator: np.random.Generator) -> Array:
-    """Integers are 0 or 1, as they may be indices. Flags are off, and a lone float is 1."""
-    dtype, shape = tensor.dtype, tensor.shape
-    if shape.rank is None or not dtype.is_numpy_compatible:
-        raise GraphError(
-            f"Cannot make up a value for {tensor!r}. Give one, "
-            f"with `--feed {tensor.op.name}=VALUE` on the command line."
-        )
-    other = _SIDE_SIZE if shape.rank == 4 else _OTHER_SIZE
-    usual = [_BATCH_SIZE if axis == 0 else other for axis in range(shape.rank)]
-    sizes = [size if size is not None else u for size, u in zip(shape.as_list(), usual)]
-    if dtype is dtypes.string:
-        return np.full(sizes, b"", object)
-    if not sizes:
-        return np.array(not dtype.is_bool, dtype.numpy)
-    is_continuous = dtype.is_floating or dtype.is_complex
-    array = generator.random(sizes) if is_continuous else generator.integers(2, size=sizes)
-    return array.astype(dtype.numpy)
-
-
 def _run(graph: Graph, names: list[str], values: Mapping[str, Any], setup: list[str]) -> list[Any]:
     feeds = {name: value for name, value in values.items() if name.rpartition(":")[0] in graph}
     fetches = [
-        graph.get_tensor_by_name(name) if op.outputs else op
+        op if op.resolved.dtypes == () else graph.get_tensor_by_name(name)
         for name, op in zip(names, find_ops(graph, names))
     ]
     with Session(graph, allow_soft_placement=True) as session:

@@ -43,6 +43,12 @@ def test_nothing_is_written_if_the_results_differ(command, tmp_path):
     assert "Dropouts removed: 1" in command(f"{line} --remove-dropout")
 
 
+def test_several_outputs_of_one_op_are_cut_reshaped_and_verified(command):
+    tg.save(built(lambda: tf.subtract(*tf.split(placeholder(2), 2, name="s"))), "split.pb")
+    assert "Verified" in command("optimize split.pb out.pb --input s:0=n --input s:1=n --verify")
+    assert run(tg.load("out.pb"), s_0=[5, 7], s_1=[1, 2]).tolist() == [4, 5]
+
+
 def test_a_model_is_frozen_first_and_never_overwritten(command):
     module = tf.Module()
     module.weight = tf.Variable([2.0], use_resource=True)
@@ -52,6 +58,9 @@ def test_a_model_is_frozen_first_and_never_overwritten(command):
     told = command("optimize model out.pb --verify --input x=3")
     assert "from the signature 'serving_default': 'scaled:0'" in told and "Frozen first" in told
     assert run(tg.load("out.pb"), "scaled:0", serving_default_x=[1, 2, 3]).tolist() == [2, 4, 6]
+    assert "Verified" in command("optimize model out.pb --verify --feed x=[1,2]")
+    command("optimize model bound.pb --value x=[4]")
+    assert run(tg.load("bound.pb"), "scaled:0") == 8
     assert "would replace the model" in command("extract model model/saved_model.pb", 2)
 
 

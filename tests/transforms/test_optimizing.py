@@ -280,6 +280,29 @@ def test_keras_models_keep_their_results_in_no_more_nodes_than_grappler_leaves(n
     assert types(result).total() <= grappler_count(data, "Identity")
 
 
+@pytest.mark.parametrize("is_in_a_call", [True, False])
+def test_verify_makes_up_the_examples_that_a_graph_parses(is_in_a_call):
+    features = {
+        "size": tf.io.FixedLenFeature([2, 3], tf.float32),
+        "id": tf.io.FixedLenFeature([], tf.int64),
+        "word": tf.io.FixedLenFeature([2], tf.string),
+        "tags": tf.io.VarLenFeature(tf.float32),
+    }
+
+    def make(scale):
+        def score(serialized):
+            parsed = tf.io.parse_example(serialized, features)
+            return tf.reduce_sum(parsed["size"]) + parsed["tags"].values * scale
+
+        call = tf.function(score, autograph=False) if is_in_a_call else score
+        return call(tf.placeholder(tf.string, [None] if is_in_a_call else None))
+
+    first, second = (built(lambda s=s: make(s)) for s in (1.0, 2.0))
+    assert transforms.verify(first, transforms.optimize_for_inference(first, "y"), "y") == 0
+    with pytest.raises(GraphError, match="differs after the change"):
+        transforms.verify(first, second, "y")
+
+
 def test_verify_tells_a_change_from_chance():
     first, second = (built(lambda s=s: placeholder(None, 2) * s) for s in (2.0, 2.1))
     with pytest.raises(GraphError, match=r"'y' differs after the change, by 0\.05"):

@@ -44,6 +44,7 @@ RESHAPES = {
     "flatten": (lambda x, b: tf.reshape(x, [b, 24]), (4, 6)),
     "with -1": (lambda x, b: tf.reshape(x, [b, -1]), (4, 6)),
     "merged": (lambda x, b: tf.reshape(tf.reshape(x, [b * 4, 6]), [b, 2, 12]), (4, 6)),
+    "split again": (lambda x, b: tf.reshape(tf.reshape(x, [b * 4, 6]), [b, 4, 6]), (4, 6)),
     "time first": (lambda x, b: tf.reshape(tf.transpose(x, [1, 0, 2]), [4, b, 2, 3]), (4, 6)),
     "free length": (lambda x, b: tf.reshape(x, [b, -1, 3]), (None, 6)),
     "in a call": (

@@ -6,20 +6,19 @@ Outputs are named after the signature's keys. A model with no signature needs --
 from __future__ import annotations
 
 import argparse
-import os
 from pathlib import Path
 
 from tensorgraph.cli.arguments import SHAPE_HELP, parse_inputs
-from tensorgraph.cli.targets import target_format
+from tensorgraph.cli.targets import protect_model, target_format
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error
 from tensorgraph.formats.api import save
-from tensorgraph.formats.models import load_model, save_model
+from tensorgraph.formats.models import save_model
 from tensorgraph.formats.models.folders import check_target
+from tensorgraph.formats.models.loading import model_of, read_model_source
 from tensorgraph.formats.source import STANDARD_STREAM
 from tensorgraph.formats.table import WRITABLE
 from tensorgraph.graph import Tensor
-from tensorgraph.graph.model import Model
 from tensorgraph.graph.signature import DEFAULT_SIGNATURE, parts
 from tensorgraph.transforms.freezing import freeze
 
@@ -64,8 +63,9 @@ def run(args: argparse.Namespace) -> None:
     if format == _SAVED_MODEL:
         check_target(Path(args.target))
     with progress(f"Freezing {args.model}"):
-        model = load_model(args.model, args.tags, args.checkpoint)
-        _refuse_own_place(model, args.target)
+        source = read_model_source(args.model)
+        protect_model(source, args.target)
+        model = model_of(source, args.tags, args.checkpoint)
         options = {"inputs": parse_inputs(args.input), "keep_devices": args.keep_devices}
         frozen = freeze(model, args.signature, args.output, **options)
     if format == _SAVED_MODEL:
@@ -78,10 +78,3 @@ def run(args: argparse.Namespace) -> None:
                 details = f"  {part.dtype} {part.shape}" if isinstance(part, Tensor) else ""
                 note(f"{side} {part.name}{details}")
     note(f"Frozen: {counted(len(frozen.graph), 'operation')}.")
-
-
-def _refuse_own_place(model: Model, target: str) -> None:
-    path = model.origin and model.origin.meta and model.origin.source.path
-    places = [path, path.parent] if path and model.origin.source.kind == _SAVED_MODEL else [path]
-    if path and os.path.exists(target) and any(place.samefile(target) for place in places):
-        raise Error(f"Writing {target} would replace the model with its frozen part.")

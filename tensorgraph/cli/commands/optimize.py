@@ -14,6 +14,7 @@ from tensorgraph.cli.arguments import FEED_HELP, parse_feeds
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import Error
 from tensorgraph.runtime import library_info
+from tensorgraph.transforms.editing import find_ops
 
 EXAMPLE = """
 tensorgraph optimize frozen.pb small.pb --output logits --verify
@@ -53,18 +54,20 @@ def run(args: argparse.Namespace) -> None:
     if args.verify:
         library_info()  # Without the library, fail before the work.
     subject = surgery.read_subject(args)
+    values, feeds = subject.by_name(values), subject.by_name(feeds)
     lines: list[str] = []
     before = surgery.extracted(subject)
     with progress("Optimizing"):
         if values:
             # What the outputs do not need is gone by now, and is no mistake.
-            needed = {k: v for k, v in values.items() if k in before or k not in subject.graph}
-            before = transforms.implant_constants(before, needed)
+            nodes = (op.name for op in find_ops(subject.graph, list(values)))
+            values = {node: value for node, value in zip(nodes, values.values()) if node in before}
+            before = transforms.implant_constants(before, values)
+        inputs = [name for name in subject.inputs if name.removesuffix(":0") not in values]
         if args.verify and (advice := surgery.lacking_values(before)):
             raise Error(f"Cannot verify. {advice}")
         if args.remove_dropout:
-            before = transforms.remove_dropout(before, subject.kept, report=lines.append)
-        inputs = [name for name in subject.inputs if name not in values]
+            before = transforms.remove_dropout(before, subject.kept, inputs, report=lines.append)
         after = transforms.optimize_for_inference(before, subject.kept, inputs, report=lines.append)
     for line in lines:
         note(line)

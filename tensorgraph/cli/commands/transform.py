@@ -81,7 +81,7 @@ _STEPS: dict[str, _Step] = {
     "add_prefix": lambda s, args: transforms.add_prefix(s.graph, args.prefix),
     "extract": lambda s, _: surgery.extracted(s),
     "implant_constants": lambda s, a: transforms.implant_constants(
-        s.graph, surgery.given_values(a)
+        s.graph, s.by_name(surgery.given_values(a))
     ),
     "inline_functions": lambda s, _: transforms.inline_functions(s.graph, report=note),
     "rename": lambda s, args: transforms.rename(s.graph, _renames(args)),
@@ -145,4 +145,6 @@ def _followed(subject: Subject, renamed: Graph) -> Subject:
         return twins[op].name + name.removeprefix(op.name)
 
     inputs = {new(name): shape for name, shape in subject.inputs.items()}
-    return Subject(renamed, [*map(new, subject.outputs)], [*map(new, subject.initializers)], inputs)
+    keys = {k: new(n) for k, n in subject.keys.items() if n.rpartition(":")[0] in subject.graph}
+    outputs, initializers = [*map(new, subject.outputs)], [*map(new, subject.initializers)]
+    return Subject(renamed, outputs, initializers, inputs, keys)

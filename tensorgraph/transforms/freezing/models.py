@@ -9,6 +9,7 @@ from typing import Any
 from tensorgraph.errors import GraphError, LimitError, Notice, UnknownNameError, listed
 from tensorgraph.formats.models.loading import absence
 from tensorgraph.graph import Graph, Operation, Tensor, encode_graph
+from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.model import (
     INIT_ALL_TABLES,
     Model,
@@ -17,29 +18,44 @@ from tensorgraph.graph.model import (
     sharing,
     variable_ops,
 )
-from tensorgraph.graph.signature import DEFAULT_SIGNATURE, Signature, own_operation
+from tensorgraph.graph.signature import DEFAULT_SIGNATURE, Signature, own_operation, parts
 from tensorgraph.graph.traversal import all_graphs, all_operations, ancestors
 from tensorgraph.proto import wire
-from tensorgraph.transforms.editing import Names, name_of, names_of, prune, prune_functions
-from tensorgraph.transforms.extracting import cut_out
+from tensorgraph.transforms.editing import (
+    PLACEHOLDERS,
+    Inputs,
+    Names,
+    find_ops,
+    names_of,
+    prune,
+    prune_functions,
+)
+from tensorgraph.transforms.extracting import cut_out, given_shapes
 from tensorgraph.transforms.freezing import startup
-from tensorgraph.transforms.freezing.signatures import chosen_signature, leaves, name_outputs
+from tensorgraph.transforms.freezing.signatures import (
+    chosen_signature,
+    input_names,
+    leaves,
+    name_outputs,
+)
 from tensorgraph.transforms.handles import replace_variables
 from tensorgraph.transforms.inlining import inline_everywhere
-from tensorgraph.values.tensor_shape import ShapeLike
+from tensorgraph.transforms.input_shapes import reshape_inputs
+from tensorgraph.transforms.stored_shapes import forget_shapes
+from tensorgraph.transforms.tidying import unplace
 from tensorgraph.values.tensors import TensorValue
 
-_FED = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
 # More than the attrs of a constant take besides its values.
 _BYTES_AROUND_A_VALUE = 100
 
 
+@collector_paused()
 def freeze(
     model: Model,
     signature: str = DEFAULT_SIGNATURE,
     outputs: Names | Mapping[str, Any] | None = None,
     *,
-    inputs: Names | Mapping[Any, ShapeLike] = (),
+    inputs: Inputs = (),
     keep_devices: bool = False,
 ) -> Model:
     """A model of just what one signature needs, with constants in place of its variables.
@@ -58,10 +74,12 @@ def freeze(
     for name in graph.get_all_collection_keys():
         graph.get_collection_ref(name).clear()
     assets = startup.bind_assets(graph, model)
-    chosen = _cut(graph, model, chosen, inputs)
+    by_key = input_names(model, key)
+    named = [by_key.get(name, name) for name in names_of(inputs)]
+    chosen = _cut(graph, model, chosen, named)
     inline_everywhere(graph)
     results = [own_operation(graph, part) for part in leaves(chosen.outputs)]
-    fed = [tensor.op for tensor in leaves(chosen.inputs)]
+    fed = find_ops(graph, [*leaves(chosen.inputs), *named])
 
     initializers = [own_operation(graph, op) for op in model.initializers]
     startup.drop_unused_seeds(graph, results)
@@ -75,11 +93,14 @@ def freeze(
     prune_functions(graph)
     values.check(graph)
     replace_variables(graph, values.of)
+    forget_shapes(values.resized)
+    shapes = {by_key.get(name, name): shape for name, shape in given_shapes(inputs).items()}
+    reshape_inputs(graph, shapes)
 
     if not keep_devices:
-        _clear_devices(graph)
-    if not chosen.inputs or inputs:
-        chosen = _with_all_inputs(chosen, model.signatures.get(key), results)
+        unplace(graph, keep_colocation=False)
+    if named or not chosen.inputs:
+        chosen = _with_all_inputs(chosen, by_key, results)
     frozen = Model(
         graph,
         signatures={key: name_outputs(graph, chosen)},
@@ -90,42 +111,31 @@ def freeze(
     return frozen
 
 
-def _cut(
-    graph: Graph, model: Model, chosen: Signature, inputs: Names | Mapping[Any, ShapeLike]
-) -> Signature:
+def _cut(graph: Graph, model: Model, chosen: Signature, named: list[str]) -> Signature:
     """Keep what the outputs and the model's start need, with a placeholder for each input."""
-    given = inputs if isinstance(inputs, Mapping) else dict.fromkeys(names_of(inputs))
-    cut: dict[str, ShapeLike] = {
-        t.name: None for t in leaves(chosen.inputs) if t.op.type not in _FED
-    }
-    for item, shape in given.items():
-        known = chosen.inputs.get(name_of(item))
-        tensor = known if isinstance(known, Tensor) else graph.get_tensor_by_name(name_of(item))
-        cut[tensor.name] = shape
+    inner = [tensor for tensor in leaves(chosen.inputs) if tensor.op.type not in PLACEHOLDERS]
     tables = [table.name for table in model.saved_tables if table.name in graph]
     wanted = [*leaves(chosen.outputs), *leaves(chosen.inputs), *model.initializers, *tables]
-    cut_out(graph, wanted, cut)
+    cut_out(graph, wanted, [*inner, *named])
     chosen = chosen.in_graph(graph)
-    if not given:
+    if not named:
         return chosen
     needed = ancestors(own_operation(graph, part) for part in leaves(chosen.outputs))
-    kept = {k: e for k, e in chosen.inputs.items() if any(t.op in needed for t in leaves({k: e}))}
-    added = [t for t in map(graph.get_tensor_by_name, cut) if t not in leaves(chosen.inputs)]
+    kept = {k: e for k, e in chosen.inputs.items() if any(t.op in needed for t in parts(e))}
+    known = set(leaves(chosen.inputs))
+    added = [t for t in dict.fromkeys(map(graph.get_tensor_by_name, named)) if t not in known]
     return chosen._replace(inputs=kept | Signature.of(graph, added, None).inputs)
 
 
 def _with_all_inputs(
-    chosen: Signature, original: Signature | None, results: list[Operation]
+    chosen: Signature, by_key: Mapping[str, str], results: list[Operation]
 ) -> Signature:
     """Add the placeholders that the outputs need, under the keys that the model has for them."""
-    keys = {
-        e.name: k for k, e in (original.inputs if original else {}).items() if type(e) is Tensor
-    }
-    listed_ones = leaves(chosen.inputs)
+    keys, known = {name: key for key, name in by_key.items()}, set(leaves(chosen.inputs))
     found = {
         keys.get(op.output().name, op.name): op.output()
-        for op in ancestors(results, cut=listed_ones)
-        if op.type in _FED and op.output() not in listed_ones
+        for op in ancestors(results, cut=known)
+        if op.type in PLACEHOLDERS and op.output() not in known
     }
     return chosen._replace(inputs=chosen.inputs | dict(sorted(found.items())))
 
@@ -137,6 +147,8 @@ class _Values:
         self._model, self._assigned = model, assigned
         self._own = {op.name: op for op in variable_ops(model.graph) if op.name in model.variables}
         self._shared = {sharing(op): op for op in self._own.values() if sharing(op)}
+        self.resized: list[Operation] = []
+        """The variables that training has given another shape than they were declared with."""
 
     def _source(self, op: Operation) -> Operation | None:
         """The model's variable that `op` is, or shares its value with."""
@@ -145,8 +157,9 @@ class _Values:
 
     def take_initial_values(self, graph: Graph) -> None:
         """Give a variable that has no value, such as an asset's, its assigned one as an input."""
+        varying = startup.varying(graph) if self._assigned else {}
         for op, value in self._assigned.items():
-            if value is not None and self._source(op) is None and startup.is_fixed(value):
+            if value is not None and self._source(op) is None and value.op not in varying:
                 graph.update(op, inputs=[value])
 
     def check(self, graph: Graph) -> None:
@@ -168,7 +181,7 @@ class _Values:
                 f"The model's init op would overwrite {listed(overwritten)} when it is loaded. "
                 "The frozen graph has the saved values instead.",
                 Notice,
-                stacklevel=3,
+                stacklevel=4,
             )
 
     def _size(self, variable: Operation) -> int:
@@ -184,6 +197,8 @@ class _Values:
         if source is None:
             return op.inputs[0]
         array = self._model.value_of(source)
+        if not declared(op)[1].is_compatible_with(array.shape):
+            self.resized.append(op)
         return TensorValue.of(array, copy=array.flags.writeable)
 
 
@@ -203,12 +218,6 @@ def _check_size(graph: Graph, sizes: Mapping[Operation, int]) -> None:
     )
 
 
-def _clear_devices(graph: Graph) -> None:
-    for op in all_operations(graph):
-        if op.device or op.attrs.colocations:
-            op.graph.update(op, device="", attrs=op.attrs.with_colocations([]))
-
-
 def _group(graph: Graph, loads: list[Operation]) -> Operation:
     if INIT_ALL_TABLES in graph:
         graph.rename(INIT_ALL_TABLES, graph.unique_name(INIT_ALL_TABLES))
@@ -225,4 +234,4 @@ def _report_start(frozen: Model, loads: list[Operation], opaque: list[str]) -> N
     if paths := dict.fromkeys(map(str, frozen.assets.values())):
         sentences.append(f"The frozen graph reads {listed(paths)}, which must stay in place.")
     if sentences:
-        warnings.warn(" ".join(sentences), Notice, stacklevel=3)
+        warnings.warn(" ".join(sentences), Notice, stacklevel=4)

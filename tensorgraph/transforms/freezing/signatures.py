@@ -23,8 +23,7 @@ def chosen_signature(
     Where outputs are not all keys of a signature, it has no inputs: those are what they then need.
     """
     signatures = model.signatures
-    if key == DEFAULT_SIGNATURE and key not in signatures and len(signatures) == 1:
-        key = next(iter(signatures))
+    key = _meant_key(model, key)
     if key not in signatures and (outputs is None or key != DEFAULT_SIGNATURE):
         if signatures:
             raise UnknownNameError(
@@ -49,6 +48,19 @@ def chosen_signature(
     if all(by_key):
         return key, signature._replace(outputs=entries)
     return key, Signature.of(model.graph, None, entries)
+
+
+def input_names(model: Model, key: str) -> dict[str, str]:
+    """The names of the tensors that the input keys of a signature stand for."""
+    signature = model.signatures.get(_meant_key(model, key))
+    entries = signature.inputs.items() if signature else ()
+    return {key: entry.name for key, entry in entries if isinstance(entry, Tensor)}
+
+
+def _meant_key(model: Model, key: str) -> str:
+    """A model's only signature is also its default one."""
+    is_only = key == DEFAULT_SIGNATURE and len(model.signatures) == 1
+    return next(iter(model.signatures)) if is_only else key
 
 
 def leaves(entries: Mapping[str, Any]) -> list[Any]:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.effects import has_effects
 from tensorgraph.graph.model import (
     VARIABLE_OPS,
     Model,
@@ -16,15 +15,14 @@ from tensorgraph.graph.model import (
     sharing,
     variable_ops,
 )
-from tensorgraph.graph.traversal import ancestors, reachable, topological_order
-from tensorgraph.transforms.editing import constant_attrs, forward, free_name
-from tensorgraph.transforms.handles import holders
-from tensorgraph.transforms.ordering import Effects, is_call
+from tensorgraph.graph.traversal import ancestors, descendants, reachable, topological_order
+from tensorgraph.transforms.calls import Effects, is_call
+from tensorgraph.transforms.editing import add_constant, constant_attrs, forward, free_name
+from tensorgraph.transforms.handles import ASSIGNMENTS, holders
 from tensorgraph.values import dtypes
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
 
-_ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
 _KERAS_SEED = "seed_generator_state"
 
 
@@ -47,9 +45,10 @@ def drop_idle_waits(graph: Graph) -> None:
         if len(waits) < len(op.control_inputs):
             graph.update(op, control_inputs=waits)
         is_source = op.type in VARIABLE_OPS or op.type in ("Const", "_Arg")
-        if is_source or op.type in ("Identity", "NoOp", "ReadVariableOp"):
-            # None of these can be dead, or in a v1 loop, unless something before it is.
-            idle.update([op] if idle.issuperset(op.dependencies()) else [])
+        is_read = op.type in ("Identity", "NoOp", "ReadVariableOp")
+        # None of these can be dead, or in a v1 loop, unless something before it is.
+        if (is_source or is_read) and idle.issuperset(op.dependencies()):
+            idle.add(op)
 
 
 def disarm(
@@ -60,11 +59,9 @@ def disarm(
     order = topological_order(op for op in ancestors(initializers) if op not in for_outputs)
     position = {op: number for number, op in enumerate(order)}
     assigned: dict[Operation, Tensor | None] = {}
-    for variable in variable_ops(graph):
-        for op in sorted(
-            filter(position.__contains__, holders(variable)), key=position.__getitem__
-        ):
-            if op.type in _ASSIGNMENTS and len(op.inputs) == 2:
+    for variable, ops in holders(graph, variable_ops(graph) if order else ()).items():
+        for op in sorted(filter(position.__contains__, ops), key=position.__getitem__):
+            if op.type in ASSIGNMENTS and len(op.inputs) == 2:
                 assigned[variable] = op.inputs[1]
                 forward(op, [op.inputs[1]] if op.type == "Assign" else [])
             elif not is_call(op) and op.schema is not None:
@@ -74,17 +71,18 @@ def disarm(
 
 def drop_unused_seeds(graph: Graph, outputs: Iterable[Operation]) -> None:
     """Keras advances the seeds of a recurrent layer's dropout even where no output uses them."""
-    used = reachable(outputs, lambda op: [tensor.op for tensor in op.inputs])
-    for variable in variable_ops(graph):
-        if _KERAS_SEED in variable.name and variable not in used:
-            for op in holders(variable):
+    if seeds := [op for op in variable_ops(graph) if _KERAS_SEED in op.name]:
+        used = reachable(outputs, lambda op: [tensor.op for tensor in op.inputs])
+        for ops in holders(graph, (seed for seed in seeds if seed not in used)).values():
+            for op in ops:
                 if op.type == "AssignVariableOp":
                     forward(op, [])
 
 
-def is_fixed(value: Tensor) -> bool:
-    """Whether a tensor is the same in every run."""
-    return not any(op.type == "Placeholder" or has_effects(op) for op in ancestors([value.op]))
+def varying(graph: Graph) -> dict[Operation, None]:
+    """The operations whose outputs may differ from one run to the next."""
+    effects = Effects()
+    return descendants(op for op in graph if op.type == "Placeholder" or effects.any(op))
 
 
 def needed_loads(
@@ -96,6 +94,7 @@ def needed_loads(
     for op in graph:
         if _may_make_a_table(op) and effects.any(op):
             twins.setdefault(_identity(op), []).append(op)
+    takers = holders(graph, (table for tables in twins.values() for table in tables))
     contents = {table.name: table for table in saved}
     loads: dict[Operation, None] = {}
     for_outputs, roots = ancestors(outputs), outputs
@@ -103,7 +102,7 @@ def needed_loads(
         used = [op for op in ancestors(roots) if _may_make_a_table(op)]
         roots = []
         for table in (twin for op in used for twin in twins.pop(_identity(op), ())):
-            found = [op for op in holders(table) if op in candidates and op not in for_outputs]
+            found = [op for op in takers[table] if op in candidates and op not in for_outputs]
             roots += filter(effects.writes, found)
             roots += [_add_import(table, contents[table.name])] if table.name in contents else []
         loads.update(dict.fromkeys(roots))
@@ -129,12 +128,11 @@ def _identity(source: Operation) -> object:
 def _add_import(table: Operation, saved: SavedTable) -> Operation:
     graph, inputs = table.graph, []
     for name, array in (("keys", saved.keys()), ("values", saved.values())):
-        value, name = TensorValue.of(array, copy=False), free_name(graph, f"{table.name}/{name}")
-        op = graph.add("Const", attrs=constant_attrs(value), name=name)
+        tensor = add_constant(graph, array, f"{table.name}/{name}")
         if array.ndim > 1:
             # TensorFlow's shape rule refuses the very shapes in which a dense table is saved.
-            attrs = {"dtype": value.dtype, "shape": TensorShape(None)}
-            name = free_name(graph, f"{name}/unshaped")
-            op = graph.add("PlaceholderWithDefault", [op.output()], attrs, name=name)
-        inputs.append(op.output())
+            attrs = {"dtype": tensor.dtype, "shape": TensorShape(None)}
+            name = free_name(graph, f"{tensor.op.name}/unshaped")
+            tensor = graph.add("PlaceholderWithDefault", [tensor], attrs, name=name).output()
+        inputs.append(tensor)
     return add_table_import(table, inputs, f"{table.name}/import")

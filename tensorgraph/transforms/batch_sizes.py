@@ -1,0 +1,233 @@
+"""Mending each `Reshape` whose target has a batch size baked in."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import accumulate
+from operator import mul
+from typing import Any
+
+import numpy as np
+
+from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.calls import DEEPEST_CALL
+from tensorgraph.graph.traversal import called_functions, is_back_edge, needed_functions
+from tensorgraph.transforms.calls import Effects, Search, call_kind, is_call
+from tensorgraph.transforms.editing import add_constant, free_name, remove_functions
+from tensorgraph.transforms.ordering import Flow
+from tensorgraph.transforms.renaming import redirect_calls, rename_functions
+from tensorgraph.values import dtypes
+from tensorgraph.values.dims import Dim, Size, SymbolicDim, divide_exactly, substitute
+from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.shapes import Shape
+from tensorgraph.values.tensor_shape import TensorShape
+
+# Nested calls can give a function exponentially many shapes.
+_MOST_VARIANTS = 2000
+
+
+def free_reshapes(graph: Graph, batches: Mapping[str, Size]) -> int:
+    """In place: mend, and count, the reshapes that take these symbols for these numbers."""
+    mender = _Mender(batches)
+    mender.run(graph)
+    mender.restore_names(graph)
+    return mender.count
+
+
+class _Mender:
+    """Goes forward, so that each fact is inferred after the mends that it rests on.
+
+    A function is mended as a twin for each way in which it is called. As the twin is not in the
+    library meanwhile, its edits clear no facts of the callers.
+    """
+
+    def __init__(self, batches: Mapping[str, Size]) -> None:
+        self.count = 0
+        self._batches, self._symbols = batches, frozenset(batches)
+        self._effects, self._has_reshape = Effects(), Search(lambda op: op.type == "Reshape")
+        self._variants: defaultdict[Function, dict[tuple[Outline, ...], str]] = defaultdict(dict)
+        self._twins: defaultdict[str, dict[bytes, str]] = defaultdict(dict)
+
+    def run(self, body: Graph, depth: int = 0) -> bool:
+        """Mend one graph or body, and tell whether that changed it."""
+        flow, is_changed = Flow(body, self._effects), False
+        targets: dict[Operation, None] = {}
+        with _opened_loops(flow.order) as heads:
+            for op in flow.order:
+                if op in heads:
+                    self._enter_loop(op, heads[op])
+                elif op.type == "Reshape" and len(op.inputs) == 2:
+                    if (target := self._mended_target(flow, op)) is not None:
+                        targets[op.inputs[1].op] = None
+                        body.set_input(op, 1, target)
+                elif is_call(op) and depth < DEEPEST_CALL and self._has_reshape(op):
+                    is_changed |= self._redirect(op, depth + 1)
+        body.remove(op for op in targets if op.type == "Const" and not op.users())
+        return is_changed or bool(targets)
+
+    def restore_names(self, graph: Graph) -> None:
+        """Where no call of a function is left, its first twin takes its place."""
+        needed = {function.name for function in needed_functions(graph)}
+        names = {
+            next(iter(twins.values())): name
+            for name, twins in self._twins.items()
+            if name not in needed
+        }
+        gradients = graph.functions.gradients
+        remove_functions(graph, set(names.values()))
+        rename_functions(graph, names)
+        if gradients:
+            graph.functions.set_gradients(gradients)
+
+    def _enter_loop(self, head: Operation, widened: Shape) -> None:
+        """Until the loop is closed again, a placeholder stands for what comes back."""
+        first = head.inputs[0].fact
+        attrs = {"dtype": first.dtype, "shape": TensorShape.of_sizes(self._lasting(first, widened))}
+        head.graph.update(
+            head, inputs=[*head.inputs, head.graph.add("Placeholder", (), attrs).output()]
+        )
+
+    def _lasting(self, first: Fact, widened: Shape) -> Shape:
+        """The shape of a loop variable, where a baked reshape hides that the batch size lasts."""
+        if first.shape is None or self._batch_axis(first.shape) is None:
+            return widened
+        others = widened if len(widened or ()) == len(first.shape) else None
+        return tuple(
+            size if self._is_batch(size) else others and others[axis]  # type: ignore[misc]
+            for axis, size in enumerate(first.shape)
+        )
+
+    def _redirect(self, call: Operation, depth: int) -> bool:
+        outlines = []
+        for index, tensor in enumerate(call.inputs):
+            fact, is_loop = tensor.fact, call_kind(call) == "While"
+            shape = self._lasting(fact, call.output(index).fact.shape) if is_loop else fact.shape
+            outlines.append(Outline(fact.dtype, shape).restricted(self._symbols))
+        names = {}
+        for function in called_functions(call):
+            arguments = tuple(outlines[len(outlines) - len(function.inputs) :])
+            known = self._variants[function]
+            is_batched = any(self._batch_axis(each.shape) is not None for each in arguments)
+            if is_batched and arguments not in known and len(known) < _MOST_VARIANTS:
+                known[arguments] = function.name  # For a recursive call.
+                known[arguments] = self._mended_function(function, arguments, depth)
+            if known.get(arguments, function.name) != function.name:
+                names[function.name] = known[arguments]
+        redirect_calls(call, names)
+        return bool(names)
+
+    def _mended_function(self, function: Function, given: tuple[Outline, ...], depth: int) -> str:
+        """The name of the function to call with such arguments."""
+        twin, library = function.copy(), function.graph.functions
+        shaped = {
+            index: outline
+            for index, (outline, argument) in enumerate(zip(given, twin.inputs))
+            if outline.dtype is argument.dtype and outline.dtype.is_numpy_compatible
+        }
+        for index, outline in shaped.items():
+            twin.set_input(index, outline.fact())
+        if not self.run(twin.graph, depth):
+            return function.name
+        for index, outline in shaped.items():
+            twin.set_input(index, Fact(outline.dtype))
+        twins, content = self._twins[function.name], b"".join(twin.encode())
+        if content not in twins:
+            twins[content] = library.add(twin.copy(library.unique_name(function.name))).name
+        return twins[content]
+
+    def _is_batch(self, size: Dim) -> bool:
+        return isinstance(size, SymbolicDim) and not size.symbols.isdisjoint(self._symbols)
+
+    def _batch_axis(self, shape: Shape) -> int | None:
+        return next((axis for axis, size in enumerate(shape or ()) if self._is_batch(size)), None)
+
+    def _mended_target(self, flow: Flow, op: Operation) -> Tensor | None:
+        data, target = op.inputs
+        axis, entries = self._batch_axis(data.fact.shape), target.fact.entries()
+        if axis is None or entries is None or entries.ndim != 1 or not entries.size:
+            return None
+        stated = list(entries)
+        if any(map(self._is_batch, stated)):
+            return None
+        before = [substitute(size, self._batches) for size in data.fact.shape or ()]
+        rest = math.prod(size for size in stated if size != -1)
+        after = [math.prod(before) // (rest or 1) if size == -1 else size for size in stated]
+        symbols = data.fact.dim(axis).symbols & self._symbols  # type: ignore[union-attr]
+        place = _place(before, axis, after, [self._batches[symbol] for symbol in symbols])
+        if place is None or stated[place] == -1:
+            return None
+        # A -1 would also take up a change in another size, where the reshape ought to fail.
+        is_known = all(isinstance(size, int) for size in before)
+        if is_known and math.prod(before) != math.prod(after):
+            return None
+        after[place] = -1
+        is_constant = all(isinstance(size, int) for size in after)
+        is_whole = stated[place] == before[axis]
+        if not (is_constant or is_whole):
+            return None
+        self.count += 1
+        waits = flow.waits([data] * flow.is_in_loop(op) + [target] * flow.is_late(target.op))
+        if is_whole and not (is_known and is_constant):
+            return _with_size_of(op, axis, place, waits)
+        sizes = np.array(after, target.dtype.numpy)
+        return add_constant(op.graph, sizes, f"{op.name}/sizes", waits)
+
+
+@contextmanager
+def _opened_loops(ops: list[Operation]) -> Iterator[Mapping[Operation, Shape]]:
+    """A block in which v1 loops have no back edges, so that an edit clears no facts before it.
+
+    It gives the head of each loop variable, with the shape that it has in every iteration.
+    """
+    inputs = {op: op.inputs for op in ops if any(is_back_edge(t.op, op) for t in op.inputs)}
+    entries = {op: [t for t in inputs[op] if not is_back_edge(t.op, op)] for op in inputs}
+    heads = {op: op.output().fact.shape for op in inputs if entries[op]}
+    for op in heads:
+        op.graph.update(op, inputs=entries[op])
+    yield heads
+    for op in heads:
+        stand_ins = [tensor.op for tensor in op.inputs[len(entries[op]) :]]
+        op.graph.update(op, inputs=inputs[op])
+        op.graph.remove(stand_ins)
+
+
+def _place(before: list[Size], axis: int, after: list[Size], batches: list[Size]) -> int | None:
+    """The axis of `after` that the batch goes into, from `axis` of `before`.
+
+    That is a batch size at the start of that axis, or else the same axis, or else a batch size
+    that is split off further in, or else an axis that absorbs it.
+    """
+    ahead, through = math.prod(before[:axis]), math.prod(before[: axis + 1])
+    starts = [1, *accumulate(after, mul)]
+    choices = (
+        (starts[i] == ahead and size in batches for i, size in enumerate(after)),
+        (starts[i] == ahead and size == before[axis] for i, size in enumerate(after)),
+        (
+            size in batches and _divides(ahead, starts[i]) and _divides(starts[i + 1], through)
+            for i, size in enumerate(after)
+        ),
+        (_divides(through, end) for end in starts[1:]),
+    )
+    return next((place for fits in choices for place, ok in enumerate(fits) if ok), None)
+
+
+def _divides(part: Size, whole: Size) -> bool:
+    return part != 0 and divide_exactly(whole, part) is not None
+
+
+def _with_size_of(op: Operation, axis: int, place: int, waits: list[Operation]) -> Tensor:
+    """The target shape, with a size of the input in one place. There can be only one -1."""
+    graph, (data, target) = op.graph, op.inputs
+
+    def add(op_type: str, inputs: list[Tensor], **attrs: Any) -> Tensor:
+        name = free_name(graph, f"{op.name}/{op_type}")
+        return graph.add(op_type, inputs, attrs, name=name).output()
+
+    shape = add("Shape", [data], T=data.dtype, out_type=target.dtype)
+    index = add_constant(graph, np.array([axis], np.int32), f"{op.name}/axis", waits)
+    size = add("Gather", [shape, index], Tparams=target.dtype, Tindices=dtypes.int32)
+    spot = add_constant(graph, np.array([[place]], np.int32), f"{op.name}/place", waits)
+    return add("TensorScatterUpdate", [target, spot, size], T=target.dtype, Tindices=dtypes.int32)
