@@ -82,7 +82,7 @@ def _growth(title: str, make: Callable[[int], bytes]) -> None:
     print(f"From 2,000 to 20,000 nodes of {title}, each with its load:")
     for name in small:
         # Both samples are equally long: a short one would more often escape the machine's noise.
-        work = {"few": partial(_ten_times, small[name]), "many": large[name]}
+        work: dict[str, Work] = {"few": partial(_ten_times, small[name]), "many": large[name]}
         few, many = best_times(work).values()
         print(f"  {name:28} {many:6.2f} s, {10 * many / few:4.1f} times the time", flush=True)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -61,6 +62,19 @@ def write_file(path: PathLike, chunks: Iterable[Buffer]) -> None:
     """Write the chunks to `path`, or leave it as it was."""
     with replacing(path) as file:
         file.writelines(chunks)
+
+
+def write_standard_output(chunks: Iterable[Buffer], *, is_text: bool) -> None:
+    """Write bytes, also where standard output takes only text, as in a notebook."""
+    with explained("write", "standard output"):
+        if hasattr(sys.stdout, "buffer"):
+            sys.stdout.flush()
+            sys.stdout.buffer.writelines(chunks)
+        elif is_text:
+            sys.stdout.write(b"".join(chunks).decode())
+        else:
+            raise FileError("Standard output takes only text here. Name a file, or use dumps.")
+        sys.stdout.flush()
 
 
 def inside(folder: PathLike, relative: str) -> Path:

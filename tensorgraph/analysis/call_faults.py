@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from tensorgraph.analysis.findings import Finding
 from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.callees import callee
 from tensorgraph.graph.inference import Inference, infer_all
-from tensorgraph.graph.roles import CALLS
-from tensorgraph.graph.traversal import called_functions
+from tensorgraph.graph.op_types import CALL_OPS
 from tensorgraph.values import dtypes
 from tensorgraph.values.facts import Fact
 
@@ -17,15 +17,15 @@ from tensorgraph.values.facts import Fact
 _MOST_VARIANTS = 64
 
 
-def callee(op: Operation) -> Function | None:
+def _callee(op: Operation) -> Function | None:
     """The function that runs whenever the operation does, as a branch or a loop's body may not."""
-    is_call = op.type in CALLS or op.type in op.graph.functions
-    return next(iter(called_functions(op)), None) if is_call else None
+    found = callee(op)
+    return found[0] if found else None
 
 
 def argument_faults(op: Operation) -> Iterator[Finding]:
     """Where the dtypes that a call states depart from its function's."""
-    function = callee(op) if op.type in CALLS else None
+    function = _callee(op) if op.type in CALL_OPS else None
     if function is None or function.schema.attrs:
         return
     schema = function.schema
@@ -48,7 +48,7 @@ def call_faults(graph: Graph) -> Iterator[Finding]:
     variants: Counter[Function] = Counter()
     known_conflicts: dict[Function, dict[Operation, str]] = {}
     for call in graph if graph.functions else ():
-        function = callee(call)
+        function = _callee(call)
         stack = [(function, [tensor.fact for tensor in call.inputs])] if function else []
         while stack:
             function, arguments = stack.pop()
@@ -66,7 +66,7 @@ def call_faults(graph: Graph) -> Iterator[Finding]:
                     problem = f"with its arguments, {conflict.rstrip('.')} ({place})"
                     yield Finding.at(call, "shape", problem, "Correct the shapes of its inputs")
             for op in body.facts:
-                if inner := callee(op):
+                if inner := _callee(op):
                     stack.append((inner, [_fact_in(body, tensor) for tensor in op.inputs]))
 
 

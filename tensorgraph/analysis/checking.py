@@ -10,10 +10,11 @@ from tensorgraph.analysis.call_faults import argument_faults, call_faults
 from tensorgraph.analysis.compatibility import lacking_in
 from tensorgraph.analysis.findings import Finding, Findings
 from tensorgraph.analysis.signature_faults import REPAIR, signature_faults
-from tensorgraph.errors import DTypeError, listed, suggest
+from tensorgraph.errors import listed, suggest
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.effects import FILE_OPS, PYTHON_OPS
+from tensorgraph.graph.graph import as_graph
 from tensorgraph.graph.inference import infer_all
 from tensorgraph.graph.names import VALID_NAME
 from tensorgraph.graph.scopes import is_device
@@ -21,6 +22,7 @@ from tensorgraph.graph.traversal import all_graphs, cycles
 from tensorgraph.registry import catalog
 from tensorgraph.registry.input_ranks import demands, rank_objections
 from tensorgraph.values import shapes
+from tensorgraph.values.attrs import STORED_SHAPES
 
 # TensorFlow 2.22's, from which the op registry comes.
 _CONSUMER = 2474
@@ -36,8 +38,7 @@ def check(graph: Graph, *, against: Any = None) -> Findings:
         against: Also tell what another runtime lacks: its op list (a message, bytes or a file), or
             the path of its libtensorflow.
     """
-    if not isinstance(graph, Graph):
-        raise DTypeError(f"Expected a graph to check, but got {type(graph).__name__}.")
+    graph = as_graph(graph)
     findings = [*_version_faults(graph), *_library_faults(graph)]
     for body in all_graphs(graph):
         findings += _graph_faults(body)
@@ -159,7 +160,7 @@ def has_misplaced_control_input(op: Operation) -> bool:
 
 def stale_shapes(op: Operation) -> str | None:
     """How the node's `_output_shapes`, which TensorFlow trusts, contradicts what is inferred."""
-    attr = op.attrs.entries.get("_output_shapes")
+    attr = op.attrs.entries.get(STORED_SHAPES)
     if attr is None or op.resolved.dtypes is None:
         return None
     stored = attr.value or () if attr.has_kind("list(shape)") else ()

@@ -5,54 +5,15 @@ from __future__ import annotations
 import reprlib
 from collections.abc import Iterable, Iterator
 from numbers import Real
-from typing import Any, NamedTuple
 
-import numpy as np
-
+from tensorgraph.analysis.differences import Difference, Differences
 from tensorgraph.analysis.matching import Matching, effective_attrs
-from tensorgraph.errors import DTypeError, Error
+from tensorgraph.analysis.weight_differences import in_tensors
+from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Function, Graph, Operation
 from tensorgraph.graph.collector import collector_paused
-from tensorgraph.values.arrays import Array
+from tensorgraph.graph.graph import as_graph
 from tensorgraph.values.attrs import Attr, Attrs, FunctionRef
-from tensorgraph.values.tensors import TensorValue
-
-_BLOCK = 2**20
-
-
-class Difference(NamedTuple):
-    """One way in which the second graph differs from the first."""
-
-    kind: str
-    """`added`, `removed`, `renamed`, `op`, `inputs`, `device`, `attr`, `weights` or `version`."""
-    node: str
-    """The name in the second graph, or of a removed node in the first; empty for a function."""
-    detail: str
-    function: str = ""
-    largest: float | None = None
-    """For weights of one dtype and shape: the largest absolute difference."""
-    is_note: bool = False
-    """True of what does not count, such as weights that differ within the tolerance."""
-
-    def __str__(self) -> str:
-        mark = "=" if self.is_note else {"added": "+", "removed": "-"}.get(self.kind, "~")
-        places = [self.node] * bool(self.node) + [f"function {self.function}"] * bool(self.function)
-        return f"{mark} {' in '.join(places) or 'graph'}: {self.detail}"
-
-
-class Differences(tuple[Difference, ...]):
-    """All differences. It is true only if there is one that is more than a note."""
-
-    def __bool__(self) -> bool:
-        return any(not difference.is_note for difference in self)
-
-    @property
-    def largest(self) -> float:
-        """The largest absolute difference between weights."""
-        return max((difference.largest or 0.0 for difference in self), default=0.0)
-
-    def __str__(self) -> str:
-        return "\n".join(map(str, self)) or "No differences."
 
 
 @collector_paused()
@@ -62,9 +23,7 @@ def diff(a: Graph, b: Graph, *, tolerance: float = 0.0) -> Differences:
     A node or function with another name in the same place counts as renamed. Floating-point weights
     that differ by at most `tolerance` are only noted.
     """
-    for graph in (a, b):
-        if not isinstance(graph, Graph):
-            raise DTypeError(f"Expected a graph to compare, but got {type(graph).__name__}.")
+    a, b = as_graph(a), as_graph(b)
     if not isinstance(tolerance, Real) or not tolerance >= 0:
         raise DTypeError(f"`tolerance` must be a number that is 0 or more, but got {tolerance!r}.")
     return Differences(_Comparison(a, b, tolerance).differences())
@@ -172,7 +131,7 @@ class _Comparison:
             if mine is theirs:
                 continue
             if mine and theirs and mine.kind == theirs.kind == "tensor":
-                yield from _in_tensors(node, name, mine.value, theirs.value, self._tolerance)
+                yield from in_tensors(node, name, mine.value, theirs.value, self._tolerance)
             elif not (mine and theirs and self._are_same(mine, theirs)):
                 yield Difference("attr", node, f"{name} {_spelt(mine)} -> {_spelt(theirs)}")
 
@@ -214,88 +173,3 @@ def _spelt(attr: Attr | None) -> str:
     items = attr.value if type(attr.value) is tuple else [attr.value]
     words = [reprlib.repr(v).removeprefix("b") if isinstance(v, bytes) else str(v) for v in items]
     return _shown(words) if type(attr.value) is tuple else words[0]
-
-
-def _in_tensors(
-    node: str, name: str, old: TensorValue, new: TensorValue, tolerance: float
-) -> Iterator[Difference]:
-    if (old.dtype, old.shape) != (new.dtype, new.shape):
-        detail = f"{name} {old.dtype} {old.shape} -> {new.dtype} {new.shape}"
-        yield Difference("weights", node, detail)
-        return
-    if b"".join(old.chunks()) == b"".join(new.chunks()):
-        return
-    try:
-        mine, theirs = old.array(), new.array()
-        if any(mine.strides) or any(theirs.strides):
-            old.check_expansion()
-            count, largest = _compare(mine, theirs)
-        else:
-            count, largest = _compare(mine.flat[:1], theirs.flat[:1])
-            count *= old.size
-    except Error:
-        yield Difference("weights", node, f"{name} differs, and cannot be read as an array")
-        return
-    if count:
-        detail = f"{name} differs in {count:,} of {old.size:,} elements"
-        if old.size <= 6:
-            detail = f"{name} {_listed(mine)} -> {_listed(theirs)}"
-        detail += "" if largest is None else f", by at most {largest:.3g}"
-        is_inexact = old.dtype.is_floating or old.dtype.is_complex
-        is_close = is_inexact and largest is not None and largest <= tolerance
-        yield Difference("weights", node, detail, "", largest, is_close)
-
-
-def _listed(array: Array) -> str:
-    text = np.array2string(array, separator=", ", formatter={"object": reprlib.repr})
-    return " ".join(text.split())
-
-
-def _compare(old: Array, new: Array) -> tuple[int, float | None]:
-    """How many elements differ, and by how much at most. Two NaNs are equal."""
-    if old.dtype.hasobject:
-        return int(np.count_nonzero(old != new)), None
-    if old.dtype.names:
-        field = old.dtype.names[0]
-        old, new = old[field], new[field]
-    count, largest = 0, 0.0
-    wide: Any = np.result_type(np.float64, np.complex64 if old.dtype.kind == "c" else np.float64)
-    for start in range(0, old.size, _BLOCK):
-        mine, theirs = old.flat[start : start + _BLOCK], new.flat[start : start + _BLOCK]
-        differs = (mine != theirs) & ((mine == mine) | (theirs == theirs))
-        mine, theirs = mine[differs], theirs[differs]
-        with np.errstate(all="ignore"):
-            if old.dtype.kind in "iu":
-                # Large integers that differ may be equal as floats.
-                gaps = (np.maximum(mine, theirs) - np.minimum(mine, theirs)).view(
-                    f"u{old.itemsize}"
-                )
-            else:
-                gaps = np.abs(mine.astype(wide) - theirs.astype(wide))
-        count += len(gaps)
-        largest = max(largest, float(np.where(np.isnan(gaps), np.inf, gaps).max(initial=0)))
-    return count, largest
-
-
-def overlay(a: Graph, b: Graph, differences: Differences) -> tuple[Graph, dict[str, str]]:
-    """A copy of `b` with the nodes that it lost put back, and the marks with which to draw it."""
-    both = b.copy()
-    twins = {op: twin.name for op, twin in Matching(a, b).pairs.items()}
-    removed = [op for op in a if op not in twins]
-    for op in removed:
-        name = both.unique_name(op.name)
-        twins[op] = both.add(op.type, attrs=op.attrs, name=name, device=op.device).name
-    for op in removed:
-        both.update(
-            twins[op],
-            inputs=[both[twins[t.op]].output(t.value_index) for t in op.inputs if t.op in twins],
-            control_inputs=[twins[other] for other in op.control_inputs if other in twins],
-        )
-    marks = {twins[op]: "removed" for op in removed}
-    for found in differences:
-        if found.kind == "removed" and not found.node and found.function not in both.functions:
-            both.functions.add(a.functions[found.function])
-        if not found.is_note and (found.kind != "removed" or not found.node):
-            key = "/".join(filter(None, [found.function, found.node]))
-            marks[key] = found.kind if found.kind in ("added", "removed") else "changed"
-    return both, marks

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.inference import MALFORMED
-from tensorgraph.graph.model import VARIABLE_OPS
-from tensorgraph.graph.roles import CALLS, Role, Roles
+from tensorgraph.graph.op_types import CALL_OPS, VARIABLE_OPS
+from tensorgraph.graph.roles import Role, Roles
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.ops.state.variables import stored
 from tensorgraph.values import dims
@@ -19,7 +19,7 @@ from tensorgraph.values.facts import Fact
 
 _INLINED_CALL = re.compile(r"(Stateful)?PartitionedCall(_\d+)?")
 # These give their input's memory a new name, or make no activation at all.
-_FREE = CALLS.union(
+_FREE = CALL_OPS.union(
     """Identity IdentityN Reshape Squeeze ExpandDims StopGradient Switch Merge Enter Exit
     NextIteration _Arg""".split()
 )

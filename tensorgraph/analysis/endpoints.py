@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.op_types import ENTERS, EXITS
 from tensorgraph.graph.roles import Role, Roles
 from tensorgraph.graph.traversal import ancestors
 
@@ -32,7 +33,7 @@ def likely_outputs(roles: Roles) -> list[Tensor]:
     for op in roles.order:
         depth[op] = 1 + max((depth.get(tensor.op, 0) for tensor in op.inputs), default=0)
         around = max((loops.get(other, 0) for other in op.dependencies()), default=0)
-        loops[op] = around + op.type.endswith("Enter") - op.type.endswith("Exit")
+        loops[op] = around + (op.type in ENTERS) - (op.type in EXITS)
     reach = _inputs_reaching(roles)
     predictions = _predictions(roles, reach)
     model = [op for op in roles.order if roles.of[op] is not Role.INTERNAL]

@@ -8,18 +8,17 @@ from collections.abc import Callable, Hashable
 
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.traversal import topological_order
-from tensorgraph.values.attrs import Attr
+from tensorgraph.registry.schema import with_defaults
+from tensorgraph.values.attrs import COLOCATION, STORED_SHAPES, Attr
 
 # These follow from names and shapes, which are compared in their own right.
-_DERIVED_ATTRS = frozenset({"_output_shapes", "_class"})
+_DERIVED_ATTRS = frozenset({STORED_SHAPES, COLOCATION})
 
 
 def effective_attrs(op: Operation) -> dict[str, Attr]:
     """The node's attrs with the defaults that it leaves out, and without the derived ones."""
-    specs = op.schema.attrs if op.schema else {}
-    defaults = {name: spec.default for name, spec in specs.items() if spec.default}
-    stated = {name: attr for name, attr in op.attrs.entries.items() if name not in _DERIVED_ATTRS}
-    return defaults | stated
+    every = with_defaults(op.schema, op.attrs)
+    return {name: attr for name, attr in every.items() if name not in _DERIVED_ATTRS}
 
 
 class Matching:

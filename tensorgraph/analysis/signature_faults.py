@@ -11,6 +11,8 @@ from typing import Any
 from tensorgraph.analysis.findings import Finding
 from tensorgraph.errors import FormatError, LimitError, suggest
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.op_types import WITHOUT_REFS
+from tensorgraph.graph.operation import constant_value
 from tensorgraph.registry import catalog
 from tensorgraph.registry.schema import MAX_LIST_LENGTH, OpSchema
 from tensorgraph.values import dtypes
@@ -19,17 +21,7 @@ from tensorgraph.values.shapes import MAX_RANK, MAX_SIZE
 
 REPAIR = "`tensorgraph repair`"
 # What gives the same result once the variable has become a constant.
-WITHOUT_REFS = {
-    "RefSwitch": "Switch",
-    "RefEnter": "Enter",
-    "RefExit": "Exit",
-    "RefMerge": "Merge",
-    "RefNextIteration": "NextIteration",
-    "RefIdentity": "Identity",
-    "AssignAdd": "Add",
-    "AssignSub": "Sub",
-    "Assign": "Identity",
-}
+FOR_CONSTANTS = WITHOUT_REFS | {"AssignAdd": "Add", "AssignSub": "Sub", "Assign": "Identity"}
 _VARIABLE_ACCESS = {"ResourceGather"} | {
     f"{verb}VariableOp" for verb in ("Read", "Assign", "AssignAdd", "AssignSub")
 }
@@ -129,25 +121,13 @@ def _is_given_by_callers(op: Operation, name: str) -> bool:
     return function is not None and name in function.schema.attrs
 
 
-def settled_attrs(op: Operation) -> dict[str, object]:
+def settled_attrs(op: Operation) -> dict[str, Attr]:
     """The dtype and length attrs that a node lacks, as far as its inputs settle them."""
     schema, given = op.schema, op.resolved.values
     if schema is None or schema.inferred <= given.keys():
         return {}
-    lists = [arg for arg in schema.inputs if arg.is_list]
-    length, start = len(op.inputs) - len(schema.inputs) + 1, 0
-    if len(lists) > 1 or length < 0 or (not lists and length != 1):
-        return {}
-    settled: dict[str, object] = {}
-    for arg in schema.inputs:
-        found = [t.dtype for t in op.inputs[start : start + (length if arg.is_list else 1)]]
-        start += len(found)
-        settled.setdefault(arg.number_attr, length)
-        if dtypes.unknown not in found:
-            settled.setdefault(arg.type_list_attr, found)
-            if found:
-                settled.setdefault(arg.type_attr, found[0])
-    return {name: value for name, value in settled.items() if name and name not in given}
+    settled = op.resolved.settled_by([tensor.dtype for tensor in op.inputs])
+    return {name: attr for name, attr in settled.items() if name not in given}
 
 
 def _input_faults(op: Operation) -> Iterator[Finding]:
@@ -170,7 +150,7 @@ def _input_faults(op: Operation) -> Iterator[Finding]:
                 )
             elif arg.is_ref and is_plain_value(tensor):
                 problem = f"{op.type} needs a variable, but {tensor.name!r} is a {tensor.op.type}"
-                way = f"{REPAIR} mends it" if op.type in WITHOUT_REFS else "`extract` cuts it off"
+                way = f"{REPAIR} mends it" if op.type in FOR_CONSTANTS else "`extract` cuts it off"
                 yield Finding.at(op, "ref-input", problem, f"Freezing leaves this behind; {way}")
 
 
@@ -187,15 +167,15 @@ def is_plain_value(tensor: Tensor) -> bool:
 
 
 def _constant_faults(op: Operation) -> Iterator[Finding]:
-    attr, declared = op.attrs.entries.get("value"), op.resolved.values.get("dtype")
-    if attr is None or attr.kind != "tensor":
+    value, declared = constant_value(op), op.resolved.values.get("dtype")
+    if value is None:
         return
-    if isinstance(declared, dtypes.DType) and attr.value.dtype is not declared:
-        problem = f"its dtype is {declared}, but its value is {attr.value.dtype}"
+    if isinstance(declared, dtypes.DType) and value.dtype is not declared:
+        problem = f"its dtype is {declared}, but its value is {value.dtype}"
         yield Finding.at(op, "bad-attr", problem, "Make the two agree")
-    elif attr.value.dtype.is_numpy_compatible:
+    elif value.dtype.is_numpy_compatible:
         try:
-            attr.value.verify()
+            value.verify()
         except LimitError as error:
             yield Finding.at(
                 op, "bad-attr", str(error).rstrip("."), "Use Fill to make it", is_note=True

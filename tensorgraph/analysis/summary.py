@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tensorgraph.analysis.costs import parameter_count
 from tensorgraph.analysis.endpoints import likely_inputs, likely_outputs
-from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph, Tensor
+from tensorgraph.graph.graph import as_graph
 from tensorgraph.graph.inference import infer_all
 from tensorgraph.graph.roles import Role, Roles, is_internal_function
 from tensorgraph.graph.traversal import all_operations
@@ -30,9 +30,7 @@ class Summary(NamedTuple):
 
 def summarize(graph: Graph) -> Summary:
     """Count a graph's operations and parameters, and guess its inputs and outputs."""
-    if not isinstance(graph, Graph):
-        raise DTypeError(f"Expected a graph to summarize, but got {type(graph).__name__}.")
-    infer_all(graph)
+    infer_all(as_graph(graph))
     roles = Roles(graph)
     counts = Counter(op.type for op in all_operations(graph))
     own = [op for op in graph if roles.of[op] is not Role.INTERNAL]

@@ -21,11 +21,12 @@ from tensorgraph.formats.api import save
 from tensorgraph.formats.models.loading import model_of, read_model_source
 from tensorgraph.formats.table import WRITABLE
 from tensorgraph.graph import Graph
-from tensorgraph.graph.model import Model, variable_ops
+from tensorgraph.graph.model import Model
+from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.signature import DEFAULT_SIGNATURE
 from tensorgraph.graph.traversal import all_operations
+from tensorgraph.graph.variables import variable_ops
 from tensorgraph.transforms import extract, set_input_shapes
-from tensorgraph.transforms.editing import PLACEHOLDERS
 from tensorgraph.transforms.extracting import given_shapes
 from tensorgraph.transforms.freezing import freeze
 from tensorgraph.transforms.freezing.signatures import chosen_signature, input_names, leaves

@@ -10,9 +10,10 @@ import numpy as np
 from tensorgraph.drawing.text import shortened
 from tensorgraph.errors import Error
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.operation import constant_value
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
-from tensorgraph.values.attrs import Attr
+from tensorgraph.values.attrs import STORED_SHAPES
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
 
@@ -37,7 +38,7 @@ def _shape(tensor: Tensor) -> TensorShape:
     """A function's body does not know its callers, but its file may say what they passed."""
     shape = tensor.shape
     if tensor.graph.function and not shape.is_fully_defined():
-        stored = tensor.op.resolved.values.get("_output_shapes")
+        stored = tensor.op.resolved.values.get(STORED_SHAPES)
         for hint in stored[tensor.value_index :][:1] if type(stored) is tuple else ():
             if isinstance(hint, TensorShape) and shape.is_compatible_with(hint):
                 return shape.merge_with(hint)
@@ -46,10 +47,8 @@ def _shape(tensor: Tensor) -> TensorShape:
 
 def constant_text(op: Operation) -> str:
     """The value of a `Const` if it takes a few characters, or else nothing."""
-    attr: Attr | None = op.attrs.entries.get("value") if op.type == "Const" else None
-    value = attr and attr.value
-    is_small = isinstance(value, TensorValue) and 0 <= value.size <= _MOST_IN_A_CONSTANT
-    return _constant_text(value) if is_small else ""
+    value = constant_value(op)
+    return _constant_text(value) if value and 0 <= value.size <= _MOST_IN_A_CONSTANT else ""
 
 
 @lru_cache(maxsize=256)

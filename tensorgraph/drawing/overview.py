@@ -7,7 +7,8 @@ from tensorgraph.drawing.overlays import Overlay
 from tensorgraph.drawing.scopes import Member, Scope, bundle, operations_of
 from tensorgraph.drawing.survey import Survey
 from tensorgraph.graph import Operation
-from tensorgraph.graph.roles import CALLS, Role
+from tensorgraph.graph.op_types import CALL_OPS
+from tensorgraph.graph.roles import Role
 from tensorgraph.graph.traversal import called_functions
 
 LARGE = 120  # A drawing of more boxes than this becomes an overview.
@@ -106,4 +107,4 @@ class Overview:
     def _is_wrapper(self, function: Scope) -> bool:
         """Such as a signature's, which only passes its arguments on: its callee says more."""
         types = {op.type for op in function.operations()}
-        return types <= CALLS | _PLUMBING and not self._stands_out(function)
+        return types <= CALL_OPS | _PLUMBING and not self._stands_out(function)

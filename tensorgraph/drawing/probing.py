@@ -10,6 +10,7 @@ from functools import cache
 from tensorgraph.drawing.labels import constant_text
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.effects import FILE_OPS, PYTHON_OPS, has_effects
+from tensorgraph.graph.op_types import ASSIGNMENTS, REQUIRED_INPUTS
 from tensorgraph.graph.roles import Role, Roles
 from tensorgraph.graph.traversal import (
     ancestors,
@@ -65,7 +66,7 @@ def initializers(graph: Graph) -> list[Operation]:
     return [
         op
         for op in graph
-        if op.type in ("Assign", "AssignVariableOp")
+        if op.type in ASSIGNMENTS
         and op.inputs
         and op.name == f"{op.inputs[0].op.name}/Assign"
         and op not in unsafe
@@ -92,4 +93,4 @@ def _is_unwanted(op: Operation) -> bool:
 
 def _is_unwanted_at_top(op: Operation) -> bool:
     """In a function, an assignment must pass: it is how a Keras layer advances its seed."""
-    return op.schema is None or op.type in ("Placeholder", "PlaceholderV2") or "Assign" in op.type
+    return op.schema is None or op.type in REQUIRED_INPUTS or "Assign" in op.type

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,7 +12,14 @@ from pathlib import Path
 from google.protobuf.message import Message
 
 from tensorgraph.errors import DTypeError, FileError, Notice
-from tensorgraph.files import PathLike, explained, replacing, temporary_sibling, write_file
+from tensorgraph.files import (
+    PathLike,
+    explained,
+    replacing,
+    temporary_sibling,
+    write_file,
+    write_standard_output,
+)
 from tensorgraph.formats.decoding import compressed
 from tensorgraph.formats.detect import MESSAGES
 from tensorgraph.formats.source import STANDARD_STREAM, Source, path_text, read_source, source_of
@@ -25,6 +31,7 @@ from tensorgraph.formats.table import (
     format_named,
 )
 from tensorgraph.graph import Graph
+from tensorgraph.graph.graph import as_graph
 from tensorgraph.proto import wire
 from tensorgraph.proto.wire import Buffer
 
@@ -67,7 +74,7 @@ def save(
     """
     graph, chosen = _as_graph(graph), output_format(path, format)
     if path == STANDARD_STREAM:
-        _print(graph, chosen)
+        write_standard_output(chosen.module.write(graph, None), is_text=chosen.name != "pb")
         return
     is_device = os.path.exists(path) and not os.path.isfile(path)
     if chosen.has_weights_file and not inline_weights and not is_device:
@@ -87,24 +94,7 @@ def output_format(path: PathLike, format: str | None) -> Format:
 
 
 def _as_graph(value: object) -> Graph:
-    if isinstance(value, Graph):
-        return value
-    if isinstance(value, Message | bytes):
-        return loads(value)
-    hint = " Give its .graph, or use save_model." if hasattr(value, "signatures") else ""
-    raise DTypeError(f"Expected a Graph, but got {type(value).__name__}.{hint}")
-
-
-def _print(graph: Graph, format: Format) -> None:
-    with explained("write", "standard output"):
-        if hasattr(sys.stdout, "buffer"):
-            sys.stdout.flush()
-            sys.stdout.buffer.writelines(format.module.write(graph, None))
-        elif format.name == "pb":
-            raise FileError("Standard output takes only text here. Name a file, or use dumps.")
-        else:  # As in a notebook.
-            sys.stdout.write(dumps(graph, format.name).decode())
-        sys.stdout.flush()
+    return loads(value) if isinstance(value, Message | bytes) else as_graph(value)
 
 
 def _packed_for(path: PathLike, chunks: Iterable[Buffer]) -> Iterable[Buffer]:

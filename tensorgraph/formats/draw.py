@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 import reprlib
-import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
@@ -17,12 +16,13 @@ from tensorgraph.drawing.scene import Scene
 from tensorgraph.drawing.svg import to_svg
 from tensorgraph.drawing.views import HIDEABLE, Subject, View, figure_of
 from tensorgraph.errors import DTypeError, FormatError, Notice, listed
-from tensorgraph.files import PathLike, explained, write_file
+from tensorgraph.files import PathLike, write_file, write_standard_output
 from tensorgraph.formats.graphml import keys
 from tensorgraph.formats.graphml.document import to_graphml
 from tensorgraph.formats.source import STANDARD_STREAM
 from tensorgraph.graph import Graph, TensorLike
 from tensorgraph.graph.collector import collector_paused
+from tensorgraph.graph.graph import as_graph
 
 __all__ = ["draw"]
 
@@ -59,10 +59,7 @@ def draw(
         heat: A number by operation name, such as its time, to colour by. Scopes sum.
         marks: "added", "removed" or "changed" by operation name, to colour by.
     """
-    if not isinstance(graph, Graph):
-        hint = " Give its .graph." if hasattr(graph, "graph") else ""
-        raise DTypeError(f"Expected a Graph, but got {type(graph).__name__}.{hint}")
-    format = format_for(path, format)
+    graph, format = as_graph(graph), format_for(path, format)
     collapse = _each("collapse", collapse, Integral | str, "names of scopes, or a number of levels")
     expand = _each("expand", expand, str, 'names of scopes, or "*" for all')
     _check("radius", radius, Integral, "a number of steps")
@@ -82,9 +79,7 @@ def draw(
     )
     chunks = _render(graph, view, format)
     if path == STANDARD_STREAM:
-        with explained("write", "standard output"):
-            sys.stdout.flush()
-            sys.stdout.buffer.writelines(chunks)
+        write_standard_output(chunks, is_text=format != "graphmlz")
     else:
         write_file(path, chunks)
 

@@ -17,7 +17,7 @@ _CONVERTED = "Use the GraphDef or SavedModel that it was converted from."
 _BESIDE = "The graph is in the .meta file beside it, or in the saved_model.pb of its model."
 _CHECKPOINT = f"part of a checkpoint, which holds the values of variables. {_BESIDE}"
 _COMMENTS = rb"(?:\s|#[^\n]*+)*+"
-_TABLE_END = bytes.fromhex("57fb808b247547db")
+TABLE_END = bytes.fromhex("57fb808b247547db")
 
 # Patterns for a file's first bytes.
 _SIGNATURES = {
@@ -100,7 +100,7 @@ def refuse_binary(data: bytes, first_fields: Iterable[tuple[int, int]], name: st
             "This is a binary file whose line ends were converted, as Git's autocrlf or FTP's text "
             "mode do. Copy it again as binary; for Git, put `*.pb binary` into .gitattributes."
         )
-    if data.endswith(_TABLE_END) or re.search(r"(?:\.data)?-\d{5}-of-\d{5}$", name):
+    if data.endswith(TABLE_END) or re.search(r"(?:\.data)?-\d{5}-of-\d{5}$", name):
         _refuse(_CHECKPOINT)
     if sum((number, wire.VARINT) in fields for number in range(2, 6)) >= 3 and len(data) < 200:
         _refuse("the fingerprint of a SavedModel. Give the folder that it is in.")

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from tensorgraph.graph.library import Library
     from tensorgraph.graph.operation import Operation
 
-CALL_OPS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 # Each level of calls takes a dozen frames of Python's stack.
 DEEPEST_CALL = 48
 # Inferring a call costs as much as inlining it, which a small file can make exponential.

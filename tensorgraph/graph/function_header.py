@@ -7,12 +7,12 @@ from typing import Any
 
 from tensorgraph.proto.graph_pb2 import FunctionDef, OpDef
 from tensorgraph.values import dtypes
+from tensorgraph.values.attrs import STORED_SHAPES
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.facts import Outline
 from tensorgraph.values.tensor_shape import TensorShape
 
 _INPUT_SHAPES = "_input_shapes"
-_OUTPUT_SHAPES = "_output_shapes"
 
 
 def argument_name(name: str) -> str:
@@ -40,7 +40,7 @@ def arguments(header: FunctionDef) -> list[Outline]:
     outlines = []
     for index, arg in enumerate(header.signature.input_arg):
         attrs = header.arg_attr[index].attr if index in header.arg_attr else {}
-        own = attrs[_OUTPUT_SHAPES].list.shape if _OUTPUT_SHAPES in attrs else []
+        own = attrs[STORED_SHAPES].list.shape if STORED_SHAPES in attrs else []
         stated = [*own, *listed[index : index + 1], None][0]
         handle = tuple(
             Outline(dtypes.from_enum(entry.dtype), TensorShape(entry.shape).dims)
@@ -65,11 +65,11 @@ def declare_argument(header: FunctionDef, index: int, outline: Outline) -> None:
         arg.handle_data.add(dtype=entry.dtype.as_datatype_enum, shape=shape)
     header.attr.pop(_INPUT_SHAPES, None)
     if outline.shape is not None and outline.dtype.is_numpy_compatible:
-        stated = header.arg_attr[index].attr[_OUTPUT_SHAPES].list.shape
+        stated = header.arg_attr[index].attr[STORED_SHAPES].list.shape
         del stated[:]
         stated.append(TensorShape(outline.shape).as_proto())
     elif index in header.arg_attr:
-        header.arg_attr[index].attr.pop(_OUTPUT_SHAPES, None)
+        header.arg_attr[index].attr.pop(STORED_SHAPES, None)
 
 
 def remove_argument(header: FunctionDef, index: int) -> None:

@@ -512,7 +512,7 @@ def as_graph(value: object) -> Graph:
         return value
     hint = ""
     if hasattr(value, "signatures"):
-        hint = " Give its `.graph`; that of `tg.freeze(model)` has the weights too."
+        hint = " Give its `.graph`. To keep the weights, use `tg.freeze` or `tg.save_model`."
     elif isinstance(value, str | os.PathLike):
         hint = " Read the file with `tg.load`."
     elif isinstance(value, bytes) or wire.is_message(value, "GraphDef"):

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from tensorgraph.errors import Error, ShapeError
 from tensorgraph.graph.collector import collector_paused
+from tensorgraph.graph.op_types import MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.operation import Operation
 from tensorgraph.registry.rules import SHAPE_RULES, Node
 from tensorgraph.registry.schema import Resolved
 from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.attrs import FunctionRef
+from tensorgraph.values.attrs import STORED_SHAPES, FunctionRef
 from tensorgraph.values.dims import SymbolicDim, is_named
 from tensorgraph.values.facts import Fact, Outline
 from tensorgraph.values.shapes import Shape
@@ -23,8 +24,6 @@ from tensorgraph.values.tensor_shape import TensorShape
 if TYPE_CHECKING:
     from tensorgraph.graph.graph import Graph
 
-MERGES = frozenset({"Merge", "RefMerge"})
-NEXT_ITERATIONS = frozenset({"NextIteration", "RefNextIteration"})
 
 # What a rule raises on a node that lacks an input or an attr, or has one of the wrong kind.
 MALFORMED = (Error, LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
@@ -259,7 +258,7 @@ def _loosened(outline: Outline, pattern: Outline) -> Outline:
 
 def _stored_shapes(resolved: Resolved) -> list[Shape]:
     """`_output_shapes` may be stale, so it only speaks for an op that has no rule."""
-    stored = resolved.values.get("_output_shapes")
+    stored = resolved.values.get(STORED_SHAPES)
     hints = stored if type(stored) is tuple else ()
     return [hint.dims if isinstance(hint, TensorShape) else None for hint in hints]
 

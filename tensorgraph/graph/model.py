@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMappin
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from tensorgraph.errors import DTypeError, GraphError, ShapeError, UnknownNameError, suggest
+from tensorgraph.errors import DTypeError, GraphError, ShapeError, UnknownNameError, listed, suggest
 from tensorgraph.files import PathLike
 from tensorgraph.graph.collections import GraphKeys
 from tensorgraph.graph.graph import Graph
+from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.signature import (
     DEFAULT_SIGNATURE,
@@ -21,14 +22,11 @@ from tensorgraph.graph.signature import (
     own_tensor,
 )
 from tensorgraph.graph.tensor import Tensor
-from tensorgraph.values import dtypes
+from tensorgraph.graph.variables import declared, variable_ops
 from tensorgraph.values.arrays import Array, to_array
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.tensor_shape import TensorShape
 
-VARIABLE_OPS = frozenset({"Variable", "VariableV2", "VarHandleOp"})
-# As a shared name, this gives a resource storage of its own, freed with its last handle.
-ANONYMOUS = b"cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 SERVE = "serve"
 # TensorFlow's name for the op that loads all tables, by which a bare graph's is found.
 INIT_ALL_TABLES = "init_all_tables"
@@ -234,6 +232,22 @@ def as_model(value: object) -> Model:
     return value
 
 
+def meant_key(model: Model, key: str) -> str:
+    """A model's only signature is also its default one."""
+    is_only = key == DEFAULT_SIGNATURE and len(model.signatures) == 1
+    return next(iter(model.signatures)) if is_only else key
+
+
+def signature_of(model: Model, key: str) -> Signature:
+    """The signature of this key, or an error that lists the keys."""
+    if not isinstance(key, str) or key not in model.signatures:
+        raise UnknownNameError(
+            f"The model has no signature {key!r}.{suggest(str(key), model.signatures)} "
+            f"Its signatures are {listed(model.signatures)}."
+        )
+    return model.signatures[key]
+
+
 def changed_values(model: Model) -> Mapping[str, Any]:
     """The values that were set since the model was made."""
     return model.variables.maps[0] if isinstance(model.variables, Values) else model.variables
@@ -244,29 +258,6 @@ def table_initializers(graph: Graph) -> list[Operation]:
     listed = graph.get_collection(GraphKeys.TABLE_INITIALIZERS)
     ops = [own_operation(graph, item) for item in listed if isinstance(item, Tensor | Operation)]
     return ops or ([graph[INIT_ALL_TABLES]] if INIT_ALL_TABLES in graph else [])
-
-
-def variable_ops(graph: Graph) -> list[Operation]:
-    """The nodes that are ref or resource variables."""
-    return [op for op in graph if op.type in VARIABLE_OPS]
-
-
-def declared(variable: Operation) -> tuple[DType, TensorShape]:
-    """The dtype and shape that a variable's node states."""
-    dtype, shape = variable.attrs.get("dtype"), variable.attrs.get("shape")
-    # In the oldest op, an empty shape also stands for an unknown one.
-    is_known = isinstance(shape, TensorShape) and (variable.type != "Variable" or shape.rank)
-    return (
-        dtype.base_dtype if isinstance(dtype, DType) else dtypes.unknown,
-        shape if is_known else TensorShape(None),
-    )
-
-
-def sharing(op: Operation) -> tuple[bytes, ...]:
-    """The container and the name under which nodes share a variable or table; or nothing."""
-    names = op.attrs.get("container", b""), op.attrs.get("shared_name")
-    is_shared = all(type(name) is bytes for name in names) and names[1] not in (b"", ANONYMOUS)
-    return names if is_shared else ()
 
 
 def _variable(graph: Graph, name: str) -> Operation:

@@ -19,6 +19,11 @@ def check_name(name: str) -> None:
         )
 
 
+def valid_name(text: str, blank: str = "node") -> str:
+    """The nearest name that TensorFlow takes, or `blank` if nothing is left."""
+    return re.sub(r"[^A-Za-z0-9_./>-]|>(?![A-Za-z0-9.])", "_", text).lstrip("_/>-") or blank
+
+
 def check_text(text: str, what: str) -> str:
     """Refuse at once what could not be saved later, though TensorFlow's rules need not hold."""
     if not isinstance(text, str) or not (text.isascii() or _is_unicode(text)):

@@ -14,7 +14,8 @@ from tensorgraph.proto.graph_pb2 import NodeDef
 from tensorgraph.proto.wire import Buffer
 from tensorgraph.registry.catalog import SCHEMAS
 from tensorgraph.registry.schema import MAX_LIST_LENGTH, OpSchema, Resolved, resolve
-from tensorgraph.values.attrs import Attrs
+from tensorgraph.values.attrs import STORED_SHAPES, Attrs
+from tensorgraph.values.tensors import TensorValue
 
 if TYPE_CHECKING:
     from tensorgraph.graph.graph import Graph
@@ -114,7 +115,7 @@ class Operation:
             return (
                 [self._first] if len(declared) == 1 else [*map(self.output, range(len(declared)))]
             )
-        hints = self.resolved.values.get("_output_shapes")
+        hints = self.resolved.values.get(STORED_SHAPES)
         used = [t._index + 1 for user in self.users() for t in user._inputs if t._op is self]
         count = max([len(hints) if type(hints) is tuple else 1, *used])
         return [self.output(index) for index in range(min(count, MAX_LIST_LENGTH))]
@@ -167,3 +168,9 @@ class Operation:
 
     def __repr__(self) -> str:
         return f"<tg.Operation {self._name!r} type={self._type!r}>"
+
+
+def constant_value(op: Operation) -> TensorValue | None:
+    """The value of a `Const`, with no array made yet. None for any other node, or a broken one."""
+    attr = op.attrs.entries.get("value") if op.type == "Const" else None
+    return attr.value if attr is not None and attr.kind == "tensor" else None

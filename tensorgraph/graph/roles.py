@@ -6,7 +6,7 @@ import re
 from enum import Enum, auto
 
 from tensorgraph.graph.graph import Graph
-from tensorgraph.graph.model import VARIABLE_OPS
+from tensorgraph.graph.op_types import ASSIGNMENTS, CALL_OPS, VARIABLE_OPS
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.traversal import called_functions, topological_order
 from tensorgraph.values import dtypes
@@ -51,8 +51,6 @@ _INTERNAL_SCOPE = re.compile(
 )
 _INTERNAL_FUNCTION = re.compile(r"traced_(save|restore)|__inference_+backward_")
 _SHAPE_READERS = frozenset({"Shape", "ShapeN", "Size", "Rank"})
-_ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
-CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 
 
 def is_internal_function(name: str) -> bool:
@@ -134,7 +132,9 @@ class Roles:
     def _looks_internal(self, op: Operation) -> bool:
         if _INTERNAL_TYPE.fullmatch(op.type) or _INTERNAL_SCOPE.search(op.name):
             return True
-        if op.type in _ASSIGNMENTS and len(op.inputs) == 2 and op.graph.function is None:
+        if op.type in ASSIGNMENTS and len(op.inputs) == 2 and op.graph.function is None:
             variable, value = (tensor.op for tensor in op.inputs)
             return op.name.startswith(f"{variable.name}/") or value.type == "Placeholder"
-        return op.type in CALLS and any(is_internal_function(f.name) for f in called_functions(op))
+        return op.type in CALL_OPS and any(
+            is_internal_function(f.name) for f in called_functions(op)
+        )

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from tensorgraph.graph.function import Function
 from tensorgraph.graph.graph import Graph
-from tensorgraph.graph.inference import MERGES, NEXT_ITERATIONS
+from tensorgraph.graph.op_types import MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import Tensor
 

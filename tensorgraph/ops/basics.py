@@ -25,6 +25,7 @@ from tensorgraph.ops.gradient import (
 from tensorgraph.ops.rule_tables import each_input_itself, first_input_itself, scalars
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
+from tensorgraph.values.attrs import STORED_SHAPES
 from tensorgraph.values.dtypes import DType, DTypeLike, as_dtype
 from tensorgraph.values.facts import Fact, Outline
 from tensorgraph.values.shapes import Shape
@@ -63,7 +64,7 @@ def _fed_in_its_own_shape(node: Node) -> Shape:
 @shape_rule("_Arg", "_DeviceArg")
 def _argument(node: Node) -> Inferred:
     # Here the stored shape is a declaration, as a placeholder's is.
-    stated = node.attrs.get("_output_shapes") or [TensorShape(None)]
+    stated = node.attrs.get(STORED_SHAPES) or [TensorShape(None)]
     shape = None if node.dtypes[0] is dtypes.resource else stated[0].dims
     return Fact(node.dtypes[0], shape, None, _stated_handle(node))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias, TypeVar
 
 from google.protobuf.message import DecodeError, Message
@@ -148,8 +148,8 @@ def split(data: Buffer, number: int) -> tuple[list[memoryview], bytes]:
     return payloads, b"".join(others)
 
 
-def merged(payloads: list[memoryview]) -> Buffer:
-    """One message out of the occurrences of a singular field, which protobuf merges."""
+def merged(payloads: Sequence[Buffer]) -> Buffer:
+    """One message out of its pieces, or of a singular field's occurrences; one is not copied."""
     return payloads[0] if len(payloads) == 1 else b"".join(payloads)
 
 

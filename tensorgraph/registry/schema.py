@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tensorgraph.proto.graph_pb2 import OpDef
@@ -113,6 +113,30 @@ class Resolved:
         """The dtype that each input must have."""
         return self._flat_dtypes(self.schema.inputs) if self.schema else None
 
+    def settled_by(self, given: Sequence[DType]) -> dict[str, Attr]:
+        """The dtype and length attrs that follow from inputs of these dtypes, stated or not."""
+        found: dict[str, Attr] = {}
+        args = self.schema.inputs if self.schema else ()
+        for arg, count in zip(args, self._lengths(args, len(given))):
+            taken, given = given[:count], given[count:]
+            known = [dtype for dtype in taken if dtype is not dtypes.unknown]
+            if arg.number_attr:
+                found.setdefault(arg.number_attr, Attr("int", count))
+            if arg.type_attr and known:
+                found.setdefault(arg.type_attr, Attr("type", known[0]))
+            if arg.type_list_attr and len(known) == count:
+                found.setdefault(arg.type_list_attr, Attr.of(known, "list(type)"))
+        return found
+
+    def _lengths(self, args: tuple[Arg, ...], total: int) -> list[int]:
+        """How many inputs each argument takes, or nothing if that could be one of several ways."""
+        stated = [arg.length(self.values) for arg in args]
+        unstated = [a.number_attr or a.type_list_attr for a, n in zip(args, stated) if n is None]
+        spare = total - sum(filter(None, stated))
+        if len(set(unstated)) > 1 or (unstated and (spare < 0 or spare % len(unstated))):
+            return []
+        return [spare // len(unstated) if length is None else length for length in stated]
+
     def input_spans(self) -> list[tuple[Arg, range]]:
         """The positions of each named input, as far as the attrs tell."""
         if self._input_spans is None:
@@ -145,6 +169,12 @@ def resolve(schema: OpSchema | None, attrs: Attrs) -> Resolved:
         resolved = Resolved(schema, attrs) if plain is None else resolve(schema, plain)
         attrs.resolved = resolved
     return resolved
+
+
+def with_defaults(schema: OpSchema | None, attrs: Attrs) -> dict[str, Attr]:
+    """The attrs, and the default of each that they leave out."""
+    specs = schema.attrs if schema else {}
+    return {**{name: spec.default for name, spec in specs.items() if spec.default}, **attrs.entries}
 
 
 class OpSchema:

@@ -13,8 +13,9 @@ from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build
 from tensorgraph.graph.context import current
-from tensorgraph.graph.model import ANONYMOUS
+from tensorgraph.graph.op_types import LOOP_PARTS, REQUIRED_INPUTS, SWITCHES
 from tensorgraph.graph.traversal import all_operations, needed_functions
+from tensorgraph.graph.variables import ANONYMOUS
 from tensorgraph.ops.basics import placeholder
 from tensorgraph.ops.raw_calls import raw_function
 from tensorgraph.proto.config_pb2 import ConfigProto
@@ -30,9 +31,7 @@ from tensorgraph.values.attrs import FunctionRef
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.tensor_shape import TensorShape
 
-_ONLY_IN_GRAPHS = frozenset(
-    {"Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "Placeholder"}
-)
+_ONLY_IN_GRAPHS = LOOP_PARTS | SWITCHES | REQUIRED_INPUTS
 
 
 class Handle:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from tensorgraph.graph import Function, Graph, Operation
-from tensorgraph.values.attrs import Attrs, FunctionRef
+from tensorgraph.graph import Function, Graph
+from tensorgraph.graph.callees import redirect_calls
 
 
 def add_twins(graph: Graph, functions: Sequence[Function], suffix: str) -> dict[str, str]:
@@ -18,22 +17,3 @@ def add_twins(graph: Graph, functions: Sequence[Function], suffix: str) -> dict[
         for op in graph.functions[name].operations:
             redirect_calls(op, names)
     return names
-
-
-def redirect_calls(op: Operation, names: Mapping[str, str]) -> None:
-    """Make `op` call the functions of the new names."""
-    if op.type in names or any(function.name in names for function in op.attrs.functions()):
-        op.graph.update(op, type=names.get(op.type, op.type), attrs=_redirected(op.attrs, names))
-
-
-def _redirected(attrs: Attrs, names: Mapping[str, str]) -> Attrs:
-    def renamed(function: FunctionRef) -> FunctionRef:
-        name = names.get(function.name, function.name)
-        return FunctionRef(name, _redirected(function.attrs, names))
-
-    changes: dict[str, Any] = {}
-    for key, attr in attrs.entries.items():
-        if "func" in attr.kind:
-            is_list = attr.kind != "func"
-            changes[key] = list(map(renamed, attr.value)) if is_list else renamed(attr.value)
-    return attrs.updated(changes)

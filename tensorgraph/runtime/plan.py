@@ -7,9 +7,8 @@ from typing import Any
 
 from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.calls import CALL_OPS
 from tensorgraph.graph.effects import has_effects
-from tensorgraph.graph.inference import NEXT_ITERATIONS
+from tensorgraph.graph.op_types import CALL_OPS, LOOPS, NEXT_ITERATIONS, REQUIRED_INPUTS
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.runtime.fatal import refuse_fatal
 from tensorgraph.runtime.feeds import Feeds
@@ -18,7 +17,7 @@ from tensorgraph.runtime.sent import Sent, required
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 
-_LOOPS = frozenset({*NEXT_ITERATIONS, "While", "StatelessWhile", "For", "XlaWhile"})
+_LOOPS = NEXT_ITERATIONS | LOOPS | {"For", "XlaWhile"}
 # These have effects, but neither wait nor keep a fed tensor.
 _VARIABLE_READS = frozenset({"VarHandleOp", "ReadVariableOp", "ResourceGather", "VariableV2"})
 # These only change a variable or a random stream, and so never wait.
@@ -77,7 +76,7 @@ class Plan:
     def unfed(self) -> list[Tensor]:
         """The placeholders that the run depends on, and is not fed."""
         needed = ancestors(self._roots, self._fed)
-        found = [op.output() for op in needed if op.type in ("Placeholder", "PlaceholderV2")]
+        found = [op.output() for op in needed if op.type in REQUIRED_INPUTS]
         return sorted(set(found) - set(self._fed), key=lambda tensor: tensor.name)
 
     def results(self, outputs: list[Any], arrays: Sequence[Array]) -> list[Any]:

@@ -10,9 +10,10 @@ import numpy as np
 
 from tensorgraph.errors import Notice, listed
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.builder import build, build_op
-from tensorgraph.graph.model import VARIABLE_OPS
+from tensorgraph.graph.builder import build
+from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.scopes import name_scope
+from tensorgraph.graph.variables import build_assignment, build_read, declared
 from tensorgraph.ops.basics import placeholder
 from tensorgraph.runtime.runner import Runner
 from tensorgraph.values.dtypes import DType
@@ -31,12 +32,6 @@ def _is_initialized(variable: Operation) -> Tensor:
     )
 
 
-def _value(variable: Operation) -> Tensor:
-    if variable.type != "VarHandleOp":
-        return variable.output()
-    return build("ReadVariableOp", variable.output(), dtype=variable.attrs["dtype"])
-
-
 def read_variables(runner: Runner) -> Values:
     """The dtype and value of each initialized variable, by name. A variant's value is None."""
     with Graph().as_default() as graph, name_scope(_scope()):
@@ -49,18 +44,15 @@ def read_variables(runner: Runner) -> Values:
         with runner.lock, runner.sent.trusting(op.name for op in variables):
             ready = [op for op, flag in zip(variables, runner.run_once(graph, flags, {})) if flag]
             readable = [op for op in ready if op.attrs["dtype"].is_numpy_compatible]
-            values = dict(zip(readable, runner.run_once(graph, map(_value, readable), {})))
+            values = dict(zip(readable, runner.run_once(graph, map(build_read, readable), {})))
     return {op.name: (op.attrs["dtype"], values.get(op)) for op in ready}
 
 
 def _fits(graph: Graph, name: str, dtype: DType, value: Any) -> bool:
     if value is None or name not in graph or graph[name].type not in VARIABLE_OPS:
         return False
-    attrs = graph[name].attrs
-    # Old files spell an unknown shape as a scalar's.
-    shape = attrs.get("shape")
-    is_free = shape is None or (graph[name].type == "Variable" and shape.rank == 0)
-    return attrs.get("dtype") is dtype and (is_free or shape.is_compatible_with(np.shape(value)))
+    own_dtype, shape = declared(graph[name])
+    return own_dtype is dtype and shape.is_compatible_with(np.shape(value))
 
 
 def assign_variables(runner: Runner, found: Values) -> None:
@@ -71,12 +63,9 @@ def assign_variables(runner: Runner, found: Values) -> None:
             if not _fits(graph, name, dtype, value):
                 lost.append(name)
                 continue
-            fed, variable = placeholder(dtype), graph[name].output()
+            fed = placeholder(dtype)
             feeds[fed] = value
-            if graph[name].type == "VarHandleOp":
-                assignments.append(build_op("AssignVariableOp", variable, fed))
-            else:
-                assignments.append(build_op("Assign", variable, fed, validate_shape=False))
+            assignments.append(build_assignment(graph[name], fed, keeps_shape=False))
     runner.run_once(graph, assignments, feeds)
     if lost:
         warnings.warn(

@@ -10,12 +10,12 @@ from typing import NamedTuple, NoReturn
 
 from tensorgraph.errors import GraphError, InvalidArgumentError, LimitError, Notice, listed
 from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph.callees import runs_functions
 from tensorgraph.graph.node_codec import encode_node
 from tensorgraph.graph.traversal import needed_functions, reachable
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import FunctionDefLibrary, GraphDef, VersionDef
 from tensorgraph.proto.wire import Buffer
-from tensorgraph.training.control.ordering import runs_functions
 from tensorgraph.values.attrs import Attrs
 
 _CLASH = r"function '(.+)' because a different function with the same name"

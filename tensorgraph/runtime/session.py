@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from tensorgraph.errors import DTypeError, FailedPreconditionError, GraphError
 from tensorgraph.graph import Graph, Tensor
-from tensorgraph.graph.model import Model
+from tensorgraph.graph.model import Model, meant_key
 from tensorgraph.graph.scopes import get_default_graph
 from tensorgraph.graph.signature import DEFAULT_SIGNATURE
 from tensorgraph.proto.config_pb2 import RunMetadata, RunOptions
@@ -147,6 +147,7 @@ class Session:
         """Run one of a model's signatures, with its inputs and outputs by their keys."""
         if self._model is None:
             raise GraphError("A graph has no signatures. Make the session of `tg.load_model(...)`.")
+        key = meant_key(self._model, key)
         fetches, feeds = signature_run(self._model, key, inputs)
         with inputs_by_key(self._model.signatures[key]):
             results: dict[str, Any] = self.run(fetches, feeds, timeout=timeout)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tensorgraph.errors import DTypeError, UnknownNameError, listed, suggest
-from tensorgraph.graph.model import Model
+from tensorgraph.graph.model import Model, signature_of
 from tensorgraph.graph.signature import Signature, parts
 from tensorgraph.runtime.feeds import MissingFeedError
 
@@ -16,12 +16,7 @@ def signature_run(
     model: Model, key: str, inputs: Mapping[str, Any] | None
 ) -> tuple[dict[str, Any], dict[Any, Any]]:
     """The fetches and the feeds that run a signature."""
-    if not isinstance(key, str) or key not in model.signatures:
-        raise UnknownNameError(
-            f"The model has no signature {key!r}.{suggest(str(key), model.signatures)} "
-            f"Its signatures are {listed(model.signatures)}."
-        )
-    signature, inputs = model.signatures[key], {} if inputs is None else inputs
+    signature, inputs = signature_of(model, key), {} if inputs is None else inputs
     if not isinstance(inputs, Mapping):
         raise DTypeError(f"Give the inputs as a dict with the keys {listed(signature.inputs)}.")
     for name in inputs:

@@ -1,6 +1,14 @@
 """Variables, functions and control flow, autodiff and optimizers."""
 
 from tensorgraph.training import train
+from tensorgraph.training.assigning import (
+    assign,
+    assign_add,
+    assign_sub,
+    scatter_add,
+    scatter_sub,
+    scatter_update,
+)
 from tensorgraph.training.initializers import (
     constant_initializer,
     glorot_uniform_initializer,
@@ -18,16 +26,10 @@ from tensorgraph.training.sharing import (
 )
 from tensorgraph.training.variables import (
     Variable,
-    assign,
-    assign_add,
-    assign_sub,
     global_variables,
     global_variables_initializer,
     local_variables,
     local_variables_initializer,
-    scatter_add,
-    scatter_sub,
-    scatter_update,
     trainable_variables,
     variables_initializer,
 )

@@ -21,7 +21,7 @@ from tensorgraph.files import PathLike, explained, write_file
 from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, build_all, build_op
 from tensorgraph.graph.collections import GraphKeys
-from tensorgraph.graph.model import VARIABLE_OPS, declared, variable_ops
+from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.scopes import (
     as_operation,
     control_dependencies,
@@ -29,6 +29,7 @@ from tensorgraph.graph.scopes import (
     get_default_graph,
     op_scope,
 )
+from tensorgraph.graph.variables import build_assignment, build_read, declared, variable_ops
 from tensorgraph.ops.basics import constant, group, identity, placeholder_with_default
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SaverDef
 from tensorgraph.training.checkpoint_files import remove_checkpoint, write_state
@@ -194,7 +195,7 @@ def add_saver(
     with at_top_level(ops[0].graph), device(None), op_scope(name, "save"):
         filename = placeholder_with_default(constant("model", name="filename"), (), name="Const")
         whole = [""] * len(names)
-        reads = list(map(_read, ops))
+        reads = list(map(build_read, ops))
         with control_dependencies([build_op("SaveV2", filename, names, whole, reads)]):
             saved = identity(filename, name="control_dependency")
         types = [declared(op)[0] for op in ops]
@@ -214,19 +215,10 @@ def add_saver(
     return saver_def, dict(zip(ops, zip(reads, assignments)))
 
 
-def _read(variable: Operation) -> Tensor:
-    if variable.type != "VarHandleOp":
-        return identity(variable.output())
-    return build("ReadVariableOp", variable.output(), dtype=declared(variable)[0])
-
-
 def _checked(variable: Operation, value: Tensor) -> Tensor:
     shape = declared(variable)[1]
     return build("EnsureShape", value, shape=shape, name=f"{variable.name}/restored")
 
 
 def _assignment(variable: Operation, value: Tensor) -> Operation:
-    if variable.type == "VarHandleOp":
-        return build_op("AssignVariableOp", variable.output(), value)
-    is_fixed = declared(variable)[1].is_fully_defined()
-    return build_op("Assign", variable.output(), value, validate_shape=is_fixed)
+    return build_assignment(variable, value, keeps_shape=declared(variable)[1].is_fully_defined())

@@ -13,12 +13,14 @@ from typing import Any
 import numpy as np
 
 from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.callees import Search, is_call, redirect_calls
 from tensorgraph.graph.calls import DEEPEST_CALL
+from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.traversal import called_functions, is_back_edge, needed_functions
-from tensorgraph.transforms.calls import Effects, Search, call_kind, is_call
+from tensorgraph.transforms.calls import call_kind
 from tensorgraph.transforms.editing import add_constant, free_name, remove_functions
 from tensorgraph.transforms.ordering import Flow
-from tensorgraph.transforms.renaming import redirect_calls, rename_functions
+from tensorgraph.transforms.renaming import rename_functions
 from tensorgraph.values import dtypes
 from tensorgraph.values.dims import Dim, Size, SymbolicDim, divide_exactly, substitute
 from tensorgraph.values.facts import Fact, Outline
@@ -47,7 +49,8 @@ class _Mender:
     def __init__(self, batches: Mapping[str, Size]) -> None:
         self.count = 0
         self._batches, self._symbols = batches, frozenset(batches)
-        self._effects, self._has_reshape = Effects(), Search(lambda op: op.type == "Reshape")
+        self._effects = Effects()
+        self._has_reshape = Search(lambda op: op.type == "Reshape", False)
         self._variants: defaultdict[Function, dict[tuple[Outline, ...], str]] = defaultdict(dict)
         self._twins: defaultdict[str, dict[bytes, str]] = defaultdict(dict)
 

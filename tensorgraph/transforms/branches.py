@@ -7,15 +7,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.callees import is_call, redirect_calls
 from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.inference import MALFORMED, MERGES, NEXT_ITERATIONS
+from tensorgraph.graph.inference import MALFORMED
+from tensorgraph.graph.op_types import MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.traversal import called_functions, reachable
-from tensorgraph.transforms.calls import call_kind, is_call
+from tensorgraph.transforms.calls import call_kind
 from tensorgraph.transforms.editing import Inputs, Names, Report, add_constant, forward, replace
 from tensorgraph.transforms.inlining import inline_calls
 from tensorgraph.transforms.ordering import Flow
 from tensorgraph.transforms.passes import Job, reconnect
-from tensorgraph.transforms.renaming import redirect_calls
 from tensorgraph.values.attrs import Attr, FunctionRef
 
 

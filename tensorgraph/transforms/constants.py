@@ -9,8 +9,8 @@ import numpy as np
 
 from tensorgraph.errors import Error
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.operation import constant_value
 from tensorgraph.values.arrays import Array
-from tensorgraph.values.tensors import TensorValue
 
 # What batch norm and dropout compute from their parameters.
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -33,8 +33,8 @@ _MOST_REPEATS = 2**20
 
 def stored_value(op: Operation) -> Array | None:
     """The array of a sound `Const`, unless it is huge and only stands for one repeated value."""
-    value = op.resolved.values.get("value") if op.type == "Const" else None
-    if not isinstance(value, TensorValue) or not value.dtype.is_numpy_compatible:
+    value = constant_value(op)
+    if value is None or not value.dtype.is_numpy_compatible:
         return None
     try:
         array = value.array()

@@ -9,11 +9,14 @@ import numpy as np
 
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.collector import collector_paused
+from tensorgraph.graph.op_types import LOOP_PARTS, PLACEHOLDERS
+from tensorgraph.registry.schema import with_defaults
 from tensorgraph.transforms.constants import stored_value
-from tensorgraph.transforms.editing import PLACEHOLDERS, STORED_SHAPES, Inputs, Names, Report
-from tensorgraph.transforms.ordering import LOOP_PARTS, Flow, is_boundary, is_overwritten
+from tensorgraph.transforms.editing import Inputs, Names, Report
+from tensorgraph.transforms.ordering import Flow, is_boundary, is_overwritten
 from tensorgraph.transforms.passes import Job, reconnect, simplified
 from tensorgraph.values.arrays import Array
+from tensorgraph.values.attrs import STORED_SHAPES
 
 _COMMUTATIVE = frozenset({"AddV2", "Mul", "Equal", "NotEqual", "LogicalAnd", "LogicalOr"})
 _NEVER_MERGED = LOOP_PARTS | PLACEHOLDERS
@@ -53,9 +56,7 @@ def _attrs_key(op: Operation) -> Hashable:
     if array is not None:
         content = tuple(array.flat) if array.dtype.hasobject else _digest(array)
         return op.output().dtype, array.shape, content
-    specs = op.schema.attrs if op.schema else {}
-    attrs = {name: spec.default for name, spec in specs.items() if spec.default}
-    attrs.update(op.attrs.entries)
+    attrs = with_defaults(op.schema, op.attrs)
     return frozenset((k, b"".join(v.chunks())) for k, v in attrs.items() if k != STORED_SHAPES)
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.graph import as_graph
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.values.attrs import Attr, Attrs
 from tensorgraph.values.tensor_shape import ShapeLike
@@ -17,16 +18,10 @@ Names: TypeAlias = Named | Iterable[Named]
 Inputs: TypeAlias = Names | Mapping[Any, ShapeLike]
 Report: TypeAlias = Callable[[str], object] | None
 
-STORED_SHAPES = "_output_shapes"
-PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
-
 
 def copy_of(graph: Graph) -> Graph:
     """A copy for a transform to edit."""
-    if not isinstance(graph, Graph):
-        hint = " Give its `.graph`, after `tg.freeze`." if hasattr(graph, "signatures") else ""
-        raise DTypeError(f"Expected a Graph, but got {type(graph).__name__}.{hint}")
-    return graph.copy()
+    return as_graph(graph).copy()
 
 
 def name_of(item: Named) -> str:

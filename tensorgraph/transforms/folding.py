@@ -10,13 +10,13 @@ from tensorgraph.errors import Error
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.inference import infer_all
+from tensorgraph.graph.op_types import LOOP_PARTS, PLACEHOLDERS, SWITCHES
 from tensorgraph.graph.traversal import called_functions
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.registry.rules import op_names
 from tensorgraph.runtime import Session, can_run
 from tensorgraph.transforms.constants import stored_value
 from tensorgraph.transforms.editing import (
-    PLACEHOLDERS,
     Inputs,
     Names,
     Report,
@@ -26,7 +26,7 @@ from tensorgraph.transforms.editing import (
     replace,
 )
 from tensorgraph.transforms.identities import IDENTITIES
-from tensorgraph.transforms.ordering import LOOP_PARTS, SWITCHES, Flow, is_boundary, is_overwritten
+from tensorgraph.transforms.ordering import Flow, is_boundary, is_overwritten
 from tensorgraph.transforms.passes import NO_LIBRARY, Job
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs

@@ -9,28 +9,25 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 from tensorgraph.errors import GraphError, LimitError, listed
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.calls import DEEPEST_CALL
-from tensorgraph.graph.model import VARIABLE_OPS, variable_ops
+from tensorgraph.graph.op_types import ENTERS, SWITCHES, VARIABLE_OPS, WITHOUT_REFS
 from tensorgraph.graph.traversal import topological_order
+from tensorgraph.graph.variables import variable_ops
 from tensorgraph.transforms.calls import call_kind
 from tensorgraph.transforms.editing import (
-    STORED_SHAPES,
     add_constant,
     add_identity,
     constant_attrs,
     prune_functions,
 )
-from tensorgraph.transforms.ordering import ENTERS
 from tensorgraph.values import dtypes
-from tensorgraph.values.attrs import Attrs, FunctionRef
+from tensorgraph.values.attrs import STORED_SHAPES, Attrs, FunctionRef
 from tensorgraph.values.facts import Outline
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
 
-ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
-
-_FLOW = ("Identity", "Switch", "Enter", "Exit", "Merge", "NextIteration")
-_WITHOUT_REFS = {f"Ref{name}": name for name in _FLOW}
-_PASSING = frozenset({*_FLOW, *_WITHOUT_REFS, "IdentityN", "StopGradient", "Snapshot", "_SwitchN"})
+_PASSING = frozenset(
+    {*WITHOUT_REFS, *WITHOUT_REFS.values(), "IdentityN", "StopGradient", "Snapshot", "_SwitchN"}
+)
 # For each op that only looks at a variable: the op that takes its value, and the attrs' new names.
 _READS = {
     "ReadVariableOp": ("Identity", {"dtype": "T"}),
@@ -60,7 +57,7 @@ def _passed_on(op: Operation, index: int) -> list[Tensor]:
     """The outputs that are the same as an input, of an op that only passes values on."""
     if op.type == "IdentityN":
         return [op.output(index)]
-    if "Switch" in op.type:
+    if op.type in SWITCHES:
         return [] if index else op.outputs
     return [op.output()]
 
@@ -135,9 +132,9 @@ class _Converter:
             if op.type in _READS:
                 _replace_read(op, next(iter(taken.values())), has_loops)
             elif op.type in _PASSING:
-                found = refs if op.type in _WITHOUT_REFS else handles
+                found = refs if op.type in WITHOUT_REFS else handles
                 found.update((t, held) for i, held in taken.items() for t in _passed_on(op, i))
-                _retype(op, _WITHOUT_REFS.get(op.type, op.type), taken, {}, {})
+                _retype(op, WITHOUT_REFS.get(op.type, op.type), taken, {}, {})
             else:
                 results = self._replace_call(op, taken)
                 handles.update((op.output(index), held) for index, held in results.items())

@@ -9,7 +9,8 @@ import numpy as np
 from tensorgraph.analysis.signature_faults import is_plain_value
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.inference import MALFORMED, MERGES
+from tensorgraph.graph.inference import MALFORMED
+from tensorgraph.graph.op_types import MERGES
 from tensorgraph.transforms.constants import stored_value
 from tensorgraph.transforms.editing import Inputs, Names, Report, forward
 from tensorgraph.transforms.ordering import Flow, is_boundary, is_overwritten, stands_for_outputs

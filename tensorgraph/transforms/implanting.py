@@ -10,17 +10,11 @@ from tensorgraph.errors import DTypeError, GraphError, ShapeError
 from tensorgraph.files import PathLike, explained
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.model import VARIABLE_OPS, declared, sharing
+from tensorgraph.graph.op_types import ASSIGNMENTS, PLACEHOLDERS, VARIABLE_OPS
 from tensorgraph.graph.traversal import all_operations, ancestors, descendants
-from tensorgraph.transforms.editing import (
-    PLACEHOLDERS,
-    constant_attrs,
-    copy_of,
-    find_ops,
-    prune,
-    replace,
-)
-from tensorgraph.transforms.handles import ASSIGNMENTS, holders, replace_variables
+from tensorgraph.graph.variables import declared, sharing
+from tensorgraph.transforms.editing import constant_attrs, copy_of, find_ops, prune, replace
+from tensorgraph.transforms.handles import holders, replace_variables
 from tensorgraph.transforms.ordering import Flow
 from tensorgraph.values import dtypes
 from tensorgraph.values.numpy_files import read_npz

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 
 from tensorgraph.errors import GraphError, LimitError
 from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.callees import callee, instantiated
 from tensorgraph.graph.collector import collector_paused
+from tensorgraph.graph.effects import Effects
+from tensorgraph.graph.op_types import ENTERS
 from tensorgraph.graph.scopes import merge_devices
 from tensorgraph.graph.traversal import called_functions, topological_order
-from tensorgraph.transforms.calls import Effects, differentiated_functions
+from tensorgraph.registry.schema import with_defaults
+from tensorgraph.transforms.calls import differentiated_functions, loose_writes
 from tensorgraph.transforms.editing import (
     Report,
     add_identity,
@@ -23,10 +27,9 @@ from tensorgraph.transforms.editing import (
     prune_functions,
     twin_of,
 )
-from tensorgraph.transforms.ordering import ENTERS, Flow
-from tensorgraph.values.attrs import Attr, Attrs, FunctionRef
+from tensorgraph.transforms.ordering import Flow
+from tensorgraph.values.attrs import STORED_SHAPES, Attrs
 
-_CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 # Calls within calls can double the size at each level. No file could hold more than this.
 _MOST_INLINED = 20_000_000
 
@@ -63,19 +66,8 @@ def inline_calls(graph: Graph, ops: Iterable[Operation], effects: Effects) -> No
     _Inliner(effects, None).run(graph, ops)
 
 
-def _callee(op: Operation) -> tuple[Function, Attrs] | None:
-    """The function that `op` calls, and the values for that function's attrs."""
-    library = op.graph.functions
-    if op.type in library:
-        return library[op.type], op.attrs
-    reference = op.resolved.values.get("f") if op.type in _CALLS else None
-    if isinstance(reference, FunctionRef) and reference.name in library:
-        return library[reference.name], reference.attrs
-    return None
-
-
 def _callees(ops: Iterable[Operation]) -> Counter[Function]:
-    return Counter(found[0] for found in map(_callee, ops) if found)
+    return Counter(found[0] for found in map(callee, ops) if found)
 
 
 class _Inliner:
@@ -86,7 +78,7 @@ class _Inliner:
         self._frames: set[bytes] = set()
 
     def run(self, graph: Graph, ops: Iterable[Operation]) -> int:
-        calls = [op for op in ops if _callee(op)]
+        calls = [op for op in ops if callee(op)]
         if not calls:
             return 0
         self._check_size(calls)
@@ -94,11 +86,11 @@ class _Inliner:
         flow = Flow(graph, self._effects)
         count = 0
         for call in calls:
-            found = _callee(call)
+            found = callee(call)
             assert found is not None
             obstacle = self._obstacle(call, found[0])
             if obstacle is None:
-                calls += filter(_callee, self._inline(flow, call, *found))
+                calls += filter(callee, self._inline(flow, call, *found))
                 count += 1
             elif self._report:
                 self._report(f"Not inlined: {call.name!r}, as {obstacle}")
@@ -141,7 +133,7 @@ class _Inliner:
             for tensor in op.inputs:
                 if not _has_position(tensor, call.graph):
                     return f"the outputs of {tensor.op.type!r} are unknown. See `register_ops`"
-        if call.type == function.name and self._effects.loose_writes(function):
+        if call.type == function.name and loose_writes(function, self._effects):
             return f"{function.name!r} has a write that none of its results waits for"
         must_compile = call.attrs.get("_XlaMustCompile") or function.attrs.get("_XlaMustCompile")
         if must_compile and any(op.type.startswith("Xla") for op in body):
@@ -153,12 +145,11 @@ class _Inliner:
     ) -> list[Operation]:
         graph, ops = call.graph, function.operations
         gate, arguments = _enter(flow, call, function)
-        defaults = {name: s.default for name, s in function.schema.attrs.items() if s.default}
-        values, frames = {**defaults, **given.entries}, dict[bytes, bytes]()
+        values, frames = with_defaults(function.schema, given), dict[bytes, bytes]()
         names = {op.name: graph.unique_name(f"{call.name}/{op.name}") for op in ops}
 
         def attrs_of(op: Operation) -> Attrs:
-            attrs = _substituted(op.attrs, values)
+            attrs = instantiated(op.attrs, values)
             if op.type in ENTERS:
                 frame = attrs.get("frame_name", b"")
                 if frame not in frames:
@@ -220,17 +211,4 @@ def _has_position(tensor: Tensor, target: Graph) -> bool:
     declared = tensor.op.resolved.dtypes
     if declared is not None:
         return tensor.value_index < len(declared)
-    return target.function is None and len(tensor.op.attrs.get("_output_shapes", ())) == 1
-
-
-def _substituted(attrs: Attrs, values: Mapping[str, Attr]) -> Attrs:
-    """With the caller's values for the attrs that a generic function leaves open."""
-    changes: dict[str, object] = {}
-    for name, attr in attrs.entries.items() if values else ():
-        if attr.kind == "placeholder" and attr.value.name in values:
-            changes[name] = values[attr.value.name]
-        elif attr.kind == "func" and attr.value.attrs:
-            changes[name] = FunctionRef(attr.value.name, _substituted(attr.value.attrs, values))
-        elif attr.kind == "list(func)":
-            changes[name] = [FunctionRef(f.name, _substituted(f.attrs, values)) for f in attr.value]
-    return attrs.updated(changes) if changes else attrs
+    return target.function is None and len(tensor.op.attrs.get(STORED_SHAPES, ())) == 1

@@ -9,9 +9,10 @@ import numpy as np
 
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.callees import Search
+from tensorgraph.graph.op_types import REQUIRED_INPUTS
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.proto import wire
-from tensorgraph.transforms.calls import Search
 from tensorgraph.transforms.constants import stored_value
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
@@ -36,12 +37,12 @@ def made_up_inputs(outputs: list[Operation], fed: Sequence[Tensor]) -> dict[str,
     for op in (*needed, *inner):
         if op.type in _PARSERS:
             maker.features.update(_features(op))
-    parsed = ancestors(filter(Search(lambda op: op.type in _PARSERS), needed), fed)
+    parsed = ancestors(filter(Search(lambda op: op.type in _PARSERS, False), needed), fed)
     given = set(fed)
     return {
         op.output().name: maker.value(op.output(), is_parsed=op in parsed)
         for op in needed
-        if op.type in ("Placeholder", "PlaceholderV2") and op.output() not in given
+        if op.type in REQUIRED_INPUTS and op.output() not in given
     }
 
 

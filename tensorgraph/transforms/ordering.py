@@ -7,15 +7,11 @@ from collections.abc import Hashable, Iterable
 from functools import cached_property
 
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.inference import MERGES, NEXT_ITERATIONS
+from tensorgraph.graph.callees import is_call
+from tensorgraph.graph.effects import Effects
+from tensorgraph.graph.op_types import ENTERS, EXITS, MERGES, NEXT_ITERATIONS, SWITCHES
 from tensorgraph.graph.traversal import descendants, reachable, topological_order
-from tensorgraph.transforms.calls import Effects, is_call
 from tensorgraph.transforms.editing import add_identity
-
-SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
-ENTERS = frozenset({"Enter", "RefEnter"})
-EXITS = frozenset({"Exit", "RefExit"})
-LOOP_PARTS = ENTERS | EXITS | MERGES | NEXT_ITERATIONS | {"LoopCond"}
 
 
 def stands_for_outputs(op: Operation) -> bool:
@@ -72,7 +68,7 @@ class Flow:
         )
 
     def _writes(self, op: Operation) -> bool:
-        return not is_boundary(op) and self.effects.writes(op)
+        return not is_boundary(op) and self.effects.must_run(op)
 
     def _guard(self, op: Operation, before: list[Operation]) -> None:
         around = max((self._depths.get(other, 0) for other in before), default=0)

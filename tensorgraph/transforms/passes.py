@@ -9,10 +9,11 @@ from typing import TypeAlias
 
 from tensorgraph.errors import Notice
 from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.effects import Effects
+from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.traversal import called_functions, needed_functions
-from tensorgraph.transforms.calls import Effects, differentiated_functions
+from tensorgraph.transforms.calls import differentiated_functions, loose_writes
 from tensorgraph.transforms.editing import (
-    PLACEHOLDERS,
     Inputs,
     Names,
     Report,
@@ -72,7 +73,7 @@ class Job:
         late = self._late_bodies(effects) if functions else set()
         fixed = differentiated_functions(self.graph) if functions else set()
         for body in [*(f.graph for f in reversed(functions) if f not in fixed), self.graph]:
-            self._loose_writes = effects.loose_writes(body.function) if body.function else []
+            self._loose_writes = loose_writes(body.function, effects) if body.function else []
             self.prune(body)
             flow = None
             for apply in passes:

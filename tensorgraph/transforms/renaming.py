@@ -10,13 +10,13 @@ from typing import Any
 
 from tensorgraph.errors import GraphError, listed
 from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph.callees import redirect_calls
 from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.model import ANONYMOUS
 from tensorgraph.graph.names import check_name
+from tensorgraph.graph.op_types import ENTERS
 from tensorgraph.graph.traversal import all_operations
+from tensorgraph.graph.variables import ANONYMOUS
 from tensorgraph.transforms.editing import copy_of, find_ops, fresh_name, remove_functions
-from tensorgraph.transforms.ordering import ENTERS
-from tensorgraph.values.attrs import Attrs, FunctionRef
 
 
 @collector_paused()
@@ -109,24 +109,3 @@ def rename_functions(graph: Graph, names: Mapping[str, str]) -> None:
     remove_functions(graph, names)
     if gradients:
         library.set_gradients({names.get(f, f): names.get(g, g) for f, g in gradients.items()})
-
-
-def redirect_calls(op: Operation, names: Mapping[str, str]) -> None:
-    """Make `op` call other functions in place of these."""
-    if op.type in names:
-        op.graph.update(op, type=names[op.type])
-    if any(function.name in names for function in op.attrs.functions()):
-        op.graph.update(op, attrs=_with_functions(op.attrs, names))
-
-
-def _with_functions(attrs: Attrs, names: Mapping[str, str]) -> Attrs:
-    def renamed(old: FunctionRef) -> FunctionRef:
-        return FunctionRef(names.get(old.name, old.name), _with_functions(old.attrs, names))
-
-    return attrs.updated(
-        {
-            key: renamed(attr.value) if attr.kind == "func" else list(map(renamed, attr.value))
-            for key, attr in attrs.entries.items()
-            if "func" in attr.kind
-        }
-    )

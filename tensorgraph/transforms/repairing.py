@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tensorgraph.analysis.checking import has_misplaced_control_input, has_valid_name, stale_shapes
 from tensorgraph.analysis.signature_faults import (
-    WITHOUT_REFS,
+    FOR_CONSTANTS,
     has_ref_dtype,
     is_plain_value,
     settled_attrs,
@@ -15,8 +15,10 @@ from tensorgraph.analysis.signature_faults import (
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.inference import infer_all
+from tensorgraph.graph.names import valid_name
 from tensorgraph.graph.traversal import all_graphs, topological_order
-from tensorgraph.transforms.editing import STORED_SHAPES, Report, copy_of, free_name
+from tensorgraph.transforms.editing import Report, copy_of, free_name
+from tensorgraph.values.attrs import STORED_SHAPES
 
 
 @collector_paused()
@@ -44,9 +46,7 @@ def _name(op: Operation) -> Iterator[str]:
         return
     old, graph = op.name, op.graph
     # A node named after its own tensor, as `add:0`, is what the inputs that name `add:0` mean.
-    plain = re.sub(r"[^A-Za-z0-9_./>-]", "_", re.sub(r":0?$", "", old))
-    plain = re.sub(r">(?![A-Za-z0-9.])", "_", plain).lstrip("_/>-") or "node"
-    graph.rename(op, free_name(graph, plain))
+    graph.rename(op, free_name(graph, valid_name(re.sub(r":0?$", "", old))))
     yield f"renamed from {old!r}"
 
 
@@ -76,13 +76,14 @@ def _ref_dtypes(op: Operation) -> Iterator[str]:
 
 
 def _inferred_attrs(op: Operation) -> Iterator[str]:
-    for name, value in settled_attrs(op).items():
-        op.graph.set_attr(op, name, value)
+    for name, attr in settled_attrs(op).items():
+        op.graph.set_attr(op, name, attr)
+        value = list(attr.value) if type(attr.value) is tuple else attr.value
         yield f"attr {name!r} set to {value}"
 
 
 def _ref_op(op: Operation) -> Iterator[str]:
-    old, new = op.type, WITHOUT_REFS.get(op.type)
+    old, new = op.type, FOR_CONSTANTS.get(op.type)
     if new is None or not any(map(is_plain_value, op.inputs[: None if old == "RefMerge" else 1])):
         return
     attrs = op.attrs.updated({"use_locking": None, "validate_shape": None})

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph.callees import is_call
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.inference import infer_all
 from tensorgraph.graph.traversal import all_graphs, descendants, needed_functions
-from tensorgraph.transforms.calls import is_call
-from tensorgraph.transforms.editing import STORED_SHAPES, copy_of
+from tensorgraph.transforms.editing import copy_of
 from tensorgraph.values import dtypes
+from tensorgraph.values.attrs import STORED_SHAPES
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.tensor_shape import TensorShape
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tensorgraph.graph import Graph
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.traversal import all_graphs, all_operations, topological_order
+from tensorgraph.registry.schema import with_defaults
 from tensorgraph.transforms.editing import copy_of
 from tensorgraph.values.attrs import COLOCATION
 
@@ -55,10 +56,7 @@ def add_default_attrs(graph: Graph) -> Graph:
     """State each attr that was left to its default, for readers that have no op signatures."""
     graph = copy_of(graph)
     for op in all_operations(graph):
-        specs = op.schema.attrs if op.schema else {}
-        missing = {
-            k: spec.default for k, spec in specs.items() if spec.default and k not in op.attrs
-        }
-        if missing:
-            op.graph.update(op, attrs=op.attrs.updated(missing))
+        every = with_defaults(op.schema, op.attrs)
+        if len(every) > len(op.attrs):
+            op.graph.update(op, attrs=op.attrs.updated(every))
     return graph

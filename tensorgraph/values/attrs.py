@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tensorgraph.values.attr_pool import Mould
 
 COLOCATION = "_class"
+STORED_SHAPES = "_output_shapes"
 _LOCATION = b"loc:@"
 _ATTR = NodeDef.ATTR_FIELD_NUMBER
 _TENSOR = AttrValue.TENSOR_FIELD_NUMBER

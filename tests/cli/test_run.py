@@ -125,3 +125,20 @@ def test_a_second_value_for_a_feed_is_refused(capsys):
     status, _, err = run(capsys, "graph.pb", "--feed", "x=[[1,1]]", "--feed", "x=[[2,2]]")
     assert status == 2
     assert "fed twice" in err
+
+
+@pytest.mark.parametrize("option", ["--heat", "--trace"])
+def test_a_profile_does_not_replace_its_graph(capsys, option):
+    tg.save(tg.load("graph.pb"), "graph.graphml")
+    status, _, err = run(capsys, "graph.graphml", "--feed=x=[[1,1]]", option, "graph.graphml")
+    assert status == 2 and "would replace the graph" in err
+    assert not tg.diff(tg.load("graph.graphml"), tg.load("graph.pb"))
+
+
+def test_an_only_signature_is_the_default_one(capsys):
+    model = tg.Model(tg.load("graph.pb"))
+    model.add_signature("score", {"x": "x:0"}, {"sum": "total:0"})
+    tg.save_model(model, "saved")
+    assert run(capsys, "saved", "--feed=x=[[1,1]]") == (0, "sum: float32 (1,)\n[0.]\n", "")
+    with tg.Session(model, allow_soft_placement=True) as session:
+        assert session.run_signature(inputs={"x": [[1, 1]]}) == {"sum": [0]}

@@ -1,4 +1,5 @@
 import gzip
+import io
 import os
 import shutil
 import subprocess
@@ -86,3 +87,11 @@ def test_every_process_writes_the_same_bytes(tmp_path):
     command = [sys.executable, "-c", script, tmp_path / "a.pb"]
     other = subprocess.run(command, capture_output=True, check=True, env=environment).stdout
     assert other == tg.dumps(graph, "graphml") + graph._repr_svg_().encode()
+
+
+def test_standard_output_may_take_only_text(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.StringIO())
+    tg.draw(awkward(), "-", format="svg")
+    assert sys.stdout.getvalue().startswith("<svg")
+    with pytest.raises(tg.Error, match="only text"):
+        tg.draw(awkward(), "-", format="graphmlz")

@@ -18,13 +18,14 @@ import numpy as np
 import tensorgraph as tg
 from tensorgraph.formats.checkpoint import Checkpoint, encoding, table
 from tensorgraph.formats.checkpoint.reading import read_part, records_of
+from tensorgraph.formats.foreign import TABLE_END
 
 _SEPARATOR = b"<shard>"
 _FOLDER = Path(tempfile.mkdtemp())
 _PREFIX, _SHARD = str(_FOLDER / "c"), _FOLDER / "c.data-00000-of-00001"
 atexit.register(shutil.rmtree, _FOLDER)
 
-WORDS = [table.MAGIC, _SEPARATOR]
+WORDS = [TABLE_END, _SEPARATOR]
 
 
 class _AnyChecksum(bytes):

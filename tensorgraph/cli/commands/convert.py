@@ -7,16 +7,18 @@ from __future__ import annotations
 
 import argparse
 
+from tensorgraph.cli.arguments import FILE_HELP
 from tensorgraph.cli.targets import protect_model, target_format
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import listed, suggest
 from tensorgraph.formats.api import save
 from tensorgraph.formats.models.loading import read_model_source
-from tensorgraph.formats.source import STANDARD_STREAM, Source, naming, read_source
+from tensorgraph.formats.models.members import asset_defs
+from tensorgraph.formats.models.meta_graphs import meta_graphs
+from tensorgraph.formats.source import STANDARD_STREAM, Source, read_source
 from tensorgraph.formats.table import FORMATS, WRITABLE
 from tensorgraph.graph import Graph
-from tensorgraph.graph.model import VARIABLE_OPS
-from tensorgraph.proto import wire
+from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto.model_pb2 import MetaGraphDef
 from tensorgraph.registry.catalog import op_types
 
@@ -29,7 +31,7 @@ _EDITED_BY_HAND = ("yaml", "graphml")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="IN", help="a file, a model's folder, or - for stdin")
+    parser.add_argument("input", metavar="IN", help=FILE_HELP)
     parser.add_argument("output", metavar="OUT", help="the file to write, or - for stdout")
     parser.add_argument(
         "--to", metavar="FORMAT", help=f"{', '.join(WRITABLE)} (default: by the suffix of OUT)"
@@ -80,15 +82,11 @@ def _first_slip(graph: Graph) -> str:
 
 def _left_behind(source: Source, graph: Graph) -> str:
     """Sentences on what a model holds beside its first graph; none for a bare graph."""
-    metas = source.meta_graphs()
+    metas = meta_graphs(source)
     if not metas:
         return ""
-    with naming(source.name):
-        first, *others = (
-            wire.parse(MetaGraphDef, wire.split(meta, MetaGraphDef.GRAPH_DEF_FIELD_NUMBER)[1])
-            for meta in metas
-        )
-    variables = [op.name for op in graph if op.type in VARIABLE_OPS]
+    first, *others = (meta.fields for meta in metas)
+    variables = [op.name for op in variable_ops(graph)]
     parts = {
         "the values of the variables": variables,
         "the signatures": sorted(first.signature_def),
@@ -108,7 +106,7 @@ def _left_behind(source: Source, graph: Graph) -> str:
 
 
 def _asset_names(source: Source, meta: MetaGraphDef) -> list[str]:
-    names = {asset.filename for asset in meta.asset_file_def}
+    names = {asset.filename for asset in asset_defs(meta)}
     if source.kind == "savedmodel" and source.path:
         names.update(path.name for path in source.path.parent.glob("assets/*"))
     return sorted(names)

@@ -11,7 +11,10 @@ import json
 import math
 from collections.abc import Iterator, Mapping
 
-from tensorgraph.analysis.comparing import Difference, Differences, diff, overlay
+from tensorgraph.analysis.comparing import diff
+from tensorgraph.analysis.differences import Difference, Differences
+from tensorgraph.analysis.overlaying import overlay
+from tensorgraph.analysis.weight_differences import in_tensors
 from tensorgraph.cli.arguments import FILE_HELP
 from tensorgraph.cli.targets import protect_from_drawing
 from tensorgraph.cli.terminal import counted, note, progress, say
@@ -20,8 +23,8 @@ from tensorgraph.formats.draw import draw
 from tensorgraph.formats.models.loading import model_of, read_model_source
 from tensorgraph.formats.source import Source
 from tensorgraph.graph import Graph
-from tensorgraph.ops.basics import constant
 from tensorgraph.values.arrays import Array
+from tensorgraph.values.tensors import TensorValue
 
 EXAMPLE = """
 tensorgraph diff old.pb new.pb --tolerance 1e-6
@@ -83,14 +86,8 @@ def _in_values(
     origins = {d.node: d.detail.removeprefix("renamed from ") for d in renames}
     for name in new:
         if (origin := origins.get(name, name)) in old:
-            found = diff(_holding(old[origin]), _holding(new[name]), tolerance=tolerance)
-            yield from (d._replace(node=name) for d in found if d.kind == "weights")
-
-
-def _holding(value: Array) -> Graph:
-    with Graph().as_default() as graph:
-        constant(value)
-    return graph
+            mine, theirs = (TensorValue.of(v, copy=False) for v in (old[origin], new[name]))
+            yield from in_tensors(name, "value", mine, theirs, tolerance)
 
 
 def _plain(difference: Difference) -> dict[str, object]:

@@ -11,7 +11,7 @@ import re
 from contextlib import nullcontext
 from typing import Any
 
-from tensorgraph.cli.arguments import FEED_HELP, parse_feeds
+from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, parse_feeds
 from tensorgraph.cli.targets import protect_from_drawing
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.drawing.probing import initializers, observable
@@ -23,6 +23,7 @@ from tensorgraph.formats.models.loading import model_of, read_model_source
 from tensorgraph.formats.models.meta_graphs import choose, meta_graphs
 from tensorgraph.formats.source import STANDARD_STREAM, Source
 from tensorgraph.graph import Graph, Tensor
+from tensorgraph.graph.signature import DEFAULT_SIGNATURE
 from tensorgraph.graph.traversal import descendants
 from tensorgraph.runtime import Session
 
@@ -41,7 +42,7 @@ def _level_or_name(text: str) -> int | str:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="IN", help="a file, a model's folder, or - for stdin")
+    parser.add_argument("input", metavar="IN", help=FILE_HELP)
     parser.add_argument("output", metavar="OUT", help="the file to write, or - for stdout")
     parser.add_argument(
         "--to", metavar="FORMAT", help=f"{', '.join(FORMATS)} (default: by the suffix of OUT)"
@@ -103,7 +104,7 @@ def _outputs(source: Source, graph: Graph, names: list[str]) -> list[str]:
     metas = meta_graphs(source) if names else []
     signatures = choose(metas, None).describe()["signatures"] if metas else {}
     keyed: dict[str, str] = {}
-    for key in sorted(signatures, key=lambda key: key == "serving_default"):
+    for key in sorted(signatures, key=lambda key: key == DEFAULT_SIGNATURE):
         keyed |= {name: row["op"] for name, row in signatures[key]["outputs"].items()}
     return [keyed[n] if n not in graph and keyed.get(n, "") in graph else n for n in names]
 
@@ -140,7 +141,7 @@ def _input(model: Model, name: str) -> Tensor:
     graph: Graph = model.graph
     if name in graph or not keyed:
         return graph.get_tensor_by_name(name)
-    default = model.signatures.get("serving_default")
+    default = model.signatures.get(DEFAULT_SIGNATURE)
     keyed = {default.inputs[name]} if default and name in default.inputs else keyed
     if len(keyed) > 1:
         choices = listed(sorted(tensor.name for tensor in keyed))

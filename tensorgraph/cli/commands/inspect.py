@@ -21,6 +21,7 @@ from tensorgraph.errors import Error, GraphError
 from tensorgraph.formats.models.loading import read_model_source
 from tensorgraph.formats.models.meta_graphs import choose, meta_graphs
 from tensorgraph.graph import Graph, Tensor
+from tensorgraph.graph.signature import DEFAULT_SIGNATURE
 from tensorgraph.transforms import extract, inline_functions, set_input_shapes
 from tensorgraph.values.dims import SymbolicDim
 
@@ -92,7 +93,7 @@ def _report(args: argparse.Namespace) -> dict[str, Any]:
 
 def _signed(graph: Graph, signatures: Mapping[str, Any], side: str) -> list[Tensor]:
     """The inputs or outputs of the default signature, or else of the first."""
-    chosen: Any = signatures.get("serving_default") or next(iter(signatures.values()), {side: {}})
+    chosen: Any = signatures.get(DEFAULT_SIGNATURE) or next(iter(signatures.values()), {side: {}})
     rows = [row for row in chosen[side].values() if row["op"] in graph]
     return [graph[row["op"]].output(row["index"]) for row in rows if graph[row["op"]].outputs]
 

@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 
 from tensorgraph.analysis import summarize
-from tensorgraph.cli.arguments import FEED_HELP, parse_feeds
+from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, parse_feeds
+from tensorgraph.cli.targets import protect_from_drawing
 from tensorgraph.cli.terminal import note, progress, say
 from tensorgraph.errors import Error
 from tensorgraph.files import replacing
 from tensorgraph.formats.draw import draw, format_for
-from tensorgraph.formats.models import load_model
-from tensorgraph.graph.model import Model
+from tensorgraph.formats.models.loading import model_of, read_model_source
+from tensorgraph.graph.model import Model, meant_key
 from tensorgraph.graph.signature import DEFAULT_SIGNATURE, Signature, own_element
 from tensorgraph.runtime import Session, load_op_library
 from tensorgraph.runtime.signatures import inputs_by_key, signature_run
@@ -39,12 +40,12 @@ _NO_SIGNATURE = Signature({}, {})
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, many = parser.add_argument, "append"
-    add("file", metavar="FILE", help="a file, a model's folder, or - for stdin")
+    add("file", metavar="FILE", help=FILE_HELP)
     add("--feed", metavar="NAME=VALUE", action=many, help=FEED_HELP)
     choice = parser.add_mutually_exclusive_group().add_argument
     choice("--fetch", metavar="NAME", action=many, help="a tensor to compute, or an op to run")
     choice("--signature", metavar="KEY", help="run this signature, with feeds by its keys")
-    add("-o", "--output", metavar="OUT.npz", help="save the results for numpy.load")
+    add("-o", "--save", metavar="OUT.npz", help="save the results for numpy.load")
     add("--init", metavar="NAME", action=many, help="an op to run first, such as an initializer")
     add("--tags", help="which of a model's graphs to take, as in serve,gpu")
     add("--checkpoint", metavar="PREFIX", help="take the variables' values from here")
@@ -70,19 +71,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     is_profiled = args.profile or args.trace or args.heat
-    if args.find_nonfinite and (is_profiled or args.output):
+    if args.find_nonfinite and (is_profiled or args.save):
         raise Error("--find-nonfinite gives no results or times. Ask for those in another run.")
     if args.allow_infinity and not args.find_nonfinite:
         raise Error("--allow-infinity has a meaning only with --find-nonfinite.")
-    if args.output and not args.output.lower().endswith(".npz"):
-        raise Error(f"The results are saved as a .npz file, so {args.output} must end in that.")
+    if args.save and not args.save.lower().endswith(".npz"):
+        raise Error(f"The results are saved as a .npz file, so {args.save} must end in that.")
     if args.heat:
         format_for(args.heat, None)
     values = parse_feeds(args.feed)
     for path in args.op_library or ():
         load_op_library(path)
     with progress(f"Reading {args.file}"):
-        model = load_model(args.file, args.tags, args.checkpoint)
+        source = read_model_source(args.file)
+        model = model_of(source, args.tags, args.checkpoint)
+    for target in filter(None, (args.heat, args.trace)):
+        protect_from_drawing(source, target)
     fetches, feeds, signature = _request(model, args, values)
     options = {"target": args.target, "xla": args.xla, "timeout": args.timeout}
     with (
@@ -100,12 +104,12 @@ def run(args: argparse.Namespace) -> int:
     if args.find_nonfinite:
         say(str(found or f"No op yields NaN{'' if args.allow_infinity else ' or infinity'}."))
         return _FOUND if found else 0
-    if args.output:
-        with replacing(args.output) as file:
+    if args.save:
+        with replacing(args.save) as file:
             write_npz(file, results.items())
     for name, array in results.items():
         say(f"{name}: {dtypes.from_numpy(array.dtype)} {array.shape}")
-        if not args.output:
+        if not args.save:
             say(np.array2string(array, separator=", "))
     if profile and args.profile:
         say(f"\n{profile.table(args.profile)}")
@@ -123,8 +127,7 @@ def _request(
     if args.fetch:
         return {name: own_element(model.graph, name) for name in args.fetch}, values, _NO_SIGNATURE
     if args.signature or model.signatures:
-        only = next(iter(model.signatures)) if len(model.signatures) == 1 else DEFAULT_SIGNATURE
-        key = args.signature or only
+        key = meant_key(model, args.signature or DEFAULT_SIGNATURE)
         return *signature_run(model, key, values), model.signatures[key]
     outputs = summarize(model.graph).outputs
     if not outputs:

@@ -13,6 +13,7 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from tensorgraph.cli.arguments import FILE_HELP
 from tensorgraph.cli.terminal import note, progress, say
 from tensorgraph.errors import Error
 from tensorgraph.formats.api import load
@@ -26,7 +27,7 @@ tensorgraph tensorboard model.pb --logdir logs --write-only
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a file, a model's folder, or - for stdin")
+    parser.add_argument("file", metavar="FILE", help=FILE_HELP)
     parser.add_argument("--logdir", metavar="FOLDER", help="keep the event log in this folder")
     parser.add_argument("--port", type=int, default=0, help="(default: a free one)")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")

@@ -10,7 +10,7 @@ from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error
 from tensorgraph.formats import load
 from tensorgraph.formats.models import export_weights, load_model, read_checkpoint
-from tensorgraph.graph.model import variable_ops
+from tensorgraph.graph.variables import variable_ops
 from tensorgraph.training.checkpoint_files import STATE_FILE
 
 EXAMPLE = """

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tensorgraph.errors import FileError, FormatError, listed
 from tensorgraph.files import PathLike, explained
-from tensorgraph.formats.checkpoint.table import MAGIC
+from tensorgraph.formats.foreign import TABLE_END
 from tensorgraph.formats.source import path_text
 from tensorgraph.training.checkpoint_files import latest_checkpoint
 
@@ -53,10 +53,10 @@ def refuse_v1(prefix: str) -> None:
         n for n in siblings if _V1_SHARD.fullmatch(n.removeprefix(path.name)) or n == path.name
     ]
     for file in (path.parent / name for name in sorted(shards)):
-        if file.is_file() and file.stat().st_size > len(MAGIC):
+        if file.is_file() and file.stat().st_size > len(TABLE_END):
             with file.open("rb") as opened:
-                opened.seek(-len(MAGIC), os.SEEK_END)
-                if opened.read() == MAGIC:
+                opened.seek(-len(TABLE_END), os.SEEK_END)
+                if opened.read() == TABLE_END:
                     raise FormatError(
                         f"{file} is a V1 checkpoint, as TensorFlow wrote before 0.12; only V2 is "
                         "read, which has an .index file. To convert it, read the values with "

@@ -18,8 +18,8 @@ from tensorgraph.formats.checkpoint import encoding, slices
 from tensorgraph.formats.checkpoint.encoding import Record
 from tensorgraph.formats.checkpoint.finding import find_prefix, shard_path
 from tensorgraph.formats.checkpoint.slices import Extents
-from tensorgraph.formats.checkpoint.table import MAGIC, read_table
-from tensorgraph.formats.foreign import LFS_POINTER, refuse_by_signature
+from tensorgraph.formats.checkpoint.table import read_table
+from tensorgraph.formats.foreign import LFS_POINTER, TABLE_END, refuse_by_signature
 from tensorgraph.formats.source import naming
 from tensorgraph.proto import wire
 from tensorgraph.proto.checkpoint_pb2 import BundleEntryProto, BundleHeaderProto
@@ -48,7 +48,7 @@ class Checkpoint(Mapping[str, Array]):
 
     def __init__(self, prefix: str, index: bytes) -> None:
         self.prefix = prefix
-        if not index.endswith(MAGIC):
+        if not index.endswith(TABLE_END):
             with naming(f"{prefix}.index"):
                 refuse_by_signature(index[:1024])
         with _about(f"Cannot read {prefix}.index"):

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Mapping
 
 from tensorgraph.errors import FormatError, LimitError
 from tensorgraph.formats.checkpoint.checksums import checksum_bytes
+from tensorgraph.formats.foreign import TABLE_END
 from tensorgraph.formats.limits import MAX_EXPANSION
 from tensorgraph.proto.wire import read_varint, varint
-
-MAGIC = bytes.fromhex("57fb808b247547db")
 
 _FOOTER_BYTES, _TRAILER_BYTES = 48, 5
 _PLAIN, _SNAPPY = b"\0", b"\1"
@@ -19,7 +18,7 @@ _ROWS_IN_A_BLOCK = 1024
 
 def read_table(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     """Each key and value, in order."""
-    if len(data) < _FOOTER_BYTES or not data.endswith(MAGIC):
+    if len(data) < _FOOTER_BYTES or not data.endswith(TABLE_END):
         raise FormatError("it does not end as an index does, so it is cut short, or is no index")
     footer = data[-_FOOTER_BYTES:]
     index_handle = _handle(footer, _handle(footer, 0)[2])
@@ -115,4 +114,4 @@ def write_table(rows: Mapping[bytes, bytes]) -> bytes:
     groups = [ordered[at : at + _ROWS_IN_A_BLOCK] for at in range(0, len(rows), _ROWS_IN_A_BLOCK)]
     index = [(group[-1][0], add_block(group)) for group in groups]
     handles = add_block([]) + add_block(index)
-    return bytes(table) + handles.ljust(_FOOTER_BYTES - len(MAGIC), b"\0") + MAGIC
+    return bytes(table) + handles.ljust(_FOOTER_BYTES - len(TABLE_END), b"\0") + TABLE_END

@@ -17,14 +17,14 @@ from tensorgraph.formats.weights import WeightsWriter
 from tensorgraph.graph import Function, Graph, Operation, encode_graph
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.node_codec import body_tensors
+from tensorgraph.proto import wire
 
 
 def saved_document(graph: Graph, weights: WeightsWriter | None) -> Iterator[str]:
     """The pieces of the document. By the first, `weights` has all that it will get."""
-    chunks = encode_graph(graph)
     writer = PlainWriter(weights)
     with collector_paused():
-        header, nodes, sources = writer.graph(chunks[0] if len(chunks) == 1 else b"".join(chunks))
+        header, nodes, sources = writer.graph(wire.merged(encode_graph(graph)))
         plain = dict(zip(graph, map(writer.node, nodes)))
         functions: dict[Function, dict[str, Plain]] = {}
         for source in sources:

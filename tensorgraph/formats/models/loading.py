@@ -19,8 +19,9 @@ from tensorgraph.formats.models.origin import Origin, outline
 from tensorgraph.formats.source import STANDARD_STREAM, Source, naming, path_text, read_source
 from tensorgraph.formats.table import FORMATS
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.model import SERVE, Model, OpaqueState, Values, as_model, variable_ops
+from tensorgraph.graph.model import SERVE, Model, OpaqueState, Values, as_model
 from tensorgraph.graph.signature import own_operation
+from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto.model_pb2 import MetaGraphDef
 from tensorgraph.training.checkpoint_files import latest_checkpoint
 

@@ -12,7 +12,9 @@ from tensorgraph.formats.checkpoint import Checkpoint, slices
 from tensorgraph.formats.checkpoint.reading import read_part
 from tensorgraph.formats.models.restoring import Saved, Use, uses_of_checkpoint
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.model import VARIABLE_OPS, SavedTable, declared, sharing, variable_ops
+from tensorgraph.graph.model import SavedTable
+from tensorgraph.graph.op_types import ASSIGNMENTS, VARIABLE_OPS
+from tensorgraph.graph.variables import declared, sharing, variable_ops
 from tensorgraph.proto import wire
 from tensorgraph.proto.checkpoint_pb2 import TrackableObjectGraph
 from tensorgraph.proto.model_pb2 import MetaGraphDef, VariableDef
@@ -20,7 +22,6 @@ from tensorgraph.values.arrays import Array
 
 OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
 
-_ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
 _TABLE_IMPORTS = frozenset({"LookupTableImport", "LookupTableImportV2"})
 
 
@@ -61,7 +62,7 @@ def restoration(graph: Graph, restore: Operation | None) -> Restoration:
         first, *rest = use.inputs
         target = first.op if isinstance(first, Tensor) and first.graph is graph else None
         places = [value for value in rest if isinstance(value, Saved)]
-        if target and target.type in VARIABLE_OPS and use.op.type in _ASSIGNMENTS:
+        if target and target.type in VARIABLE_OPS and use.op.type in ASSIGNMENTS:
             found.variables.setdefault(target.name, []).extend(places)
         elif target and use.op.type in _TABLE_IMPORTS and len(places) == 2:
             found.tables[target.name] = places

@@ -12,6 +12,7 @@ from tensorgraph.formats.models.matching import OBJECT_GRAPH
 from tensorgraph.formats.source import path_text
 from tensorgraph.graph import Graph
 from tensorgraph.graph.model import Model
+from tensorgraph.graph.operation import constant_value
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.values.arrays import Array, to_array
 from tensorgraph.values.numpy_files import write_npz
@@ -24,10 +25,9 @@ class _Constants(Mapping[str, Array]):
     def __init__(self, graph: Graph) -> None:
         self._values: dict[str, TensorValue] = {}
         for op in all_operations(graph):
-            attr = op.attrs.entries.get("value") if op.type == "Const" else None
-            if attr is not None and attr.kind == "tensor" and attr.value.dtype.is_numpy_compatible:
+            if (value := constant_value(op)) and value.dtype.is_numpy_compatible:
                 function = op.graph.function
-                self._values[f"{function.name}/{op.name}" if function else op.name] = attr.value
+                self._values[f"{function.name}/{op.name}" if function else op.name] = value
 
     def __getitem__(self, name: str) -> Array:
         self._values[name].check_expansion()

@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias
 from tensorgraph.formats.checkpoint import slices
 from tensorgraph.formats.checkpoint.slices import Extents
 from tensorgraph.graph import Function, Operation, Tensor
-from tensorgraph.graph.traversal import ancestors, called_functions, topological_order
+from tensorgraph.graph.callees import callee
+from tensorgraph.graph.operation import constant_value
+from tensorgraph.graph.traversal import ancestors, topological_order
 from tensorgraph.values import dtypes
-from tensorgraph.values.tensors import TensorValue
 
 _READERS = frozenset({"RestoreV2", "Restore", "RestoreSlice"})
-_CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 _PASSING = frozenset({"Identity", "IdentityN", "Snapshot", "EnsureShape"})
 
 
@@ -58,7 +58,6 @@ def _walk(
 ) -> _Walk:
     for op in ops:
         inputs = [known.get(tensor, tensor) for tensor in op.inputs]
-        is_call = op.type in _CALLS or op.type in op.graph.functions
         results: Sequence[Value] = ()
         if op.type in _PASSING:
             results = inputs
@@ -66,7 +65,7 @@ def _walk(
             results = inputs[:1]
         elif op.type in _READERS:
             results = _read_by(inputs)
-        elif is_call and (called := called_functions(op)) and called[0] not in entered:
+        elif (called := callee(op)) and called[0] not in entered:
             function = called[0]
             entered.add(function)
             inner: dict[Tensor, Value] = dict(zip(function.inputs, inputs))
@@ -84,15 +83,7 @@ def _read_by(inputs: Sequence[Value]) -> list[Saved]:
 
 
 def _strings(value: Value) -> list[str]:
-    constant = _constant_of(value)
+    constant = None if isinstance(value, Saved) else constant_value(value.op)
     if constant is None or constant.dtype is not dtypes.string or constant.size > 2**24:
         return []
     return [item.decode(errors="surrogateescape") for item in constant.array().flat]
-
-
-def _constant_of(value: Value) -> TensorValue | None:
-    """The value of a `Const`."""
-    if isinstance(value, Saved) or value.op.type != "Const":
-        return None
-    attr = value.op.attrs.entries.get("value")
-    return attr.value if attr is not None and attr.kind == "tensor" else None

@@ -22,9 +22,11 @@ from tensorgraph.formats.models.matching import StoredValues, restoration
 from tensorgraph.formats.models.origin import Origin, container_of
 from tensorgraph.formats.source import path_text
 from tensorgraph.graph import Graph, Operation, encode_graph
-from tensorgraph.graph.model import VARIABLE_OPS, Model, as_model, changed_values, variable_ops
+from tensorgraph.graph.model import Model, as_model, changed_values
+from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.signature import own_operation, parts
 from tensorgraph.graph.traversal import ancestors
+from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SavedModel
 from tensorgraph.proto.wire import Buffer

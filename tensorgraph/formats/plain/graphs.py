@@ -88,7 +88,7 @@ class PlainWriter:
         key = op == "Const", b"".join(tail) if sum(map(len, tail)) < _SMALL_TAIL else None
         known = self._tails.get(key)
         if known is None:
-            known = self._plain_tail(tail[0] if len(tail) == 1 else b"".join(tail), key[0])
+            known = self._plain_tail(wire.merged(tail), key[0])
             if key[1] is not None and len(self._tails) < _MOST_REMEMBERED:
                 self._tails[key] = known
         if mould and type(known.get("attrs", {}).get("value")) is list:

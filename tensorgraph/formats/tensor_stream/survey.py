@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from typing import TypeAlias
 
 from tensorgraph.formats.plain import Plain
 from tensorgraph.formats.plain.checks import resolved, text
 from tensorgraph.formats.tensor_stream.nodes import Node, field, partial_shape
-from tensorgraph.graph.names import VALID_NAME
+from tensorgraph.graph.names import VALID_NAME, valid_name
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DType
 
@@ -28,8 +27,6 @@ OPTIMIZERS = {
     "apply_rms_prop": ("ApplyRMSProp", 3),
 }
 
-_INVALID_CHARACTER = re.compile(r"[^A-Za-z0-9_./>-]")
-
 
 class Survey:
     """Facts about a file's nodes, each keyed by a node's name unless it says otherwise."""
@@ -38,7 +35,8 @@ class Survey:
         self.nodes = nodes
         self._taken = Counter(name for name in nodes if VALID_NAME.fullmatch(name))
         self.names = {
-            name: name if VALID_NAME.fullmatch(name) else self.claim(_valid(name)) for name in nodes
+            name: name if VALID_NAME.fullmatch(name) else self.claim(valid_name(name))
+            for name in nodes
         }
         """The name of the node's operation."""
         self.variables = {
@@ -94,10 +92,6 @@ class Survey:
                 if name is not None and branches.setdefault(name, branch) != branch:
                     branches[name] = None
         return branches
-
-
-def _valid(name: str) -> str:
-    return _INVALID_CHARACTER.sub("_", name).lstrip("_/>-") or "node"
 
 
 def variable_name(node: Node) -> str:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any
 
 from tensorgraph.errors import Notice, suggest
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.node_codec import body_tensors, reference, split_index
+from tensorgraph.graph.operation import constant_value
 from tensorgraph.graph.traversal import topological_order
 from tensorgraph.registry.catalog import op_types
-from tensorgraph.registry.schema import Arg
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attr, Attrs
 from tensorgraph.values.dtypes import DType
@@ -63,21 +62,9 @@ def _tensors(body: Graph, spelling: str) -> list[Tensor]:
 
 
 def _completed(op: Operation, inputs: list[Tensor]) -> Attrs:
-    found: dict[str, Attr] = {}
-    value = op.attrs.entries.get("value")
-    if op.type == "Const" and value is not None and value.kind == "tensor":
-        found["dtype"] = Attr("type", value.value.dtype)
-    remaining = [_declared_dtype(tensor) for tensor in inputs]
-    args = op.schema.inputs if op.schema else ()
-    for arg, count in zip(args, _counts(args, op.resolved.values, len(inputs))):
-        taken, remaining = remaining[:count], remaining[count:]
-        known = [dtype for dtype in taken if dtype is not dtypes.unknown]
-        if arg.number_attr:
-            found.setdefault(arg.number_attr, Attr("int", count))
-        if arg.type_attr and known:
-            found.setdefault(arg.type_attr, Attr("type", known[0]))
-        if arg.type_list_attr and len(known) == count:
-            found.setdefault(arg.type_list_attr, Attr.of(known, "list(type)"))
+    found = op.resolved.settled_by([_declared_dtype(tensor) for tensor in inputs])
+    if value := constant_value(op):
+        found["dtype"] = Attr("type", value.dtype)
     missing = {name: attr for name, attr in found.items() if name not in op.attrs}
     return op.attrs.updated(missing) if missing else op.attrs
 
@@ -85,13 +72,3 @@ def _completed(op: Operation, inputs: list[Tensor]) -> Attrs:
 def _declared_dtype(tensor: Tensor) -> DType:
     declared = tensor.op.resolved.dtypes or ()
     return declared[tensor.value_index] if tensor.value_index < len(declared) else dtypes.unknown
-
-
-def _counts(args: tuple[Arg, ...], attrs: dict[str, Any], total: int) -> list[int]:
-    """How many inputs each argument takes, or nothing if that could be one of several ways."""
-    stated = [arg.dtypes(attrs) for arg in args]
-    unstated = [arg.number_attr or arg.type_list_attr for arg, s in zip(args, stated) if s is None]
-    spare = total - sum(len(given) for given in stated if given is not None)
-    if len(set(unstated)) > 1 or (unstated and (spare < 0 or spare % len(unstated))):
-        return []
-    return [spare // len(unstated) if given is None else len(given) for given in stated]

@@ -10,6 +10,7 @@ from tensorgraph.formats.yaml.emitter import entries, node_head
 from tensorgraph.formats.yaml.ending import LAST_LINE, PROMISE
 from tensorgraph.formats.yaml.reader import VERSION, omits_attrs
 from tensorgraph.graph import Graph, encode_graph
+from tensorgraph.proto import wire
 from tensorgraph.proto.wire import Buffer
 
 _HEAD = frozenset({"name", "op", "inputs"})
@@ -19,9 +20,7 @@ _MOST_REMEMBERED = 20_000
 
 def write(graph: Graph, weights: WeightsWriter | None) -> Iterable[Buffer]:
     """The text in chunks. Large tensors go to `weights` as the chunks are taken, or stay inline."""
-    encoded = encode_graph(graph)
-    pieces = _pieces(encoded[0] if len(encoded) == 1 else b"".join(encoded), PlainWriter(weights))
-    return map(str.encode, pieces)
+    return map(str.encode, _pieces(wire.merged(encode_graph(graph)), PlainWriter(weights)))
 
 
 def _pieces(graph_def: Buffer, writer: PlainWriter) -> Iterator[str]:

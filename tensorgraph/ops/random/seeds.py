@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph
 from tensorgraph.graph.scopes import get_default_graph
+from tensorgraph.graph.traversal import all_operations
 
 _DEFAULT_GRAPH_SEED = 87654321
 _MODULUS = 2**31 - 1
@@ -41,8 +42,7 @@ def seed_attrs(op_seed: int | None) -> dict[str, Any]:
 
 
 def _count_seeded(root: Graph) -> int:
-    graphs = [root, *(function.graph for function in root.functions.values())]
-    schemas = (op.schema for graph in graphs for op in graph)
+    schemas = (op.schema for op in all_operations(root))
     return sum(schema is not None and "seed2" in schema.attrs for schema in schemas)
 
 

@@ -9,13 +9,13 @@ from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import build, convert_to_tensor
 from tensorgraph.graph.collector import collector_paused
+from tensorgraph.graph.effects import Effect
 from tensorgraph.graph.scopes import control_dependencies, graph_of, name_scope
 from tensorgraph.graph.traversal import needed_functions, reachable
 from tensorgraph.ops import cotangents
 from tensorgraph.ops.basics import group
 from tensorgraph.ops.gradient import Gradient, IndexedSlices
 from tensorgraph.training.autodiff.sweep import Autodiff
-from tensorgraph.training.control.ordering import Effect
 from tensorgraph.training.control.tracing import is_visible
 from tensorgraph.values import dtypes
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.builder import build, convert_to_tensor
-from tensorgraph.graph.calls import CALL_OPS
+from tensorgraph.graph.callees import instantiated
+from tensorgraph.graph.op_types import CALL_OPS
 from tensorgraph.graph.traversal import is_back_edge, reachable, topological_order
 from tensorgraph.ops.gradient import Gradient, IndexedSlices
+from tensorgraph.registry.schema import with_defaults
 from tensorgraph.training.autodiff.copying import copy_op, pivots
 from tensorgraph.training.autodiff.sweep import Autodiff
-from tensorgraph.values.attrs import Attr, AttrPlaceholder, Attrs, FunctionRef
+from tensorgraph.values.attrs import Attrs, FunctionRef
 
 DEEPEST_NESTING = 40
 
@@ -21,8 +22,8 @@ DEEPEST_NESTING = 40
 Recorded = Mapping[Tensor, Callable[[], Tensor]]
 
 
-def callee(op: Operation) -> FunctionRef:
-    """The function that a call runs, with the values of its attrs."""
+def reference_of(op: Operation) -> FunctionRef:
+    """How a call names its function, which the library may lack."""
     return op.attrs["f"] if op.type in CALL_OPS else FunctionRef(op.type, op.attrs)
 
 
@@ -80,6 +81,7 @@ def _copy_body(
 ) -> dict[Tensor, Tensor]:
     """Copy what computes `results`, without the effects that it merely waits for."""
     copies = dict(zip(function.inputs, inputs))
+    values = with_defaults(function.schema, attrs)
     twins: dict[Operation, Operation] = {}
     needed = reachable(
         [tensor.op for tensor in results], lambda op: [*(t.op for t in op.inputs), *pivots(op)]
@@ -90,21 +92,9 @@ def _copy_body(
                 fault = "a loop of Merge nodes" if is_back_edge(tensor.op, op) else "a broken input"
                 raise GraphError(f"Cannot differentiate {function}, with {fault} at {op.name!r}.")
         inputs, control = [copies[t] for t in op.inputs], [twins[pivot] for pivot in pivots(op)]
-        twin = twins[op] = copy_op(op, inputs, _instantiated(op.attrs, attrs), control)
+        twin = twins[op] = copy_op(op, inputs, instantiated(op.attrs, values), control)
         copies.update((tensor, twin.output(tensor.value_index)) for tensor in op.outputs)
     return copies
-
-
-def _instantiated(attrs: Attrs, values: Attrs) -> Attrs:
-    """A node's attrs, with the values of its function's attrs filled in."""
-    changes: dict[str, Any] = {}
-    for name, attr in attrs.entries.items():
-        if isinstance(attr.value, AttrPlaceholder) and attr.value.name in values:
-            changes[name] = values.entry(attr.value.name)
-        elif isinstance(attr.value, FunctionRef) and attr.value.attrs:
-            filled = _instantiated(attr.value.attrs, values)
-            changes[name] = Attr("func", FunctionRef(attr.value.name, filled))
-    return attrs.updated(changes) if changes else attrs
 
 
 def _shaped(value: Tensor, like: Tensor) -> Tensor:

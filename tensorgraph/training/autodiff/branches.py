@@ -7,17 +7,17 @@ from functools import partial
 
 from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.builder import build, build_all
-from tensorgraph.graph.calls import CALL_OPS
+from tensorgraph.graph.effects import Effect
+from tensorgraph.graph.op_types import BRANCHES, CALL_OPS
 from tensorgraph.graph.scopes import control_dependencies
 from tensorgraph.ops import cotangents
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.gradient import Gradient, Gradients, IndexedSlices, body_gradient_rule
 from tensorgraph.training.autodiff import tape
-from tensorgraph.training.autodiff.bodies import callee, differentiate_body, resolve
+from tensorgraph.training.autodiff.bodies import differentiate_body, reference_of, resolve
 from tensorgraph.training.autodiff.paths import Paths
 from tensorgraph.training.autodiff.sweep import Autodiff, Step
 from tensorgraph.training.control.branches import build_branches
-from tensorgraph.training.control.ordering import BRANCHES, Effect
 from tensorgraph.training.control.tracing import Site, Trace
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import FunctionRef
@@ -55,12 +55,12 @@ def _through(
 
 @body_gradient_rule(*CALL_OPS)
 def _call_gradient(step: Step, op: Operation, *seeds: Gradient) -> Gradients:
-    given = op.graph.functions.gradients.get(callee(op).name)
+    given = op.graph.functions.gradients.get(reference_of(op).name)
     if given is not None:
-        return _call_given(op, FunctionRef(given, callee(op).attrs), seeds)
+        return _call_given(op, FunctionRef(given, reference_of(op).attrs), seeds)
     tape.record(step.autodiff, op, tape.unrepeatable(step.autodiff, op))
-    found = _through(step, op, callee(op), operands_again(step.autodiff, op), seeds)
-    return with_zeros(step, op, found, [resolve(op, callee(op))])
+    found = _through(step, op, reference_of(op), operands_again(step.autodiff, op), seeds)
+    return with_zeros(step, op, found, [resolve(op, reference_of(op))])
 
 
 def with_zeros(

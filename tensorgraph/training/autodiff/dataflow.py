@@ -6,19 +6,18 @@ from collections.abc import Iterable, Sequence
 
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.inference import MERGES, NEXT_ITERATIONS
+from tensorgraph.graph.effects import Effect, Effects
+from tensorgraph.graph.op_types import ENTERS, EXITS, MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.traversal import reachable, topological_order
 from tensorgraph.ops.control.contents import Contents
 from tensorgraph.training.autodiff.copying import copy_op, is_loop_switch, pivots
 from tensorgraph.training.control.loops import Loop
-from tensorgraph.training.control.ordering import Effect, Effects
 from tensorgraph.training.control.structures import generalized
 from tensorgraph.training.control.tensor_array import TensorArray
 from tensorgraph.training.control.tracing import Trace
 from tensorgraph.values import dtypes
 from tensorgraph.values.facts import Outline
 
-_ENTERS, _EXITS = ("Enter", "RefEnter"), ("Exit", "RefExit")
 # The method of `TensorArray` for each op, whose inputs are a handle, the arguments and a flow.
 _METHODS = {
     f"TensorArray{method.title()}V3": method
@@ -33,7 +32,7 @@ def _is_flow(tensor: Tensor) -> bool:
 def needs_twin(tensor: Tensor) -> bool:
     """Whether a value comes out of a v1 loop or a `TensorArray`."""
     op_type = tensor.op.type
-    return (op_type in _EXITS or op_type in _METHODS) and not _is_flow(tensor)
+    return (op_type in EXITS or op_type in _METHODS) and not _is_flow(tensor)
 
 
 def _is_head(op: Operation) -> bool:
@@ -70,10 +69,10 @@ class Region:
         return _is_flow(tensor)
 
     def _sources(self, op: Operation) -> list[Operation]:
-        return [] if op.type in _EXITS else [t.op for t in _data(op) if self._is_translated(t)]
+        return [] if op.type in EXITS else [t.op for t in _data(op) if self._is_translated(t)]
 
     def _translate(self, op: Operation, control: Iterable[Operation] = ()) -> Sequence[Tensor]:
-        if op.type in _EXITS:
+        if op.type in EXITS:
             _Frame(self, op).build()
             return self.twins[op]
         inputs = [self.operand(tensor) for tensor in _data(op)]
@@ -86,7 +85,7 @@ class Region:
             array = TensorArray(dtype, dynamic_size=held.length is None, flow=inputs[-1])
             result = getattr(array, _METHODS[op.type])(*inputs[:-1])
             return [result.flow] if isinstance(result, TensorArray) else result.op.outputs
-        if op.type.startswith(("TensorArray", "Stack")) or _is_head(op) or op.type in _ENTERS:
+        if op.type.startswith(("TensorArray", "Stack")) or _is_head(op) or op.type in ENTERS:
             raise _unsupported(op, f"it has a {op.type} in this place")
         is_list = bool(inputs) and _is_flow(op.inputs[0])
         attrs = op.attrs.updated({"T": dtypes.variant}) if is_list else op.attrs
@@ -106,7 +105,7 @@ class _Frame:
             raise _unsupported(an_exit, "it does not leave by a Switch")
         self.outer, self.condition = outer, switch.inputs[1].op
         self.exits = [
-            user for op in self.condition.users() for user in op.users() if user.type in _EXITS
+            user for op in self.condition.users() for user in op.users() if user.type in EXITS
         ]
         self.loop = Loop()
         self.positions: dict[Operation, int] = {}
@@ -115,7 +114,7 @@ class _Frame:
     def position(self, head: Operation) -> int:
         """Of the variable that this `Merge` starts each iteration with."""
         if head not in self.positions:
-            entries = [t.op for t in head.inputs if t.op.type in _ENTERS]
+            entries = [t.op for t in head.inputs if t.op.type in ENTERS]
             if len(entries) != 1 or len(head.inputs) != 2 or not _is_head(head):
                 raise _unsupported(head, "it is not a Merge of an Enter and a NextIteration")
             initial, outline = self.entering(entries[0]), generalized(head.output().fact.outline())
@@ -152,7 +151,9 @@ class _Frame:
         heads = [switch.inputs[0].op for switch in self.condition.users() if switch.inputs]
         for op in reachable(heads, lambda op: [] if op in exits else op.users()):
             is_own_state = op.type.startswith(("TensorArray", "Stack"))
-            if not is_own_state and self.outer.effects.of(op) & (Effect.ACT | Effect.CHANCE):
+            acts = self.outer.effects.of(op) & (Effect.ACT | Effect.CHANCE)
+            # A function cannot be given a ref.
+            if not is_own_state and (acts or op.output().is_ref):
                 raise _unsupported(op, f"the loop would have to run its {op.type} a second time")
 
 
@@ -167,14 +168,14 @@ class _Inside(Region):
         return True
 
     def _sources(self, op: Operation) -> list[Operation]:
-        if op.type in _ENTERS or _is_head(op):
+        if op.type in ENTERS or _is_head(op):
             return []
         if is_loop_switch(op):
             return [op.inputs[0].op]
         return super()._sources(op) + pivots(op)
 
     def _translate(self, op: Operation, control: Iterable[Operation] = ()) -> Sequence[Tensor]:
-        if op.type in _ENTERS:
+        if op.type in ENTERS:
             return [self._trace(self._frame.entering(op))]
         if _is_head(op):
             return [self._trace.argument(self._frame.position(op))]

@@ -7,6 +7,7 @@ from functools import partial
 
 from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.builder import build, convert_to_tensor
+from tensorgraph.graph.op_types import LOOPS
 from tensorgraph.ops import cotangents
 from tensorgraph.ops.control.lists import ANY_SHAPE
 from tensorgraph.ops.gradient import Gradient, Gradients, IndexedSlices, body_gradient_rule
@@ -17,7 +18,6 @@ from tensorgraph.training.autodiff.copying import copy_op
 from tensorgraph.training.autodiff.paths import Paths
 from tensorgraph.training.autodiff.sweep import Autodiff, Step
 from tensorgraph.training.control.loops import Loop
-from tensorgraph.training.control.ordering import LOOPS
 from tensorgraph.training.variables import tells_more
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Outline

@@ -11,6 +11,7 @@ from tensorgraph.errors import DTypeError, GraphError, ShapeError
 from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.builder import convert_to_tensor
 from tensorgraph.graph.context import current
+from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.names import VALID_NAME
 from tensorgraph.graph.scopes import graph_of, name_scope
 from tensorgraph.graph.traversal import ancestors
@@ -20,7 +21,6 @@ from tensorgraph.registry.rules import GradientRule
 from tensorgraph.training.autodiff.dataflow import Region, needs_twin
 from tensorgraph.training.autodiff.paths import Paths, rule_of
 from tensorgraph.training.autodiff.writes import Writes
-from tensorgraph.training.control.ordering import Effects
 from tensorgraph.training.control.tracing import is_being_traced, origin
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.tensor_shape import TensorShape

@@ -13,18 +13,19 @@ import numpy as np
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.builder import build
-from tensorgraph.graph.calls import CALL_OPS
+from tensorgraph.graph.callees import runs_functions
 from tensorgraph.graph.context import Context, current, using
+from tensorgraph.graph.effects import Effect
 from tensorgraph.graph.inference import adding_outputs
+from tensorgraph.graph.op_types import CALL_OPS, LOOPS
 from tensorgraph.graph.traversal import needed_functions, reachable
 from tensorgraph.ops.basics import constant
 from tensorgraph.ops.control.lists import ANY_SHAPE
-from tensorgraph.training.autodiff.bodies import callee, resolve
+from tensorgraph.training.autodiff.bodies import reference_of, resolve
 from tensorgraph.training.autodiff.sweep import Autodiff
 from tensorgraph.training.autodiff.writes import before_identities
-from tensorgraph.training.control.ordering import LOOPS, Effect, runs_functions
 from tensorgraph.values import dtypes
-from tensorgraph.values.attrs import Attrs, FunctionRef
+from tensorgraph.values.attrs import STORED_SHAPES, Attrs, FunctionRef
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.tensor_shape import TensorShape
@@ -38,7 +39,7 @@ def references(op: Operation) -> list[FunctionRef]:
         return [op.attrs["body"], op.attrs["cond"]]
     if op.type.endswith("If") and "then_branch" in op.attrs:
         return [op.attrs["then_branch"], op.attrs["else_branch"]]
-    return list(op.attrs["branches"]) if "branches" in op.attrs else [callee(op)]
+    return list(op.attrs["branches"]) if "branches" in op.attrs else [reference_of(op)]
 
 
 def functions_of(op: Operation) -> list[Function]:
@@ -211,6 +212,6 @@ def _rewrite(
         added = len(functions[0].outputs) - len(stated)
         attrs["output_shapes"] = stated + [TensorShape(None)] * added
     # These, and a node's full type, count the old outputs.
-    attrs.pop("_output_shapes", None)
+    attrs.pop(STORED_SHAPES, None)
     with adding_outputs(op):
         graph.update(op, type=op_type, inputs=inputs, attrs=Attrs.of(attrs))

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.effects import Effect, Effects
 from tensorgraph.graph.traversal import reachable, topological_order
-from tensorgraph.training.control.ordering import Effect, Effects
 from tensorgraph.training.control.tracing import origin
 from tensorgraph.values import dtypes
 

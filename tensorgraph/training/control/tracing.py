@@ -10,9 +10,10 @@ from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.builder import build_op
 from tensorgraph.graph.context import Context, current, using
+from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.scopes import control_dependencies, graph_of
 from tensorgraph.graph.traversal import ancestors
-from tensorgraph.training.control.ordering import MUST_RUN, Effects, put_in_program_order
+from tensorgraph.training.control.ordering import put_in_program_order
 from tensorgraph.values.facts import Fact
 
 # Asks the runtime to turn a branch or loop into dataflow, so that its parts can overlap.
@@ -63,7 +64,7 @@ class Site:
                 results.pop(index, None)
             for result in (results | trace.results).values():
                 trace.function.add_output(result)
-            is_stateful = bool(effects.of_function(trace.function))
+            is_stateful = bool(effects.of.within(trace.function))
             trace.function.set_stateful(is_stateful)
             self.is_stateful |= is_stateful
             trace.close()
@@ -146,7 +147,7 @@ class Trace:
     def tidy(self, effects: Effects) -> set[int]:
         """Remove what is not needed, and order the effects. Returns the arguments still used."""
         function = self.function
-        roots = [op for op in function.operations if effects.of(op) & MUST_RUN] + self.targets
+        roots = [op for op in function.operations if effects.must_run(op)] + self.targets
         used = self.prune(roots)
         for op in function.operations:
             if op.type == "Placeholder":
@@ -157,7 +158,7 @@ class Trace:
         last = put_in_program_order(function.operations, effects)
         if any(op.type == "Switch" for op in function.operations):
             # A call that waited for a read in a v1 branch would be skipped along with it.
-            last = [op for op in last if effects.of(op) & MUST_RUN]
+            last = [op for op in last if effects.must_run(op)]
         function.set_control_outputs([*last, *self.targets])
         return used
 

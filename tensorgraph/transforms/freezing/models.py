@@ -10,26 +10,13 @@ from tensorgraph.errors import GraphError, LimitError, Notice, UnknownNameError,
 from tensorgraph.formats.models.loading import absence
 from tensorgraph.graph import Graph, Operation, Tensor, encode_graph
 from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.model import (
-    INIT_ALL_TABLES,
-    Model,
-    as_model,
-    declared,
-    sharing,
-    variable_ops,
-)
+from tensorgraph.graph.model import INIT_ALL_TABLES, Model, as_model
+from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.signature import DEFAULT_SIGNATURE, Signature, own_operation, parts
 from tensorgraph.graph.traversal import all_graphs, all_operations, ancestors
+from tensorgraph.graph.variables import declared, sharing, variable_ops
 from tensorgraph.proto import wire
-from tensorgraph.transforms.editing import (
-    PLACEHOLDERS,
-    Inputs,
-    Names,
-    find_ops,
-    names_of,
-    prune,
-    prune_functions,
-)
+from tensorgraph.transforms.editing import Inputs, Names, find_ops, names_of, prune, prune_functions
 from tensorgraph.transforms.extracting import cut_out, given_shapes
 from tensorgraph.transforms.freezing import startup
 from tensorgraph.transforms.freezing.signatures import (

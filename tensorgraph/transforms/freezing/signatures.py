@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
 from tensorgraph.analysis import summarize
-from tensorgraph.errors import GraphError, UnknownNameError, listed, suggest
+from tensorgraph.errors import GraphError, listed
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.model import Model
+from tensorgraph.graph.model import Model, meant_key, signature_of
+from tensorgraph.graph.names import valid_name
 from tensorgraph.graph.signature import DEFAULT_SIGNATURE, Signature, parts, with_parts
 from tensorgraph.transforms.editing import Names, add_identity, names_of
 
@@ -22,19 +22,14 @@ def chosen_signature(
 
     Where outputs are not all keys of a signature, it has no inputs: those are what they then need.
     """
-    signatures = model.signatures
-    key = _meant_key(model, key)
-    if key not in signatures and (outputs is None or key != DEFAULT_SIGNATURE):
-        if signatures:
-            raise UnknownNameError(
-                f"The model has no signature {key!r}.{suggest(str(key), signatures)} "
-                f"Its signatures are {listed(signatures)}."
-            )
+    key = meant_key(model, key)
+    if outputs is None and not model.signatures:
         likely = [tensor.name for tensor in summarize(model.graph).outputs]
         raise GraphError(
             f"The model has no signatures, so name its outputs. Likely ones: {listed(likely, 4)}."
         )
-    signature = signatures.get(key) or Signature({}, {})
+    is_optional = outputs is not None and key == DEFAULT_SIGNATURE and key not in model.signatures
+    signature = Signature({}, {}) if is_optional else signature_of(model, key)
     if outputs is None:
         return key, signature
     if isinstance(outputs, Mapping):
@@ -52,15 +47,9 @@ def chosen_signature(
 
 def input_names(model: Model, key: str) -> dict[str, str]:
     """The names of the tensors that the input keys of a signature stand for."""
-    signature = model.signatures.get(_meant_key(model, key))
+    signature = model.signatures.get(meant_key(model, key))
     entries = signature.inputs.items() if signature else ()
     return {key: entry.name for key, entry in entries if isinstance(entry, Tensor)}
-
-
-def _meant_key(model: Model, key: str) -> str:
-    """A model's only signature is also its default one."""
-    is_only = key == DEFAULT_SIGNATURE and len(model.signatures) == 1
-    return next(iter(model.signatures)) if is_only else key
 
 
 def leaves(entries: Mapping[str, Any]) -> list[Any]:
@@ -80,7 +69,7 @@ def name_outputs(graph: Graph, signature: Signature) -> Signature:
         if key in as_named:
             outputs[key] = entry
             continue
-        name = re.sub(r"[^A-Za-z0-9_./>-]", "_", key).lstrip("_/>-") or "output"
+        name = valid_name(key, "output")
         suffixes = getattr(entry, "_fields", range(len(parts(entry))))
         names = [f"{name}/{each}" for each in suffixes] if isinstance(entry, tuple) else [name]
         outputs[key] = with_parts(entry, partial(_named, graph, iter(names), reserved))

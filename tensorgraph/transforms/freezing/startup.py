@@ -7,18 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.model import (
-    VARIABLE_OPS,
-    Model,
-    SavedTable,
-    add_table_import,
-    sharing,
-    variable_ops,
-)
+from tensorgraph.graph.callees import is_call
+from tensorgraph.graph.effects import Effects
+from tensorgraph.graph.model import Model, SavedTable, add_table_import
+from tensorgraph.graph.op_types import ASSIGNMENTS, VARIABLE_OPS
 from tensorgraph.graph.traversal import ancestors, descendants, reachable, topological_order
-from tensorgraph.transforms.calls import Effects, is_call
+from tensorgraph.graph.variables import sharing, variable_ops
 from tensorgraph.transforms.editing import add_constant, constant_attrs, forward, free_name
-from tensorgraph.transforms.handles import ASSIGNMENTS, holders
+from tensorgraph.transforms.handles import holders
 from tensorgraph.values import dtypes
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
@@ -103,7 +99,7 @@ def needed_loads(
         roots = []
         for table in (twin for op in used for twin in twins.pop(_identity(op), ())):
             found = [op for op in takers[table] if op in candidates and op not in for_outputs]
-            roots += filter(effects.writes, found)
+            roots += filter(effects.must_run, found)
             roots += [_add_import(table, contents[table.name])] if table.name in contents else []
         loads.update(dict.fromkeys(roots))
     return list(loads)

@@ -11,6 +11,7 @@ import tensorgraph as tg
 from tensorgraph.formats.checkpoint import slices, table
 from tensorgraph.formats.checkpoint.checksums import checksum_bytes
 from tensorgraph.formats.checkpoint.reading import read_part
+from tensorgraph.formats.foreign import TABLE_END
 from tensorgraph.proto.wire import varint
 from tensorgraph.values import dtypes
 from tests.reference import tf
@@ -177,7 +178,7 @@ def table_of(block, packing):
     handle = varint(0) + varint(len(block))
     index = bytes([0, 1, len(handle)]) + b"z" + handle + bytes([0, 0, 0, 0, 1, 0, 0, 0])
     footer = b"\0\0" + varint(len(block) + 5) + varint(len(index))
-    return sealed(block, packing) + sealed(index) + footer.ljust(40, b"\0") + table.MAGIC
+    return sealed(block, packing) + sealed(index) + footer.ljust(40, b"\0") + TABLE_END
 
 
 def test_a_compressed_block():
