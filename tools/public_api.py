@@ -10,18 +10,27 @@ import argparse
 import importlib
 import inspect
 import pkgutil
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import tensorgraph as tg
-from tensorgraph.analysis.comparing import Difference, Differences
+from tensorgraph.analysis.differences import Difference, Differences
 from tensorgraph.analysis.findings import Finding, Findings
 from tensorgraph.analysis.summary import Summary
 from tensorgraph.cli import commands
+from tensorgraph.formats.checkpoint import Checkpoint
 from tensorgraph.graph.library import Library
+from tensorgraph.graph.signature import Signature
 from tensorgraph.registry.rules import Node
+from tensorgraph.runtime.fetches import IndexedSlicesValue
+from tensorgraph.runtime.library import LibraryInfo
+from tensorgraph.runtime.native import Device
+from tensorgraph.runtime.nonfinite import NonFinite
+from tensorgraph.runtime.profile import Profile, Row
+from tensorgraph.training.sharing import VariableScope
 from tensorgraph.values.attrs import Attrs
 from tensorgraph.values.dims import SymbolicDim
 from tensorgraph.values.facts import Fact
@@ -38,23 +47,34 @@ HANDED_OUT: dict[str, Any] = {
     "diff()": Differences,
     "diff()[i]": Difference,
     "summarize()": Summary,
+    "model.signatures[key]": Signature,
+    "read_checkpoint()": Checkpoint,
+    "session.profile()": Profile,
+    "session.profile().rows()[i]": Row,
+    "session.find_nonfinite()": NonFinite,
+    "session.run(indexed_slices)": IndexedSlicesValue,
+    "list_devices()[i]": Device,
+    "library_info()": LibraryInfo,
+    "get_variable_scope()": VariableScope,
     "node": Node,
     "node.inputs[i]": Fact,
 }
 # Members that the package's own parts share, and that may change.
 INTERNAL = {
     "Attrs": "chunks colocations entries entry functions may_mention mould of resolved rest "
-    "updated with_colocations",
+    "uncolocated updated with_colocations",
     "DType": "numpy",
-    "Fact": "describe_shape entries handle join key outline reshaped retyped symbols",
+    "Fact": "as_vector describe_shape entries handle if_vector join key outline reshaped retyped "
+    "symbols",
     "Finding": "at",
     "Function": "capture capture_control encode exits is_boundary schema add_input set_input "
     "remove_input add_output set_output set_stateful copy",
     "Graph": "revision transaction",
-    "Library": "adopt clashes create find_schema graph set_gradients unique_name",
-    "Model": "startup value_of",
+    "Library": "adopt clashes create find_schema graph set_gradients traces unique_name",
+    "Model": "opaque_state origin saved_tables startup value_of",
     "Node": "call output_counts",
     "Operation": "resolved schema",
+    "Signature": "in_graph of stored",
     "Tensor": "fact",
     "TensorShape": "dims of_sizes",
 }
@@ -78,9 +98,16 @@ def members(owner: Any) -> Iterator[tuple[str, Any]]:
         yield from ((name, getattr(owner, name)) for name in vars(owner).get("__all__", ()))
     elif isinstance(owner, type) and not issubclass(owner, BaseException):
         ours = [base for base in owner.__mro__ if _is_handwritten(base)]
-        names = {name for base in ours for name in vars(base) if not name.startswith("_")}
-        for name in sorted(names - {"as_fetch", *INTERNAL.get(owner.__name__, "").split()}):
-            yield name, getattr(owner, name)
+        names = {name for base in ours for name in (*vars(base), *_set_when_made(base))}
+        internal = {"as_fetch", "as_tensor", *INTERNAL.get(owner.__name__, "").split()}
+        for name in sorted(name for name in names - internal if not name.startswith("_")):
+            yield name, getattr(owner, name, None)
+
+
+def _set_when_made(owner: type) -> list[str]:
+    """The attributes that only an instance has."""
+    init = vars(owner).get("__init__")
+    return re.findall(r"\bself\.(\w+)[:,= ]", inspect.getsource(init)) if init else []
 
 
 def _is_handwritten(owner: type) -> bool:
