@@ -6,8 +6,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import accumulate
-from operator import mul
 from typing import Any
 
 import numpy as np
@@ -17,12 +15,13 @@ from tensorgraph.graph.callees import Search, is_call, redirect_calls
 from tensorgraph.graph.calls import DEEPEST_CALL
 from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.traversal import called_functions, is_back_edge, needed_functions
+from tensorgraph.transforms.batch_layout import BatchLayout
 from tensorgraph.transforms.calls import call_kind
 from tensorgraph.transforms.editing import add_constant, free_name, remove_functions
 from tensorgraph.transforms.ordering import Flow
 from tensorgraph.transforms.renaming import rename_functions
 from tensorgraph.values import dtypes
-from tensorgraph.values.dims import Dim, Size, SymbolicDim, divide_exactly, substitute
+from tensorgraph.values.dims import Size
 from tensorgraph.values.facts import Fact, Outline
 from tensorgraph.values.shapes import Shape
 from tensorgraph.values.tensor_shape import TensorShape
@@ -31,12 +30,15 @@ from tensorgraph.values.tensor_shape import TensorShape
 _MOST_VARIANTS = 2000
 
 
-def free_reshapes(graph: Graph, batches: Mapping[str, Size]) -> int:
-    """In place: mend, and count, the reshapes that take these symbols for these numbers."""
+def free_reshapes(graph: Graph, batches: Mapping[str, Size]) -> tuple[int, list[str]]:
+    """In place: mend the reshapes that take these symbols for these numbers.
+
+    Returns how many there were, and the names of those that could be mended in more than one way.
+    """
     mender = _Mender(batches)
     mender.run(graph)
     mender.restore_names(graph)
-    return mender.count
+    return mender.count, list(mender.guessed)
 
 
 class _Mender:
@@ -48,7 +50,8 @@ class _Mender:
 
     def __init__(self, batches: Mapping[str, Size]) -> None:
         self.count = 0
-        self._batches, self._symbols = batches, frozenset(batches)
+        self.guessed: dict[str, None] = {}
+        self._layout = BatchLayout(batches)
         self._effects = Effects()
         self._has_reshape = Search(lambda op: op.type == "Reshape", False)
         self._variants: defaultdict[Function, dict[tuple[Outline, ...], str]] = defaultdict(dict)
@@ -68,6 +71,7 @@ class _Mender:
                         body.set_input(op, 1, target)
                 elif is_call(op) and depth < DEEPEST_CALL and self._has_reshape(op):
                     is_changed |= self._redirect(op, depth + 1)
+                self._layout.follow(op)
         body.remove(op for op in targets if op.type == "Const" and not op.users())
         return is_changed or bool(targets)
 
@@ -95,11 +99,11 @@ class _Mender:
 
     def _lasting(self, first: Fact, widened: Shape) -> Shape:
         """The shape of a loop variable, where a baked reshape hides that the batch size lasts."""
-        if first.shape is None or self._batch_axis(first.shape) is None:
+        if first.shape is None or not self._layout.axes(first.shape):
             return widened
         others = widened if len(widened or ()) == len(first.shape) else None
         return tuple(
-            size if self._is_batch(size) else others and others[axis]  # type: ignore[misc]
+            size if self._layout.is_batch(size) else others and others[axis]  # type: ignore[misc]
             for axis, size in enumerate(first.shape)
         )
 
@@ -108,12 +112,12 @@ class _Mender:
         for index, tensor in enumerate(call.inputs):
             fact, is_loop = tensor.fact, call_kind(call) == "While"
             shape = self._lasting(fact, call.output(index).fact.shape) if is_loop else fact.shape
-            outlines.append(Outline(fact.dtype, shape).restricted(self._symbols))
+            outlines.append(Outline(fact.dtype, shape).restricted(self._layout.symbols))
         names = {}
         for function in called_functions(call):
             arguments = tuple(outlines[len(outlines) - len(function.inputs) :])
             known = self._variants[function]
-            is_batched = any(self._batch_axis(each.shape) is not None for each in arguments)
+            is_batched = any(self._layout.axes(each.shape) for each in arguments)
             if is_batched and arguments not in known and len(known) < _MOST_VARIANTS:
                 known[arguments] = function.name  # For a recursive call.
                 known[arguments] = self._mended_function(function, arguments, depth)
@@ -141,26 +145,18 @@ class _Mender:
             twins[content] = library.add(twin.copy(library.unique_name(function.name))).name
         return twins[content]
 
-    def _is_batch(self, size: Dim) -> bool:
-        return isinstance(size, SymbolicDim) and not size.symbols.isdisjoint(self._symbols)
-
-    def _batch_axis(self, shape: Shape) -> int | None:
-        return next((axis for axis, size in enumerate(shape or ()) if self._is_batch(size)), None)
-
     def _mended_target(self, flow: Flow, op: Operation) -> Tensor | None:
         data, target = op.inputs
-        axis, entries = self._batch_axis(data.fact.shape), target.fact.entries()
-        if axis is None or entries is None or entries.ndim != 1 or not entries.size:
+        axes, entries = self._layout.axes(data.fact.shape), target.fact.entries()
+        if not axes or entries is None or entries.ndim != 1 or not entries.size:
             return None
-        stated = list(entries)
-        if any(map(self._is_batch, stated)):
+        axis, stated, before = axes[0], list(entries), self._layout.former(data)
+        if any(map(self._layout.is_batch, stated)):
             return None
-        before = [substitute(size, self._batches) for size in data.fact.shape or ()]
         rest = math.prod(size for size in stated if size != -1)
         after = [math.prod(before) // (rest or 1) if size == -1 else size for size in stated]
-        symbols = data.fact.dim(axis).symbols & self._symbols  # type: ignore[union-attr]
-        place = _place(before, axis, after, [self._batches[symbol] for symbol in symbols])
-        if place is None or stated[place] == -1:
+        places = self._layout.places(data, after, stated.index(-1) if -1 in stated else None)
+        if not places or stated[place := places[0]] == -1:
             return None
         # A -1 would also take up a change in another size, where the reshape ought to fail.
         is_known = all(isinstance(size, int) for size in before)
@@ -172,6 +168,8 @@ class _Mender:
         if not (is_constant or is_whole):
             return None
         self.count += 1
+        if len(places) > 1:
+            self.guessed[op.name] = None
         waits = flow.waits([data] * flow.is_in_loop(op) + [target] * flow.is_late(target.op))
         if is_whole and not (is_known and is_constant):
             return _with_size_of(op, axis, place, waits)
@@ -195,30 +193,6 @@ def _opened_loops(ops: list[Operation]) -> Iterator[Mapping[Operation, Shape]]:
         stand_ins = [tensor.op for tensor in op.inputs[len(entries[op]) :]]
         op.graph.update(op, inputs=inputs[op])
         op.graph.remove(stand_ins)
-
-
-def _place(before: list[Size], axis: int, after: list[Size], batches: list[Size]) -> int | None:
-    """The axis of `after` that the batch goes into, from `axis` of `before`.
-
-    That is a batch size at the start of that axis, or else the same axis, or else a batch size
-    that is split off further in, or else an axis that absorbs it.
-    """
-    ahead, through = math.prod(before[:axis]), math.prod(before[: axis + 1])
-    starts = [1, *accumulate(after, mul)]
-    choices = (
-        (starts[i] == ahead and size in batches for i, size in enumerate(after)),
-        (starts[i] == ahead and size == before[axis] for i, size in enumerate(after)),
-        (
-            size in batches and _divides(ahead, starts[i]) and _divides(starts[i + 1], through)
-            for i, size in enumerate(after)
-        ),
-        (_divides(through, end) for end in starts[1:]),
-    )
-    return next((place for fits in choices for place, ok in enumerate(fits) if ok), None)
-
-
-def _divides(part: Size, whole: Size) -> bool:
-    return part != 0 and divide_exactly(whole, part) is not None
 
 
 def _with_size_of(op: Operation, axis: int, place: int, waits: list[Operation]) -> Tensor:

@@ -51,13 +51,36 @@ def reshape_inputs(graph: Graph, shapes: Mapping[Any, ShapeLike]) -> int:
             symbol = f"former_batch_{shape[0]}"
             batches[symbol], stated = shape[0], TensorShape([symbol]) + stated[1:]
         graph.set_attr(op, "shape", stated)
-    mended = free_reshapes(graph, batches) if batches else 0
-    for op in old:
-        graph.set_attr(op, "shape", new[op])
-    if conflicts := {op: why for op, why in infer_all(graph).items() if op not in known}:
-        text = f"The new shapes do not fit {listed(op.name for op in conflicts)}"
-        warnings.warn(f"{text}: {next(iter(conflicts.values()))}.", Notice, stacklevel=4)
+    mended, guessed = free_reshapes(graph, batches) if batches else (0, [])
+    if guessed:
+        _notify(
+            f"In {listed(guessed)}, the batch fits more than one axis, and the first was taken. "
+            "Check the results, or start from a graph that was made for a batch of 2 or more."
+        )
+    # No size conflicts with a free dimension, so another number stands in for it first.
+    trial = {op: _at_another_batch(shape, new[op]) for op, shape in old.items()}
+    conflicts = _conflicts(graph, trial) if trial != {op: new[op] for op in old} else {}
+    conflicts |= _conflicts(graph, {op: new[op] for op in old})
+    if conflicts := {op: why for op, why in conflicts.items() if op not in known}:
+        names = listed(op.name for op in conflicts)
+        _notify(f"The new shapes do not fit {names}: {next(iter(conflicts.values()))}.")
     return mended
+
+
+def _at_another_batch(old: TensorShape, new: TensorShape) -> TensorShape:
+    if old.rank and new.rank and isinstance(size := old[0], int) and not isinstance(new[0], int):
+        return TensorShape([2 * size]) + new[1:]
+    return new
+
+
+def _conflicts(graph: Graph, shapes: Mapping[Operation, TensorShape]) -> dict[Operation, str]:
+    for op, shape in shapes.items():
+        graph.set_attr(op, "shape", shape)
+    return dict(infer_all(graph))
+
+
+def _notify(text: str) -> None:
+    warnings.warn(text, Notice, stacklevel=5)
 
 
 def own_placeholder(tensor: Tensor) -> Operation | None:

@@ -1,5 +1,7 @@
 """Implanting, input shapes, renaming, importing and tidying."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -46,6 +48,12 @@ RESHAPES = {
     "merged": (lambda x, b: tf.reshape(tf.reshape(x, [b * 4, 6]), [b, 2, 12]), (4, 6)),
     "split again": (lambda x, b: tf.reshape(tf.reshape(x, [b * 4, 6]), [b, 4, 6]), (4, 6)),
     "time first": (lambda x, b: tf.reshape(tf.transpose(x, [1, 0, 2]), [4, b, 2, 3]), (4, 6)),
+    "blocks": (lambda x, b: tf.reshape(tf.concat([x, -x], 0), [2, b, 24]), (4, 6)),
+    "time first, merged": (
+        lambda x, b: tf.reshape(-tf.reshape(tf.transpose(x, [1, 0, 2]), [-1, 6]), [4, b, 6]),
+        (4, 6),
+    ),
+    "behind a 1": (lambda x, b: tf.reshape(x[None], [1, b, 24]), (4, 6)),
     "free length": (lambda x, b: tf.reshape(x, [b, -1, 3]), (None, 6)),
     "in a call": (
         lambda x, b: tf.function(lambda t: tf.reshape(t, [b, 24]), autograph=False)(x),
@@ -55,7 +63,7 @@ RESHAPES = {
 
 
 @pytest.mark.parametrize("case", RESHAPES)
-@pytest.mark.parametrize(("old", "new"), [(1, "batch"), (2, 5)])
+@pytest.mark.parametrize(("old", "new"), [(1, "batch"), (2, 5), (4, "batch")])
 def test_a_baked_batch_size_is_mended(case, old, new):
     reshape, rest = RESHAPES[case]
     graph, wanted = (built(lambda b=b: reshape(placeholder(b, *rest), b)) for b in (old, 5))
@@ -63,6 +71,32 @@ def test_a_baked_batch_size_is_mended(case, old, new):
     x = np.arange(120.0).reshape(5, 4, 6)
     np.testing.assert_array_equal(run(result, x=x), run(wanted, x=x), strict=True)
     assert not tg.check(result)
+
+
+def test_a_batch_that_fits_two_axes_gets_a_warning_only_if_it_was_1():
+    def rows(b):
+        return built(lambda: tf.reshape(tf.transpose(placeholder(b, 4, 6), [1, 0, 2]), [4, b * 6]))
+
+    with pytest.warns(Notice, match="'Reshape', the batch fits more than one axis"):
+        transforms.set_input_shapes(rows(1), {"x": [5, 4, 6]})
+    with warnings.catch_warnings(action="error", category=Notice):
+        result = transforms.set_input_shapes(rows(2), {"x": [5, 4, 6]})
+    assert result["y"].output().shape == (4, 30)
+
+
+@pytest.mark.parametrize(
+    "baked",
+    [
+        lambda x: tf.concat([x, tf.ones([2, 1])], 1),
+        lambda x: tf.reshape(tf.matmul(x, x, transpose_b=True), [2, 2, 1]),
+    ],
+)
+def test_a_freed_batch_that_stays_baked_in_gets_a_warning(baked):
+    with pytest.warns(Notice, match="do not fit"):
+        result = transforms.set_input_shapes(
+            built(lambda: baked(placeholder(2, 3))), {"x": ["n", 3]}
+        )
+    assert str(result["x"].output().shape) == "(n, 3)"
 
 
 def test_a_shape_that_does_not_fit_gets_a_warning():
