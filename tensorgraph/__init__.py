@@ -147,6 +147,8 @@ else:
         hint = errors.suggest(name, __all__) if not name.startswith("_") else ""
         if name in ("math", "linalg", "random", "debugging", "initializers", "compat"):
             hint = " Use the flat names, such as `tg.log`, `tg.norm` and `tg.random_normal`."
+        elif name in ("layers", "data", "summary", "estimator", "keras", "tables_initializer"):
+            hint = " It is not offered: see what differs from TF1 in docs/authoring.md."
         raise _UnknownOpError(f"tensorgraph has no {name!r}.{hint}")
 
     def __dir__() -> list[str]:

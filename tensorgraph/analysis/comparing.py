@@ -8,25 +8,33 @@ from numbers import Real
 
 from tensorgraph.analysis.differences import Difference, Differences
 from tensorgraph.analysis.matching import Matching, effective_attrs
+from tensorgraph.analysis.model_differences import in_models
 from tensorgraph.analysis.weight_differences import in_tensors
 from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Function, Graph, Operation
 from tensorgraph.graph.collector import collector_paused
 from tensorgraph.graph.graph import as_graph
+from tensorgraph.graph.model import Model
 from tensorgraph.values.attrs import Attr, Attrs, FunctionRef
 
 
 @collector_paused()
-def diff(a: Graph, b: Graph, *, tolerance: float = 0.0) -> Differences:
+def diff(a: Graph | Model, b: Graph | Model, *, tolerance: float = 0.0) -> Differences:
     """What changes from `a` to `b`. Node order, default attrs and stored shapes are ignored.
 
     A node or function with another name in the same place counts as renamed. Floating-point weights
-    that differ by at most `tolerance` are only noted.
+    that differ by at most `tolerance` are only noted. Of two models, it also compares the
+    values of the variables, the signatures and the assets.
     """
-    a, b = as_graph(a), as_graph(b)
+    old, new = (as_graph(each.graph if isinstance(each, Model) else each) for each in (a, b))
     if not isinstance(tolerance, Real) or not tolerance >= 0:
         raise DTypeError(f"`tolerance` must be a number that is 0 or more, but got {tolerance!r}.")
-    return Differences(_Comparison(a, b, tolerance).differences())
+    found = list(_Comparison(old, new, tolerance).differences())
+    if isinstance(a, Model) and isinstance(b, Model):
+        renames = [d for d in found if d.kind == "renamed" and not d.function]
+        origins = {d.node: d.detail.removeprefix("renamed from ") for d in renames}
+        found += in_models(a, b, origins, tolerance)
+    return Differences(found)
 
 
 class _Comparison:

@@ -9,7 +9,8 @@ class Difference(NamedTuple):
     """One way in which the second graph differs from the first."""
 
     kind: str
-    """`added`, `removed`, `renamed`, `op`, `inputs`, `device`, `attr`, `weights` or `version`."""
+    """`added`, `removed`, `renamed`, `op`, `inputs`, `device`, `attr`, `weights` or `version`;
+    between models also `signature` or `asset`."""
     node: str
     """The name in the second graph, or of a removed node in the first; empty for a function."""
     detail: str

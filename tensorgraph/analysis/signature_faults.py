@@ -122,12 +122,16 @@ def _is_given_by_callers(op: Operation, name: str) -> bool:
 
 
 def settled_attrs(op: Operation) -> dict[str, Attr]:
-    """The dtype and length attrs that a node lacks, as far as its inputs settle them."""
-    schema, given = op.schema, op.resolved.values
-    if schema is None or schema.inferred <= given.keys():
+    """The lacking dtype and length attrs, where the inputs settle them and no default fits."""
+    if op.schema is None or op.schema.inferred <= op.attrs.entries.keys():
         return {}
     settled = op.resolved.settled_by([tensor.dtype for tensor in op.inputs])
-    return {name: attr for name, attr in settled.items() if name not in given}
+    return {
+        name: attr
+        for name, attr in settled.items()
+        if name not in op.attrs and op.schema.defaults.get(name) != attr.value
+        if name in op.schema.attrs and not op.schema.attrs[name].objection(attr)
+    }
 
 
 def _input_faults(op: Operation) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import ast
 import json
 from collections.abc import Iterable
@@ -16,6 +17,12 @@ from tensorgraph.values.tensor_shape import TensorShape
 FILE_HELP = "a graph in any format, a model's folder, or - for stdin"
 FEED_HELP = "a value for an input: a JSON or Python literal, or a .npy file"
 SHAPE_HELP = "such as x=1,224,224,3 or x=batch,?,3"
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    """Which graph of a model to take, and which values."""
+    parser.add_argument("--checkpoint", metavar="PREFIX", help="(default: the model's own)")
+    parser.add_argument("--tags", help="the MetaGraph's, such as serve,gpu (default: serve)")
 
 
 def parse_feeds(arguments: Iterable[str] | None) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from tensorgraph.cli.arguments import (
     FEED_HELP,
     FILE_HELP,
     SHAPE_HELP,
+    add_model_arguments,
     parse_feeds,
     parse_inputs,
     read_arrays,
@@ -22,6 +23,7 @@ from tensorgraph.formats.models.loading import model_of, read_model_source
 from tensorgraph.formats.table import WRITABLE
 from tensorgraph.graph import Graph
 from tensorgraph.graph.model import Model
+from tensorgraph.graph.node_codec import split_index
 from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.signature import DEFAULT_SIGNATURE
 from tensorgraph.graph.traversal import all_operations
@@ -42,6 +44,8 @@ class Subject(NamedTuple):
     inputs: dict[str, TensorShape | None]
     # The names that the signature's input keys stand for.
     keys: dict[str, str]
+    # Those of `--value` and `--values` that are still to be implanted.
+    values: dict[str, Any]
 
     def by_name(self, given: dict[str, Any]) -> dict[str, Any]:
         """With a tensor's name in place of each key of the signature."""
@@ -70,6 +74,7 @@ def add_common_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--signature", default=DEFAULT_SIGNATURE, metavar="KEY", help="(default: %(default)s)"
     )
+    add_model_arguments(parser)
     parser.add_argument(
         "--to", metavar="FORMAT", help=f"{', '.join(WRITABLE)} (default: by the suffix of OUT)"
     )
@@ -96,20 +101,20 @@ def given_values(args: argparse.Namespace) -> dict[str, Any]:
 def read_subject(args: argparse.Namespace, *, needs_outputs: bool = True) -> Subject:
     """Read IN. A model with values is frozen, as a graph's file has no other place for them."""
     target_format(args.target, args.to)
-    inputs = parse_inputs(args.input)
+    inputs, values = parse_inputs(args.input), given_values(args) if "value" in args else {}
     with progress(f"Reading {args.source}"):
         source = read_model_source(args.source)
-        model = model_of(source)
+        model = model_of(source, args.tags, args.checkpoint)
     protect_model(source, args.target)
-    subject = Subject(model.graph, [], [], {}, input_names(model, args.signature))
-    subject = subject._replace(inputs=subject.by_name(inputs))
+    subject = Subject(model.graph, [], [], {}, input_names(model, args.signature), {})
+    subject = subject._replace(inputs=subject.by_name(inputs), values=subject.by_name(values))
     if needs_outputs or args.output or model.variables or model.assets:
         return _with_outputs(subject, model, args)
     return subject
 
 
 def _with_outputs(subject: Subject, model: Model, args: argparse.Namespace) -> Subject:
-    outputs, inputs = args.output, subject.inputs
+    outputs, inputs, values = args.output, subject.inputs, subject.values
     if not outputs and not model.signatures:
         outputs = [tensor.name for tensor in summarize(model.graph).outputs]
         if not outputs:
@@ -117,17 +122,28 @@ def _with_outputs(subject: Subject, model: Model, args: argparse.Namespace) -> S
         note(f"Outputs, as guessed: {listed(outputs)}. Name others with `--output`.")
     key, signature = chosen_signature(model, args.signature, outputs)
     if model.variables or model.assets:
+        # A flag may rule out a branch that writes variables, which could not be frozen.
+        flags = {n: v for n, v in values.items() if _is_flag(model.graph, n)}
+        values = {n: v for n, v in values.items() if n not in flags}
+        inputs = {n: shape for n, shape in inputs.items() if n not in flags}
         with progress("Freezing"):
             count = len(model.variables)
-            model = freeze(model, key, outputs, inputs=list(inputs), keep_devices=True)
-        note(f"Frozen first, as the model has {counted(count, 'variable')}.")
+            options: dict[str, Any] = {"values": flags or None, "keep_devices": True}
+            model = freeze(model, key, outputs, inputs=list(inputs), **options)
+        note(f"Frozen first, as the model has {counted(count, 'variable') if count else 'assets'}.")
         signature = model.signatures[key]
     names = [part.name for part in leaves(signature.outputs)]
     if not outputs:
         note(f"Outputs, from the signature {key!r}: {listed(names)}.")
     fed = [t.name for t in leaves(signature.inputs) if t.op.type not in PLACEHOLDERS]
     initializers = [op.name for op in model.initializers]
-    return Subject(model.graph, names, initializers, dict.fromkeys(fed) | inputs, subject.keys)
+    inputs = dict.fromkeys(fed) | inputs
+    return Subject(model.graph, names, initializers, inputs, subject.keys, values)
+
+
+def _is_flag(graph: Graph, name: str) -> bool:
+    node = split_index(name)[0]
+    return node in graph and graph[node].type in PLACEHOLDERS and graph[node].output().dtype.is_bool
 
 
 def extracted(subject: Subject) -> Graph:
@@ -149,7 +165,7 @@ def lacking_values(graph: Graph) -> str:
         return ""
     return (
         f"The graph has {counted(count, 'variable')} and no values. To make constants of them, "
-        "run `tensorgraph freeze --checkpoint PREFIX` first."
+        "give `--checkpoint PREFIX`."
     )
 
 

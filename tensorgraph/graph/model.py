@@ -124,8 +124,18 @@ class Model:
     def from_session(
         cls, session: Any, inputs: Any = None, outputs: Any = None, **options: Any
     ) -> Model:
-        """A model of a session's graph, with the values that its variables have now."""
+        """A model of a session's graph, with the values that its variables have now.
+
+        If the session was made of a model, that one's initializers and assets are the defaults.
+        """
+        if not hasattr(session, "run_signature"):
+            raise DTypeError(f"Expected a Session, but got {type(session).__name__}.")
+        source: Model | None = session._model
+        if source is not None:
+            options = {"initializers": source.initializers, "assets": source.assets} | options
         model = cls(session.graph, inputs, outputs, **options)
+        if source is not None:
+            model.saved_tables = source.saved_tables
         local = {variable.op for variable in model.graph.get_collection(GraphKeys.LOCAL_VARIABLES)}
         wanted = [op for op in variable_ops(model.graph) if op not in local]
         model.variables.update(session.run({op.name: _a_read(op) for op in wanted}))
@@ -240,9 +250,11 @@ def meant_key(model: Model, key: str) -> str:
 
 def signature_of(model: Model, key: str) -> Signature:
     """The signature of this key, or an error that lists the keys."""
-    if not isinstance(key, str) or key not in model.signatures:
+    if not isinstance(key, str):
+        raise DTypeError("A signature's key comes first, and is a string such as 'predict'.")
+    if key not in model.signatures:
         raise UnknownNameError(
-            f"The model has no signature {key!r}.{suggest(str(key), model.signatures)} "
+            f"The model has no signature {key!r}.{suggest(key, model.signatures)} "
             f"Its signatures are {listed(model.signatures)}."
         )
     return model.signatures[key]
@@ -254,10 +266,12 @@ def changed_values(model: Model) -> Mapping[str, Any]:
 
 
 def table_initializers(graph: Graph) -> list[Operation]:
-    """Those in the collection, or else the op that by its name runs them all."""
+    """Those in the collection, or else the ops that by their name run them all, in any scope."""
     listed = graph.get_collection(GraphKeys.TABLE_INITIALIZERS)
     ops = [own_operation(graph, item) for item in listed if isinstance(item, Tensor | Operation)]
-    return ops or ([graph[INIT_ALL_TABLES]] if INIT_ALL_TABLES in graph else [])
+    if not ops and INIT_ALL_TABLES in graph:
+        return [graph[INIT_ALL_TABLES]]
+    return ops or [op for op in graph if op.name.endswith(f"/{INIT_ALL_TABLES}")]
 
 
 def _variable(graph: Graph, name: str) -> Operation:

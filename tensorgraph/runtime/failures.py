@@ -16,6 +16,7 @@ from tensorgraph.errors import (
     suggest,
 )
 from tensorgraph.formats.checkpoint import read_checkpoint
+from tensorgraph.graph.model import INIT_ALL_TABLES
 from tensorgraph.runtime.feeds import MissingFeedError
 from tensorgraph.runtime.plan import Plan
 from tensorgraph.values.arrays import Array
@@ -37,6 +38,11 @@ def reworded(error: OpError, plan: Plan, fed: Sequence[Array]) -> OpError | None
             f"The variable {unset[1]!r} is uninitialized. Run its initializer first, such as "
             "`tg.global_variables_initializer()`, or `--init NAME` on the command line. "
             "For a model's saved values, open it with `tg.load_model`."
+        )
+    if isinstance(error, FailedPreconditionError) and "Table not initialized" in text:
+        return FailedPreconditionError(
+            "Table not initialized. Run the op that loads it first, such as "
+            f"{INIT_ALL_TABLES!r}, or `--init NAME` on the command line."
         )
     if isinstance(error, NotFoundError) and (absent := re.search(_NOT_STORED, text)):
         return _with_stored_keys(absent[1], fed)

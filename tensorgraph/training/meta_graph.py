@@ -1,4 +1,4 @@
-"""Writing a graph and its collections as a MetaGraph."""
+"""A graph's collections in a MetaGraph: writing them, and reading those of variables."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from tensorgraph.errors import LimitError, Notice
+from tensorgraph.errors import LimitError, Notice, UnknownNameError
 from tensorgraph.graph import Graph, Operation, TensorLike, encode_graph
 from tensorgraph.graph.collections import GraphKeys
+from tensorgraph.graph.signature import own_operation
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import CollectionDef, MetaGraphDef, VariableDef
 from tensorgraph.proto.wire import Buffer
@@ -44,10 +45,11 @@ def write_collections(meta: MetaGraphDef, graph: Graph, keys: Iterable[str]) -> 
                 stacklevel=4,
             )
         elif items and key in VARIABLE_COLLECTIONS and collection.HasField("bytes_list"):
-            # Those that a loaded file lists are not in the graph's collection.
+            # A loaded file may list more, such as ref variables, and say more of each.
+            known = {each.variable_name for each in variable_defs(meta, key)}
+            added = zip(items, collection.bytes_list.value)
             listed = meta.collection_def[key].bytes_list.value
-            known = set(listed)
-            listed.extend(item for item in collection.bytes_list.value if item not in known)
+            listed.extend(encoded for item, encoded in added if item.name not in known)
         elif items:
             meta.collection_def[key].CopyFrom(collection)
         elif key in meta.collection_def and not meta.collection_def[key].bytes_list.value:
@@ -83,6 +85,37 @@ def _variable_def(variable: Variable) -> VariableDef:
         is_resource=True,
         trainable=variable.trainable,
     )
+
+
+def variable_defs(meta: MetaGraphDef, key: str) -> list[VariableDef]:
+    """The variables that a collection lists."""
+    values = meta.collection_def[key].bytes_list.value if key in meta.collection_def else []
+    return [wire.parse(VariableDef, value) for value in values]
+
+
+def read_variables(meta: MetaGraphDef, graph: Graph) -> None:
+    """Put the resource variables that a MetaGraph lists into the graph's collections."""
+    trainable = {each.variable_name for each in variable_defs(meta, GraphKeys.TRAINABLE_VARIABLES)}
+    variables: dict[str, Variable | None] = {}
+    for key in VARIABLE_COLLECTIONS:
+        for described in variable_defs(meta, key):
+            name = described.variable_name
+            if name not in variables:
+                variables[name] = _described_variable(described, graph)
+            if (variable := variables[name]) is not None:
+                variable.trainable = name in trainable
+                graph.add_to_collection(key, variable)
+
+
+def _described_variable(described: VariableDef, graph: Graph) -> Variable | None:
+    try:
+        handle = graph.get_tensor_by_name(described.variable_name)
+        value = graph.get_tensor_by_name(described.snapshot_name)
+        initializer = own_operation(graph, described.initializer_name)
+    except UnknownNameError:
+        return None
+    is_sound = handle.op.type == "VarHandleOp" and len(initializer.inputs) == 2
+    return Variable._of_nodes(handle, value, initializer) if is_sound else None
 
 
 def encode_meta_graph(meta: MetaGraphDef, graph: Graph) -> list[Buffer]:

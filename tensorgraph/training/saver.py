@@ -162,7 +162,7 @@ def _prefix(path: PathLike) -> str:
 
 
 def _default_variables(graph: Graph) -> list[Operation]:
-    """The global ones, and those that were loaded, which are in no collection."""
+    """The global ones, and the loaded ones that are in no collection."""
     others = [*made_variables(graph), *graph.get_collection(GraphKeys.LOCAL_VARIABLES)]
     known = set(map(as_operation, others))
     loaded = [op for op in variable_ops(graph) if op not in known]

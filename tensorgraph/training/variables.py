@@ -107,14 +107,20 @@ class Variable(TensorLike):
                 f"{op.name!r} is a {op.type}, and not a resource variable. To train it, make a "
                 "`tg.Variable` of its value and put that in its place with `graph.rewire`."
             )
-        self = cls.__new__(cls)
-        self.handle, self.trainable, self.constraint = op.output(), True, None
         with at_top_level(op.graph):
-            self._value = self.read_value(f"{op.name}/Read/ReadVariableOp/")
-            self.initializer = _initializer_of(self.handle) or build_op(
-                "AssignVariableOp", self.handle, self._value, name=f"{op.name}/Assign/"
+            name, dtype = f"{op.name}/Read/ReadVariableOp/", stored(op.output().fact).dtype
+            value = build("ReadVariableOp", op.output(), dtype=dtype, name=name)
+            initializer = _initializer_of(op.output()) or build_op(
+                "AssignVariableOp", op.output(), value, name=f"{op.name}/Assign/"
             )
-        self.initial_value = self.initializer.inputs[1]
+        return cls._of_nodes(op.output(), value, initializer)
+
+    @classmethod
+    def _of_nodes(cls, handle: Tensor, value: Tensor, initializer: Operation) -> Variable:
+        """A variable whose nodes are all there."""
+        self = cls.__new__(cls)
+        self.handle, self._value, self.initializer = handle, value, initializer
+        self.initial_value, self.trainable, self.constraint = initializer.inputs[1], True, None
         return self
 
     @property

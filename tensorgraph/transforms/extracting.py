@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
-from tensorgraph.errors import GraphError
+from tensorgraph.errors import GraphError, Notice, listed
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.traversal import reachable
+from tensorgraph.graph.model import table_initializers
+from tensorgraph.graph.op_types import VARIABLE_OPS
+from tensorgraph.graph.traversal import ancestors, reachable
 from tensorgraph.transforms.editing import (
     Inputs,
     Names,
@@ -59,10 +62,25 @@ def cut_out(graph: Graph, outputs: Names, inputs: Inputs = ()) -> list[Operation
         ]
         _cut(graph, cut, uncut)
     kept = find_ops(graph, [*wanted, *fed])
+    _note_lost_loads(graph, kept)
     prune(graph, kept)
     prune_functions(graph)
     reshape_inputs(graph, given_shapes(inputs))
     return kept
+
+
+def _note_lost_loads(graph: Graph, kept: list[Operation]) -> None:
+    if loads := table_initializers(graph):
+        needed = ancestors(kept)
+        lost = [op for op in loads if op not in needed]
+        shared = (op for op in ancestors(lost) if op in needed and op.type not in VARIABLE_OPS)
+        if any(t.is_ref or t.dtype is dtypes.resource for op in shared for t in op.outputs):
+            warnings.warn(
+                "The outputs use tables, which would stay empty. "
+                f"Name {listed(op.name for op in lost)} among the outputs too.",
+                Notice,
+                stacklevel=5,
+            )
 
 
 def given_shapes(inputs: Inputs) -> dict[str, ShapeLike]:

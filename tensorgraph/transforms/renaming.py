@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from typing import Any
 
-from tensorgraph.errors import GraphError, listed
+from tensorgraph.errors import DTypeError, GraphError, listed
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.callees import redirect_calls
 from tensorgraph.graph.collector import collector_paused
@@ -25,6 +25,8 @@ def rename(graph: Graph, names: Mapping[Any, str]) -> Graph:
 
     A key that ends in `/` is a scope, and renames all that is within it.
     """
+    if not isinstance(names, Mapping):
+        raise DTypeError(f"Expected new names by the old ones, but got {type(names).__name__}.")
     graph = copy_of(graph)
     scopes = {old: new for old, new in names.items() if isinstance(old, str) and old.endswith("/")}
     new_names = _moved_scopes(graph, scopes) if scopes else {}

@@ -38,3 +38,13 @@ def test_an_input_is_not_replaced_by_less(tmp_path):
     assert main(["repair", folder, str(model)]) == 2
     assert main(["diff", folder, str(graph), "--draw", str(graph)]) == 2
     assert (model.read_bytes(), graph.read_bytes()) == before
+
+
+def test_repair_sets_an_attr_whose_default_does_not_fit_and_none_that_the_op_refuses():
+    graph = tg.Graph()
+    graph.add("Placeholder", attrs={"dtype": tg.float64}, name="x")
+    graph.add("Neg", [graph.add("LeakyRelu", ["x"], name="a").output()], name="y")
+    mended = tg.transforms.repair(graph)
+    assert not tg.check(mended) and mended["y"].attrs["T"] is tg.float64
+    graph.add("AddN", name="empty")
+    assert "N" not in tg.transforms.repair(graph)["empty"].attrs

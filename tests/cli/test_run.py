@@ -39,7 +39,7 @@ def test_results_are_printed(capsys):
 
 def test_the_likeliest_output_is_the_default(capsys):
     status, out, err = run(capsys, "graph.pb", "--feed", "x=[[1,1]]")
-    assert (status, out) == (0, "total:0: float32 (1,)\n[0.]\n")
+    assert (status, out) == (0, "total: float32 (1,)\n[0.]\n")
     assert "likeliest" in err
 
 

@@ -1,7 +1,7 @@
 """Compare two graphs: structure, attrs, functions and weights.
 
-Node order and default attrs are ignored, and renames are recognized. The exit status is 1 if the
-graphs differ.
+Node order and default attrs are ignored, and renames are recognized. Of two models, the values of
+the variables, the signatures and the assets count too. The exit status is 1 if they differ.
 """
 
 from __future__ import annotations
@@ -9,12 +9,10 @@ from __future__ import annotations
 import argparse
 import json
 import math
-from collections.abc import Iterator, Mapping
 
 from tensorgraph.analysis.comparing import diff
-from tensorgraph.analysis.differences import Difference, Differences
+from tensorgraph.analysis.differences import Difference
 from tensorgraph.analysis.overlaying import overlay
-from tensorgraph.analysis.weight_differences import in_tensors
 from tensorgraph.cli.arguments import FILE_HELP
 from tensorgraph.cli.targets import protect_from_drawing
 from tensorgraph.cli.terminal import counted, note, progress, say
@@ -23,8 +21,7 @@ from tensorgraph.formats.draw import draw
 from tensorgraph.formats.models.loading import model_of, read_model_source
 from tensorgraph.formats.source import Source
 from tensorgraph.graph import Graph
-from tensorgraph.values.arrays import Array
-from tensorgraph.values.tensors import TensorValue
+from tensorgraph.graph.model import Model
 
 EXAMPLE = """
 tensorgraph diff old.pb new.pb --tolerance 1e-6
@@ -49,13 +46,10 @@ def run(args: argparse.Namespace) -> int:
         sources = read_model_source(args.a), read_model_source(args.b)
         for source in sources if args.draw else ():
             protect_from_drawing(source, args.draw)
-        (a, old), (b, new) = map(_graph_and_values, sources)
+        a, b = map(_subject, sources)
         differences = diff(a, b, tolerance=args.tolerance)
-        differences = Differences(
-            [*differences, *_in_values(old, new, differences, args.tolerance)]
-        )
         if args.draw:
-            both, marks = overlay(a, b, differences)
+            both, marks = overlay(_graph(a), _graph(b), differences)
             draw(both, args.draw, marks=marks)
     if args.json:
         say(json.dumps(list(map(_plain, differences)), indent=2))
@@ -68,26 +62,17 @@ def run(args: argparse.Namespace) -> int:
     return int(bool(differences))
 
 
-def _graph_and_values(source: Source) -> tuple[Graph, Mapping[str, Array]]:
+def _subject(source: Source) -> Graph | Model:
     if source.meta_graphs():
         try:
-            model = model_of(source)
-            return model.graph, model.variables
+            return model_of(source)
         except Error as error:
-            note(f"note: The values of variables are not compared. {error}")
-    return source.graph(), {}
+            note(f"note: Values, signatures and assets are not compared. {error}")
+    return source.graph()
 
 
-def _in_values(
-    old: Mapping[str, Array], new: Mapping[str, Array], known: Differences, tolerance: float
-) -> Iterator[Difference]:
-    """In the variables that both models have, one at a time."""
-    renames = [d for d in known if d.kind == "renamed" and not d.function]
-    origins = {d.node: d.detail.removeprefix("renamed from ") for d in renames}
-    for name in new:
-        if (origin := origins.get(name, name)) in old:
-            mine, theirs = (TensorValue.of(v, copy=False) for v in (old[origin], new[name]))
-            yield from in_tensors(name, "value", mine, theirs, tolerance)
+def _graph(subject: Graph | Model) -> Graph:
+    return subject.graph if isinstance(subject, Model) else subject
 
 
 def _plain(difference: Difference) -> dict[str, object]:

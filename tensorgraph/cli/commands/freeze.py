@@ -8,7 +8,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from tensorgraph.cli.arguments import SHAPE_HELP, parse_inputs
+from tensorgraph.cli import surgery
+from tensorgraph.cli.arguments import SHAPE_HELP, add_model_arguments, parse_inputs
 from tensorgraph.cli.targets import protect_model, target_format
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error
@@ -46,8 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME[=SHAPE]",
         help=f"a tensor to feed, perhaps with a new shape, {SHAPE_HELP}",
     )
-    parser.add_argument("--checkpoint", metavar="PREFIX", help="(default: the model's own)")
-    parser.add_argument("--tags", help="the MetaGraph's, such as serve,gpu (default: serve)")
+    surgery.add_value_arguments(parser)
+    add_model_arguments(parser)
     parser.add_argument("--keep-devices", action="store_true", help="keep the nodes' placements")
     parser.add_argument(
         "--to",
@@ -67,7 +68,8 @@ def run(args: argparse.Namespace) -> None:
         protect_model(source, args.target)
         model = model_of(source, args.tags, args.checkpoint)
         options = {"inputs": parse_inputs(args.input), "keep_devices": args.keep_devices}
-        frozen = freeze(model, args.signature, args.output, **options)
+        values = surgery.given_values(args) or None
+        frozen = freeze(model, args.signature, args.output, values=values, **options)
     if format == _SAVED_MODEL:
         save_model(frozen, args.target)
     else:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import reduce
@@ -17,7 +18,7 @@ from tensorgraph.analysis import summarize
 from tensorgraph.analysis.costs import Cost, costs_by_scope
 from tensorgraph.cli.arguments import FILE_HELP, SHAPE_HELP, parse_inputs
 from tensorgraph.cli.terminal import counted, progress, say, say_table
-from tensorgraph.errors import Error, GraphError
+from tensorgraph.errors import Error, GraphError, Notice
 from tensorgraph.formats.models.loading import read_model_source
 from tensorgraph.formats.models.meta_graphs import choose, meta_graphs
 from tensorgraph.graph import Graph, Tensor
@@ -71,8 +72,11 @@ def _report(args: argparse.Namespace) -> dict[str, Any]:
     shapes = parse_inputs(args.input)
     if None in shapes.values():
         raise Error("Give each --input a shape, as in --input images=1,224,224,3.")
-    graph = set_input_shapes(graph, shapes) if shapes else graph
-    summary, model = summarize(graph), meta.describe() if meta else {"tags": [], "signatures": {}}
+    model = meta.describe() if meta else {"tags": [], "signatures": {}}
+    if shapes:
+        keyed = {k: row["name"] for k, row in _main_side(model["signatures"], "inputs").items()}
+        graph = set_input_shapes(graph, {keyed.get(k, k): shape for k, shape in shapes.items()})
+    summary = summarize(graph)
     inputs, outputs = (_signed(graph, model["signatures"], side) for side in ("inputs", "outputs"))
     return {
         "kind": source.kind,
@@ -91,10 +95,14 @@ def _report(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def _signed(graph: Graph, signatures: Mapping[str, Any], side: str) -> list[Tensor]:
+def _main_side(signatures: Mapping[str, Any], side: str) -> dict[str, Any]:
     """The inputs or outputs of the default signature, or else of the first."""
     chosen: Any = signatures.get(DEFAULT_SIGNATURE) or next(iter(signatures.values()), {side: {}})
-    rows = [row for row in chosen[side].values() if row["op"] in graph]
+    return dict(chosen[side])
+
+
+def _signed(graph: Graph, signatures: Mapping[str, Any], side: str) -> list[Tensor]:
+    rows = [row for row in _main_side(signatures, side).values() if row["op"] in graph]
     return [graph[row["op"]].output(row["index"]) for row in rows if graph[row["op"]].outputs]
 
 
@@ -102,7 +110,7 @@ def _costs(graph: Graph, outputs: list[Tensor], depth: int) -> dict[str, Any]:
     names = [tensor.name for tensor in outputs]
     if graph.functions and names:
         # Once inlined, a function's body has the shapes of each call.
-        with suppress(GraphError):
+        with suppress(GraphError), warnings.catch_warnings(action="ignore", category=Notice):
             inlined = inline_functions(extract(graph, names))
             graph, outputs = inlined, list(map(inlined.get_tensor_by_name, names))
     costs = costs_by_scope(graph, outputs, depth)

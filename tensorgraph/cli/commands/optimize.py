@@ -48,13 +48,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    values, feeds = surgery.given_values(args), parse_feeds(args.feed)
+    feeds = parse_feeds(args.feed)
     if feeds and not args.verify:
         raise Error("`--feed` gives the inputs for `--verify`. To bind an input, use `--value`.")
     if args.verify:
         library_info()  # Without the library, fail before the work.
     subject = surgery.read_subject(args)
-    values, feeds = subject.by_name(values), subject.by_name(feeds)
+    values, feeds = subject.values, subject.by_name(feeds)
     lines: list[str] = []
     before = surgery.extracted(subject)
     with progress("Optimizing"):

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from tensorgraph.analysis import summarize
-from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, parse_feeds
+from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, add_model_arguments, parse_feeds
 from tensorgraph.cli.targets import protect_from_drawing
 from tensorgraph.cli.terminal import note, progress, say
 from tensorgraph.errors import Error
@@ -47,9 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     choice("--signature", metavar="KEY", help="run this signature, with feeds by its keys")
     add("-o", "--save", metavar="OUT.npz", help="save the results for numpy.load")
     add("--init", metavar="NAME", action=many, help="an op to run first, such as an initializer")
-    add("--tags", help="which of a model's graphs to take, as in serve,gpu")
-    add("--checkpoint", metavar="PREFIX", help="take the variables' values from here")
-
+    add_model_arguments(parser)
     add = parser.add_argument_group("the session").add_argument
     add("--timeout", metavar="SECONDS", type=float, help="give up on a run after this long")
     add("--xla", action="store_true", help="compile with XLA")
@@ -125,15 +123,20 @@ def _request(
 ) -> tuple[dict[str, Any], dict[Any, Any], Signature]:
     """The fetches by the names that their results get, the feeds, and the signature if any."""
     if args.fetch:
-        return {name: own_element(model.graph, name) for name in args.fetch}, values, _NO_SIGNATURE
+        known = model.signatures.get(meant_key(model, DEFAULT_SIGNATURE), _NO_SIGNATURE)
+        graph = model.graph
+        # The keys of the signature serve as names where no node has them.
+        inputs, outputs = ({k: v for k, v in side.items() if k not in graph} for side in known[:2])
+        fetches = {n: outputs[n] if n in outputs else own_element(graph, n) for n in args.fetch}
+        return fetches, {inputs.get(name, name): value for name, value in values.items()}, known
     if args.signature or model.signatures:
         key = meant_key(model, args.signature or DEFAULT_SIGNATURE)
         return *signature_run(model, key, values), model.signatures[key]
-    outputs = summarize(model.graph).outputs
-    if not outputs:
+    likely = summarize(model.graph).outputs
+    if not likely:
         raise Error("The graph has no likely output. Name what to run with --fetch.")
-    note(f"note: Fetching {outputs[0].name!r}, the likeliest output. Name others with --fetch.")
-    return {outputs[0].name: outputs[0]}, values, _NO_SIGNATURE
+    note(f"note: Fetching {likely[0].name!r}, the likeliest output. Name others with --fetch.")
+    return {likely[0].name.removesuffix(":0"): likely[0]}, values, _NO_SIGNATURE
 
 
 def _arrays(results: dict[str, Any]) -> Iterator[tuple[str, Array]]:

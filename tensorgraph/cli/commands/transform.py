@@ -15,7 +15,8 @@
   write_shapes            store inferred shapes, for Netron and TensorBoard
   clear_devices, sort_operations, strip_default_attrs, add_default_attrs, repair
 
-Without --output, every end of the graph is kept. A model with variables is frozen first.
+Without --output, every end of a bare graph is kept. A model with variables is frozen first, for its
+signature or its likeliest outputs.
 """
 
 from __future__ import annotations
@@ -29,6 +30,7 @@ from tensorgraph.cli.surgery import Subject
 from tensorgraph.cli.terminal import note
 from tensorgraph.errors import Error, suggest
 from tensorgraph.graph import Graph
+from tensorgraph.graph.node_codec import split_index
 from tensorgraph.transforms.editing import find_ops
 
 EXAMPLE = """
@@ -80,9 +82,7 @@ _STEPS: dict[str, _Step] = {
     },
     "add_prefix": lambda s, args: transforms.add_prefix(s.graph, args.prefix),
     "extract": lambda s, _: surgery.extracted(s),
-    "implant_constants": lambda s, a: transforms.implant_constants(
-        s.graph, s.by_name(surgery.given_values(a))
-    ),
+    "implant_constants": lambda s, _: transforms.implant_constants(s.graph, s.values),
     "inline_functions": lambda s, _: transforms.inline_functions(s.graph, report=note),
     "rename": lambda s, args: transforms.rename(s.graph, _renames(args)),
     "repair": lambda s, _: transforms.repair(s.graph, report=note),
@@ -147,4 +147,7 @@ def _followed(subject: Subject, renamed: Graph) -> Subject:
     inputs = {new(name): shape for name, shape in subject.inputs.items()}
     keys = {k: new(n) for k, n in subject.keys.items() if n.rpartition(":")[0] in subject.graph}
     outputs, initializers = [*map(new, subject.outputs)], [*map(new, subject.initializers)]
-    return Subject(renamed, outputs, initializers, inputs, keys)
+    # A value may go by the old name of its node, or by the new one.
+    known = {n: new(n) for n in subject.values if split_index(n)[0] in subject.graph}
+    values = {known.get(name, name): value for name, value in subject.values.items()}
+    return Subject(renamed, outputs, initializers, inputs, keys, values)

@@ -6,6 +6,7 @@ import argparse
 import os
 from typing import Any
 
+from tensorgraph.cli.arguments import add_model_arguments
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error
 from tensorgraph.formats import load
@@ -26,8 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--constants", action="store_true", help="take the constants, even if there are variables"
     )
-    parser.add_argument("--checkpoint", metavar="PREFIX", help="(default: the model's own)")
-    parser.add_argument("--tags", help="the MetaGraph's, such as serve,gpu (default: serve)")
+    add_model_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:

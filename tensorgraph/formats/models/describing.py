@@ -7,7 +7,6 @@ from typing import Any
 
 from tensorgraph.errors import GraphError, UnknownNameError
 from tensorgraph.formats.models import members
-from tensorgraph.formats.models.matching import variable_defs
 from tensorgraph.formats.models.meta_graphs import leaf_infos
 from tensorgraph.formats.models.origin import container_of, outline
 from tensorgraph.graph import Graph, Operation, Tensor
@@ -25,7 +24,7 @@ from tensorgraph.proto.model_pb2 import (
     VariableDef,
     WhileContextDef,
 )
-from tensorgraph.training.meta_graph import VARIABLE_COLLECTIONS, write_collections
+from tensorgraph.training.meta_graph import VARIABLE_COLLECTIONS, variable_defs, write_collections
 from tensorgraph.training.saver import add_saver
 from tensorgraph.values import dtypes
 from tensorgraph.values.tensor_shape import TensorShape
@@ -52,7 +51,7 @@ def describe(meta: MetaGraphDef, model: Model, graph: Graph, files: Mapping[str,
         meta.meta_info_def.tags[:] = as_tags(model.tags)
     # A host does not load tables unless a main op says so, as a `.meta` file has no need to.
     if ("initializers",) in changed or not (origin and origin.is_saved_model):
-        _write_initializers(meta, graph, initializers)
+        write_initializers(meta, graph, initializers)
     # The assets of a `.meta` file are copied one by one, and may get other names.
     stored = {asset.tensor_info.name: asset.filename for asset in members.asset_defs(meta)}
     if ("assets",) in changed or not files.items() <= stored.items():
@@ -97,7 +96,8 @@ def _write_entry(info: TensorInfo, entry: Any) -> None:
             info.tensor_shape.unknown_rank = True
 
 
-def _write_initializers(meta: MetaGraphDef, graph: Graph, ops: list[Operation]) -> None:
+def write_initializers(meta: MetaGraphDef, graph: Graph, ops: list[Operation]) -> None:
+    """Name one main op that runs them all, in the way that every loader knows."""
     meta.signature_def.pop(members.INIT_SIGNATURE, None)
     for key in members.INIT_COLLECTIONS:
         meta.collection_def.pop(key, None)

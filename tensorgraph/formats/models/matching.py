@@ -17,7 +17,8 @@ from tensorgraph.graph.op_types import ASSIGNMENTS, VARIABLE_OPS
 from tensorgraph.graph.variables import declared, sharing, variable_ops
 from tensorgraph.proto import wire
 from tensorgraph.proto.checkpoint_pb2 import TrackableObjectGraph
-from tensorgraph.proto.model_pb2 import MetaGraphDef, VariableDef
+from tensorgraph.proto.model_pb2 import MetaGraphDef
+from tensorgraph.training.meta_graph import variable_defs
 from tensorgraph.values.arrays import Array
 
 OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
@@ -126,12 +127,6 @@ def saved_tables(restored: Restoration, checkpoint: Checkpoint) -> list[SavedTab
         SavedTable(name, *(partial(read_part, checkpoint, *place) for place in places))
         for name, places in restored.tables.items()
     ]
-
-
-def variable_defs(meta: MetaGraphDef, key: str) -> list[VariableDef]:
-    """The variables that a collection lists."""
-    values = meta.collection_def[key].bytes_list.value if key in meta.collection_def else []
-    return [wire.parse(VariableDef, value) for value in values]
 
 
 def _declared_parts(meta: MetaGraphDef) -> dict[str, list[Saved]]:

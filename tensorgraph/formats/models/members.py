@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tensorgraph.errors import Notice, UnknownNameError
+from tensorgraph.errors import FormatError, Notice, UnknownNameError
 from tensorgraph.files import inside
 from tensorgraph.formats.models.meta_graphs import MetaGraph, leaf_infos
 from tensorgraph.graph import Graph, Operation, Tensor
@@ -25,6 +25,7 @@ from tensorgraph.graph.signature import (
 from tensorgraph.graph.traversal import ancestors
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import AssetFileDef, MetaGraphDef, TensorInfo
+from tensorgraph.training.meta_graph import read_variables
 
 INIT_SIGNATURE = "__saved_model_init_op"
 # In the order in which a host looks for them.
@@ -55,7 +56,9 @@ def _entry(info: TensorInfo, find: Callable[[str], Any]) -> Any:
 
 
 def read_collections(graph: Graph, meta: MetaGraphDef) -> None:
-    """Give the graph the collections of tensors, operations and numbers."""
+    """Give the graph the collections of variables, tensors, operations and numbers."""
+    with suppress(FormatError):  # A collection may hold any bytes.
+        read_variables(meta, graph)
     for key in sorted(meta.collection_def):
         collection = meta.collection_def[key]
         items: list[Any] = [*collection.int64_list.value, *collection.float_list.value]

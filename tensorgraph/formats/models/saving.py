@@ -16,9 +16,10 @@ from tensorgraph.formats.checkpoint.finding import SAVED_MODEL_PREFIX
 from tensorgraph.formats.checkpoint.reading import files_of, records_of
 from tensorgraph.formats.checkpoint.writing import records_for, write_records
 from tensorgraph.formats.limits import check_message_size
-from tensorgraph.formats.models import assets, describing, folders
+from tensorgraph.formats.models import assets, describing, folders, members
 from tensorgraph.formats.models.loading import load_model, restore_op
 from tensorgraph.formats.models.matching import StoredValues, restoration
+from tensorgraph.formats.models.object_graphs import outdated_signatures
 from tensorgraph.formats.models.origin import Origin, container_of
 from tensorgraph.formats.source import path_text
 from tensorgraph.graph import Graph, Operation, encode_graph
@@ -57,6 +58,12 @@ def save_model(model: Model, folder: PathLike) -> None:
         _check_values(model, graph, restore_op(graph, meta) if keeps_saver else None)
     if not keeps_saver:
         _replace_saver(meta, model, valued)
+    elif origin and meta.HasField("object_graph_def") and (is_edited or meta != origin.fields):
+        _review_object_graph(meta, graph, model, origin)
+    if members.INIT_SIGNATURE in meta.signature_def and _lost_objects(meta, origin):
+        # Without the objects, TensorFlow 2 would take this signature for one that users call.
+        initializers = [own_operation(graph, op) for op in model.initializers]
+        describing.write_initializers(meta, graph, initializers)
     is_same = (
         origin is not None and origin.is_saved_model and not is_edited and meta == origin.fields
     )
@@ -152,6 +159,29 @@ def _replace_saver(meta: MetaGraphDef, model: Model, valued: list[Operation]) ->
     meta.ClearField("saver_def")
     if valued:
         describing.write_saver(meta, valued)
+
+
+def _lost_objects(meta: MetaGraphDef, origin: Origin | None) -> bool:
+    had_them = origin is not None and origin.fields.HasField("object_graph_def")
+    return had_them and not meta.HasField("object_graph_def")
+
+
+def _review_object_graph(meta: MetaGraphDef, graph: Graph, model: Model, origin: Origin) -> None:
+    if changed := outdated_signatures(graph, model.signatures, origin):
+        meta.ClearField("object_graph_def")
+        warnings.warn(
+            f"The signatures {listed(changed)} have changed, so the model loses its object graph. "
+            "With that, `tf.saved_model.load` would go on giving the former results.",
+            Notice,
+            stacklevel=3,
+        )
+    elif added := [key for key in model.signatures if key not in origin.fields.signature_def]:
+        warnings.warn(
+            f"The new signatures {listed(added)} serve TensorFlow Serving and the C API. "
+            "`tf.saved_model.load` goes by the model's object graph, and will not list them.",
+            Notice,
+            stacklevel=3,
+        )
 
 
 def _encode(meta: MetaGraphDef, graph: Graph, origin: Origin | None) -> list[Buffer]:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from tensorgraph.errors import GraphError, LimitError, Notice, UnknownNameError, listed
+from tensorgraph.errors import DTypeError, GraphError, LimitError, Notice, UnknownNameError, listed
 from tensorgraph.formats.models.loading import absence
 from tensorgraph.graph import Graph, Operation, Tensor, encode_graph
 from tensorgraph.graph.collector import collector_paused
@@ -16,6 +16,7 @@ from tensorgraph.graph.signature import DEFAULT_SIGNATURE, Signature, own_operat
 from tensorgraph.graph.traversal import all_graphs, all_operations, ancestors
 from tensorgraph.graph.variables import declared, sharing, variable_ops
 from tensorgraph.proto import wire
+from tensorgraph.transforms.branches import remove_dead_branches
 from tensorgraph.transforms.editing import Inputs, Names, find_ops, names_of, prune, prune_functions
 from tensorgraph.transforms.extracting import cut_out, given_shapes
 from tensorgraph.transforms.freezing import startup
@@ -26,6 +27,7 @@ from tensorgraph.transforms.freezing.signatures import (
     name_outputs,
 )
 from tensorgraph.transforms.handles import replace_variables
+from tensorgraph.transforms.implanting import implant_constants
 from tensorgraph.transforms.inlining import inline_everywhere
 from tensorgraph.transforms.input_shapes import reshape_inputs
 from tensorgraph.transforms.stored_shapes import forget_shapes
@@ -43,6 +45,7 @@ def freeze(
     outputs: Names | Mapping[str, Any] | None = None,
     *,
     inputs: Inputs = (),
+    values: Mapping[Any, Any] | None = None,
     keep_devices: bool = False,
 ) -> Model:
     """A model of just what one signature needs, with constants in place of its variables.
@@ -53,6 +56,8 @@ def freeze(
     Args:
         outputs: In place of the signature's: some of its keys, tensors, or a dict of them by key.
         inputs: More tensors to turn into placeholders, or a dict from inputs to their new shapes.
+        values: Constants for placeholders, such as `{"training": False}`. The branches that they
+            rule out go first, so it does not matter if those write variables.
         keep_devices: Keep the placements, which are mostly those of the machines that trained it.
     """
     model = as_model(model)
@@ -60,9 +65,11 @@ def freeze(
     graph = model.graph.copy()
     for name in graph.get_all_collection_keys():
         graph.get_collection_ref(name).clear()
-    assets = startup.bind_assets(graph, model)
     by_key = input_names(model, key)
     named = [by_key.get(name, name) for name in names_of(inputs)]
+    if values is not None:
+        graph, chosen = _bound(graph, model, chosen, named, values, by_key)
+    assets = startup.bind_assets(graph, model)
     chosen = _cut(graph, model, chosen, named)
     inline_everywhere(graph)
     results = [own_operation(graph, part) for part in leaves(chosen.outputs)]
@@ -71,16 +78,16 @@ def freeze(
     initializers = [own_operation(graph, op) for op in model.initializers]
     startup.drop_unused_seeds(graph, results)
     assigned = startup.disarm(graph, results, initializers)
-    values = _Values(model, assigned)
-    values.take_initial_values(graph)
+    stored = _Values(model, assigned)
+    stored.take_initial_values(graph)
     for body in all_graphs(graph):
         startup.drop_idle_waits(body)
     loads = startup.needed_loads(graph, results, initializers, model.saved_tables)
     prune(graph, [*results, *fed, *loads])
     prune_functions(graph)
-    values.check(graph)
-    replace_variables(graph, values.of)
-    forget_shapes(values.resized)
+    stored.check(graph)
+    replace_variables(graph, stored.of)
+    forget_shapes(stored.resized)
     shapes = {by_key.get(name, name): shape for name, shape in given_shapes(inputs).items()}
     reshape_inputs(graph, shapes)
 
@@ -98,12 +105,34 @@ def freeze(
     return frozen
 
 
+def _wanted(graph: Graph, model: Model, chosen: Signature) -> list[Any]:
+    tables = [table.name for table in model.saved_tables if table.name in graph]
+    return [*leaves(chosen.outputs), *leaves(chosen.inputs), *model.initializers, *tables]
+
+
+def _bound(
+    graph: Graph,
+    model: Model,
+    chosen: Signature,
+    named: list[str],
+    values: Mapping[Any, Any],
+    by_key: Mapping[str, str],
+) -> tuple[Graph, Signature]:
+    """With constants for these inputs, and without the branches that are then never taken."""
+    if not isinstance(values, Mapping):
+        raise DTypeError(f"Expected values by placeholder, but got {type(values).__name__}.")
+    values = {by_key.get(name, name): value for name, value in values.items()}
+    bound = {op.name for op in find_ops(graph, list(values))}
+    free = {k: e for k, e in chosen.inputs.items() if not {t.op.name for t in parts(e)} <= bound}
+    chosen = chosen._replace(inputs=free)
+    wanted = [*_wanted(graph, model, chosen), *named]
+    return remove_dead_branches(implant_constants(graph, values), wanted), chosen
+
+
 def _cut(graph: Graph, model: Model, chosen: Signature, named: list[str]) -> Signature:
     """Keep what the outputs and the model's start need, with a placeholder for each input."""
     inner = [tensor for tensor in leaves(chosen.inputs) if tensor.op.type not in PLACEHOLDERS]
-    tables = [table.name for table in model.saved_tables if table.name in graph]
-    wanted = [*leaves(chosen.outputs), *leaves(chosen.inputs), *model.initializers, *tables]
-    cut_out(graph, wanted, [*inner, *named])
+    cut_out(graph, _wanted(graph, model, chosen), [*inner, *named])
     chosen = chosen.in_graph(graph)
     if not named:
         return chosen

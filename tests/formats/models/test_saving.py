@@ -48,7 +48,8 @@ def test_an_edited_model_keeps_its_objects():
     signature = model.signatures["serving_default"]
     model.add_signature("negated", signature.inputs, {"y": -signature.outputs["scores"]})
     del model.signatures["ragged"]
-    tg.save_model(model, "copy")
+    with pytest.warns(tg.errors.Notice, match="'negated' serve .* will not list them"):
+        tg.save_model(model, "copy")
     assert files_in(module()).keys() - files_in(Path("copy")).keys() == {"fingerprint.pb"}
     assert served("copy", {"text": WORDS}, "negated")["y"][:, 0].tolist() == [0, -10, 0]
     assert "ragged" not in stored("copy").meta_graphs[0].signature_def
