@@ -25,25 +25,30 @@ def after_a_run(graph, name, **feeds):
 
 
 @pytest.mark.parametrize(
-    "copy", [lambda v: v * 3, lambda v: v * 1, lambda v: tf.raw_ops.Snapshot(input=v)]
+    ("copy", "expected"),
+    [
+        (lambda v: tf.multiply(v, tf.constant(3.0), name="copy"), [-8, -6]),
+        (lambda v: tf.multiply(v, tf.constant(1.0), name="copy"), [-10, -10]),
+        (lambda v: tf.raw_ops.Snapshot(input=v, name="copy"), [-10, -10]),
+    ],
 )
-def test_what_is_computed_from_a_ref_variable_comes_before_its_next_write(copy):
+def test_what_is_computed_from_a_ref_variable_comes_before_its_next_write(copy, expected):
     def make():
         variable = tf.Variable([1.0, 2.0], name="v", use_resource=False)
+        # Inside the block, the placeholder would do the waiting, and a feed would cut that off.
+        step = placeholder(2)
         before = copy(variable)
         with tf.control_dependencies([before]):
-            after = tf.assign_add(variable, placeholder(2), name="write")
+            after = tf.assign_add(variable, step, name="write")
         return before - after
 
     graph = built(make)
     result = transforms.optimize_for_inference(graph, ["y", "v/Assign"])
-    assert result["v/read"] in ancestors([result["write"]])
-    found = []
+    assert result["copy"] in ancestors([result["write"]])
     for each in (graph, result):
         with session(each) as opened:
             opened.run("v/Assign")
-            found.append(opened.run("y:0", {"x:0": [10, 10]}).tolist())
-    assert found[0] == found[1]
+            assert opened.run("y:0", {"x:0": [10, 10]}).tolist() == expected
 
 
 def test_a_function_that_only_waits_for_an_argument_still_does_when_inlined():
