@@ -29,10 +29,10 @@ def diff(a: Graph | Model, b: Graph | Model, *, tolerance: float = 0.0) -> Diffe
     old, new = (as_graph(each.graph if isinstance(each, Model) else each) for each in (a, b))
     if not isinstance(tolerance, Real) or not tolerance >= 0:
         raise DTypeError(f"`tolerance` must be a number that is 0 or more, but got {tolerance!r}.")
-    found = list(_Comparison(old, new, tolerance).differences())
+    pairs = Matching(old, new).pairs
+    found = list(_Comparison(old, new, tolerance).differences(pairs))
     if isinstance(a, Model) and isinstance(b, Model):
-        renames = [d for d in found if d.kind == "renamed" and not d.function]
-        origins = {d.node: d.detail.removeprefix("renamed from ") for d in renames}
+        origins = {twin.name: op.name for op, twin in pairs.items() if twin.name != op.name}
         found += in_models(a, b, origins, tolerance)
     return Differences(found)
 
@@ -44,9 +44,9 @@ class _Comparison:
         self._taken = set(self._names)
         self._pending = list(self._names)
 
-    def differences(self) -> Iterator[Difference]:
+    def differences(self, pairs: dict[Operation, Operation]) -> Iterator[Difference]:
         old, new = self._old, self._new
-        yield from self._in_graphs(old, new, Matching(old, new).pairs, "")
+        yield from self._in_graphs(old, new, pairs, "")
         # Comparing two bodies may pair further functions, so the list grows on the way.
         for name in self._pending:
             yield from self._in_functions(old.functions[name], new.functions[self._names[name]])

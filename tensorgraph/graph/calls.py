@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # Each level of calls takes a dozen frames of Python's stack.
 DEEPEST_CALL = 48
 # Inferring a call costs as much as inlining it, which a small file can make exponential.
-_MOST_VARIANTS = 2000
+MOST_VARIANTS = 2000
 
 
 class Calls:
@@ -53,7 +53,7 @@ class Calls:
             if (
                 function in self._active
                 or len(self._active) >= DEEPEST_CALL
-                or len(known) >= _MOST_VARIANTS
+                or len(known) >= MOST_VARIANTS
                 or len(arguments) != len(function.inputs)
             ):
                 return None

@@ -12,7 +12,7 @@ import numpy as np
 
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.callees import Search, is_call, redirect_calls
-from tensorgraph.graph.calls import DEEPEST_CALL
+from tensorgraph.graph.calls import DEEPEST_CALL, MOST_VARIANTS
 from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.traversal import called_functions, is_back_edge, needed_functions
 from tensorgraph.transforms.batch_layout import BatchLayout
@@ -25,9 +25,6 @@ from tensorgraph.values.dims import Size
 from tensorgraph.values.facts import Fact, Outline
 from tensorgraph.values.shapes import Shape
 from tensorgraph.values.tensor_shape import TensorShape
-
-# Nested calls can give a function exponentially many shapes.
-_MOST_VARIANTS = 2000
 
 
 def free_reshapes(graph: Graph, batches: Mapping[str, Size]) -> tuple[int, list[str]]:
@@ -118,7 +115,7 @@ class _Mender:
             arguments = tuple(outlines[len(outlines) - len(function.inputs) :])
             known = self._variants[function]
             is_batched = any(self._layout.axes(each.shape) for each in arguments)
-            if is_batched and arguments not in known and len(known) < _MOST_VARIANTS:
+            if is_batched and arguments not in known and len(known) < MOST_VARIANTS:
                 known[arguments] = function.name  # For a recursive call.
                 known[arguments] = self._mended_function(function, arguments, depth)
             if known.get(arguments, function.name) != function.name:

@@ -133,15 +133,14 @@ def _cut_some_outputs(op: Operation, placeholders: Mapping[int, Attrs], is_neede
         name = free_name(graph, f"{op.name}_{index}")
         if index in placeholders:
             tensor = graph.add("Placeholder", attrs=placeholders[index], name=name).output()
+            dtype = tensor.dtype
+        elif is_needed:
+            tensor, dtype = rest.output(index), _dtype(op.output(index))
         else:
             # Nothing takes the empty constant, which only keeps the later outputs in their places.
-            tensor = (
-                rest.output(index) if is_needed else add_constant(graph, np.zeros(0, "f"), name)
-            )
+            tensor, dtype = add_constant(graph, np.zeros(0, "f"), name), dtypes.float32
         tensors.append(tensor)
-        types.append(
-            _dtype(op.output(index) if is_needed and index not in placeholders else tensor)
-        )
+        types.append(dtype)
     graph.update(op, type="IdentityN", inputs=tensors, control_inputs=[], attrs={"T": types})
 
 

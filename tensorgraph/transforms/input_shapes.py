@@ -59,8 +59,9 @@ def reshape_inputs(graph: Graph, shapes: Mapping[Any, ShapeLike]) -> int:
         )
     # No size conflicts with a free dimension, so another number stands in for it first.
     trial = {op: _at_another_batch(shape, new[op]) for op, shape in old.items()}
-    conflicts = _conflicts(graph, trial) if trial != {op: new[op] for op in old} else {}
-    conflicts |= _conflicts(graph, {op: new[op] for op in old})
+    final = {op: new[op] for op in old}
+    conflicts = _conflicts(graph, trial) if trial != final else {}
+    conflicts |= _conflicts(graph, final)
     if conflicts := {op: why for op, why in conflicts.items() if op not in known}:
         names = listed(op.name for op in conflicts)
         _notify(f"The new shapes do not fit {names}: {next(iter(conflicts.values()))}.")

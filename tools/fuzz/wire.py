@@ -43,7 +43,7 @@ def seeds() -> Iterator[bytes]:
     model = SavedModel(saved_model_schema_version=1, meta_graphs=[meta])
     yield from map(wire.serialize, (graph_def, meta, model))
     yield gzip.compress(wire.serialize(graph_def))
-    # From the third constant of a size on, the reader tries a mould; large ones it reads as views.
+    # After a dozen constants of a size, the reader tries a mould; large ones it reads as views.
     for shape in ((2, 6), (1, 260)):
         yield _constants([np.full(shape, number, "float32") for number in range(15)])
     yield _constants([np.ones((2, 6), "int32")] * 3 + [np.ones((6, 2), "int32")] * 2)
