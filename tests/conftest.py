@@ -1,8 +1,11 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# TensorFlow would choose by the CPU. tests/test_onednn.py covers the other setting.
+HAS_ONEDNN = os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0") not in ("0", "false")
 
 settings.register_profile(
     "seeded",
@@ -13,3 +16,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if HAS_ONEDNN and item.get_closest_marker("stock_kernels"):
+        pytest.skip("oneDNN gives other shapes; test_onednn.py runs this on the stock kernels")

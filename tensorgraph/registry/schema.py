@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tensorgraph.proto.graph_pb2 import OpDef
@@ -83,10 +83,20 @@ def _show(value: object) -> str:
 class Resolved:
     """A signature applied to attrs: their values with defaults, and the dtypes of the outputs."""
 
-    __slots__ = ("_input_spans", "_output_spans", "dtypes", "schema", "values")
+    __slots__ = (
+        "_attr_fault",
+        "_entries",
+        "_input_spans",
+        "_output_spans",
+        "dtypes",
+        "schema",
+        "values",
+    )
 
     def __init__(self, schema: OpSchema | None, attrs: Attrs) -> None:
         self.schema = schema
+        self._entries = attrs.entries
+        self._attr_fault: str | None = None
         self._input_spans: list[tuple[Arg, range]] | None = None
         self._output_spans: list[tuple[Arg, range]] | None = None
         self.values: dict[str, Any] = dict(schema.defaults) if schema else {}
@@ -97,6 +107,25 @@ class Resolved:
                 self.values[name] = ()
         self.dtypes = self._flat_dtypes(schema.outputs) if schema else None
         """None if the op is unknown, or its attrs do not tell how many outputs it has."""
+
+    @property
+    def attr_fault(self) -> str:
+        """The first missing or invalid attr, as in "it lacks the attr 'padding'"; or "".
+
+        Dtype attrs may be missing, as the inputs imply them, and any dtype passes.
+        """
+        if self._attr_fault is None:
+            self._attr_fault = next(self._attr_faults(self.schema), "") if self.schema else ""
+        return self._attr_fault
+
+    def _attr_faults(self, schema: OpSchema) -> Iterator[str]:
+        for name, spec in schema.attrs.items():
+            attr = self._entries.get(name)
+            if attr is None:
+                if spec.default is None and not (spec.kind == "type" and name in schema.inferred):
+                    yield f"it lacks the attr {name!r}"
+            elif not ("type" in spec.kind and attr.has_kind(spec.kind)) and spec.objection(attr):
+                yield f"its attr {name!r} {spec.objection(attr)}"
 
     def _flat_dtypes(self, args: tuple[Arg, ...]) -> tuple[DType, ...] | None:
         flat: list[DType] = []

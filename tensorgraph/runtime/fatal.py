@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tensorgraph.errors import DTypeError, GraphError, ShapeError
+from tensorgraph.errors import DTypeError, GraphError, InvalidArgumentError, ShapeError
 from tensorgraph.graph import Operation
 
 _OPTIMIZER_STEPS = ("ResourceApply", "ResourceSparseApply")
@@ -13,6 +13,7 @@ _OPTIMIZER_STEPS = ("ResourceApply", "ResourceSparseApply")
 def refuse_fatal(ops: Iterable[Operation]) -> None:
     """Raise for those that an operation and its producers show, with no inference."""
     for op in ops:
+        _check_attrs(op)
         if op.type == "Abort":
             raise GraphError(
                 f"Will not run {op.name!r}, as an Abort ends the whole process. "
@@ -22,6 +23,20 @@ def refuse_fatal(ops: Iterable[Operation]) -> None:
             _check_variables(op)
         elif op.type == "TensorListGetItem" and len(op.inputs) > 1:
             _check_index(op)
+
+
+def _check_attrs(op: Operation) -> None:
+    """oneDNN's layout pass asserts what the library otherwise checks only later."""
+    resolved = op.resolved
+    if resolved.schema is None or op.type in op.graph.functions:
+        return
+    fault = resolved.attr_fault
+    if not fault and (lacking := resolved.schema.inferred - resolved.values.keys()):
+        fault = f"it lacks the attr {min(lacking)!r}"
+    if fault:
+        raise InvalidArgumentError(
+            f"Cannot run {op.type} {op.name!r}: {fault}. `tensorgraph check` lists all faults."
+        )
 
 
 def _check_variables(op: Operation) -> None:

@@ -12,9 +12,14 @@ def each(op_types, *inputs, **options):
     return [case(op_type, *inputs, **options) for op_type in op_types.split()]
 
 
+def on_stock_kernels(row):
+    """A case in which oneDNN's kernel gives another shape."""
+    return pytest.param(*row, marks=pytest.mark.stock_kernels)
+
+
 def cases(rows):
     """Run a test on the `arguments` and `options` of each row, named after its first argument."""
-    names = [" ".join(arguments[0].split())[:70] for arguments, _ in rows]
+    names = [" ".join(getattr(row, "values", row)[0][0].split())[:70] for row in rows]
     return pytest.mark.parametrize(("arguments", "options"), rows, ids=names)
 
 

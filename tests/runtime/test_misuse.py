@@ -147,3 +147,21 @@ def test_misuse_never_ends_in_a_signal():
         print("survived")
     """)
     assert child.stdout == "survived\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("padding", None, "lacks the attr 'padding'"),
+        ("padding", "same", "must be one of"),
+        ("strides", None, "lacks the attr 'strides'"),
+        ("T", None, "lacks the attr 'T'"),
+        ("data_format", "HWCN", "must be one of"),
+    ],
+)
+def test_a_node_with_a_bad_attr_is_not_sent(graph, session, name, value, cause):
+    images = tg.placeholder(tg.float32, [1, 2, 2, 1])
+    y = tg.nn.conv2d(images, np.ones((1, 1, 1, 1), "f"), [1, 1, 1, 1], "SAME", name="y")
+    graph.set_attr("y", name, value)
+    with pytest.raises(tg.errors.InvalidArgumentError, match=f"Conv2D 'y'.*{cause}"):
+        session.run(y, {images: np.ones((1, 2, 2, 1))})

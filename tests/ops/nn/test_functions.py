@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tensorgraph as tg
-from tests.ops.cases import case, cases, program
+from tests.ops.cases import case, cases, on_stock_kernels, program
 from tests.ops.harness import Fed, check_program, fed, session_for
 from tests.reference import imported, tf
 
@@ -87,7 +87,7 @@ FUNCTIONS = [
     case(f"conv2d(x, filters=y, strides=2, padding={PADS})", IMAGES, FILTER),
     case("conv2d(x, y, 1, 'VALID', dilations=[2, 1])", IMAGES, FILTER, **VALUES),
     case("conv2d(x, y, 2, 'SAME')", fed(2, 1, 5, 6, 4), FILTER, **RANKED),
-    case("conv2d(x, y, 1, 'SAME')", fed(0, 5, 6, 4), FILTER),
+    on_stock_kernels(case("conv2d(x, y, 1, 'SAME')", fed(0, 5, 6, 4), FILTER)),
     case("conv1d(x, y, 2, 'SAME')", CUBE, fed(2, 4, 3)),
     case(
         "conv3d(x, y, [1, 2, 1, 1, 1], 'VALID')",

@@ -5,7 +5,7 @@ import pytest
 
 import tensorgraph as tg
 from tensorgraph.graph.builder import build
-from tests.ops.cases import case, cases, each
+from tests.ops.cases import case, cases, each, on_stock_kernels
 from tests.ops.harness import Fed, check_rule, fed
 
 IMAGES, VOLUMES = fed(2, 7, 8, 4), fed(2, 5, 6, 7, 3)
@@ -47,12 +47,15 @@ RULES = [
     case("FusedBatchNormV3", IMAGES, fed(7), fed(7), fed(0), fed(0), data_format="NCHW"),
     case("FusedBatchNormV3", VOLUMES, *[fed(3)] * 4, data_format="NDHWC"),
     case("_FusedBatchNormEx", IMAGES, *CHANNELS, [], run=False),
-    *each("FusedBatchNormGrad FusedBatchNormGradV2", IMAGES, IMAGES, *CHANNELS[1:]),
-    case("FusedBatchNormGradV3", IMAGES, IMAGES, *CHANNELS),
+    *map(
+        on_stock_kernels,
+        each("FusedBatchNormGrad FusedBatchNormGradV2", IMAGES, IMAGES, *CHANNELS[1:]),
+    ),
+    on_stock_kernels(case("FusedBatchNormGradV3", IMAGES, IMAGES, *CHANNELS)),
     case("_FusedBatchNormGradEx", IMAGES, IMAGES, *CHANNELS, fed(4), IMAGES, run=False),
     # Convolutions
     case("Conv2D", IMAGES, fed(3, 3, 2, 6), **STRIDED),
-    case("Conv2D", fed(0, 7, 8, 4), fed(3, 3, 4, 6), **STRIDED),
+    on_stock_kernels(case("Conv2D", fed(0, 7, 8, 4), fed(3, 3, 4, 6), **STRIDED)),
     case("Conv3D", VOLUMES, fed(2, 2, 2, 3, 4), **STRIDED_3D),
     case("Conv", fed(3, 2, 7, 8, 4), fed(3, 3, 4, 6), batch_dims=2, **STRIDED),
     case("Conv", VOLUMES, fed(2, 2, 2, 3, 4), **STRIDED_3D),

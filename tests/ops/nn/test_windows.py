@@ -74,6 +74,7 @@ def test_named_sizes_flow_through_layers():
         assert str(spread.shape) == "(batch, height, width, 6)"
 
 
+@pytest.mark.stock_kernels
 def test_a_window_that_is_just_too_large_is_empty_as_in_the_kernel():
     attrs = {"strides": [1, 3, 1, 1], "padding": "VALID"}
     with tg.Graph().as_default():
