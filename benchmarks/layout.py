@@ -21,12 +21,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tensorgraph.drawing.dot import to_dot
-from tensorgraph.drawing.layout import lay_out
-from tensorgraph.drawing.scene import Point, Scene
-from tensorgraph.drawing.views import View, figure_of
 from tensorgraph.formats.api import dumps, load
 from tensorgraph.graph import Graph, Tensor
+from tensorgraph.layout import lay_out
+from tensorgraph.layout.scene import Point, Scene
 from tensorgraph.values.dtypes import float32
+from tensorgraph.views.selection import View, figure_of
 
 DOT_LEAD = 12  # `dot` is stopped once it has taken this many times our time.
 DOT_SECONDS = 60

@@ -6,18 +6,16 @@ The names in `__all__` are public. The modules that they come from are not.
 import importlib as _importlib
 import typing as _typing
 
-from tensorgraph import errors
-from tensorgraph.errors import Error
-from tensorgraph.graph import Function, Graph, Operation, Tensor
-from tensorgraph.graph.builder import convert_to_tensor
-from tensorgraph.graph.collections import (
+from tensorgraph import errors, moved_modules  # noqa: F401
+from tensorgraph.autodiff import *
+from tensorgraph.builder import convert_to_tensor
+from tensorgraph.builder.collections import (
     GraphKeys,
     add_to_collection,
     get_collection,
     get_collection_ref,
 )
-from tensorgraph.graph.hooks import hooks as _hooks
-from tensorgraph.graph.scopes import (
+from tensorgraph.builder.scopes import (
     colocate_with,
     control_dependencies,
     device,
@@ -27,6 +25,10 @@ from tensorgraph.graph.scopes import (
     name_scope,
     reset_default_graph,
 )
+from tensorgraph.control_flow import *
+from tensorgraph.errors import Error
+from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.hooks import hooks as _hooks
 from tensorgraph.ops import image, nn, raw_ops
 from tensorgraph.ops.arrays import *
 from tensorgraph.ops.basics import (
@@ -38,16 +40,13 @@ from tensorgraph.ops.basics import (
     placeholder_with_default,
     stop_gradient,
 )
-from tensorgraph.ops.data import *
-from tensorgraph.ops.gradient import IndexedSlices, gradient_rule, no_gradient
+from tensorgraph.ops.debugging import assert_equal, check_numerics, print
 from tensorgraph.ops.math import *
 from tensorgraph.ops.random import *
-from tensorgraph.ops.raw_calls import UnknownOpError as _UnknownOpError
+from tensorgraph.ops.raw_functions import UnknownOpError as _UnknownOpError
+from tensorgraph.ops.rules.gradients import IndexedSlices, gradient_rule, no_gradient
 from tensorgraph.proto.graph_pb2 import GraphDef, NodeDef
 from tensorgraph.registry.rules import shape_rule
-from tensorgraph.training import *
-from tensorgraph.training.autodiff import *
-from tensorgraph.training.control import *
 from tensorgraph.values.attrs import FunctionRef
 from tensorgraph.values.dtypes import (
     DType,
@@ -88,23 +87,23 @@ from tensorgraph.values.dtypes import (
 from tensorgraph.values.dtypes import bool_ as bool
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import make_ndarray, make_tensor_proto
+from tensorgraph.variables import *
 from tensorgraph.version import __version__
 
 half, double, newaxis = float16, float64, None
 
 # These load on first use, so that a program pays only for the parts that it needs.
 _ON_FIRST_USE = {
-    "analysis": ("check", "diff", "summarize"),
+    "analysis.check.checker": ("check",),
+    "analysis.diff.graphs": ("diff",),
+    "analysis.summary": ("summarize",),
     "formats": ("dumps", "load", "loads", "save"),
-    "formats.draw": ("draw",),
-    "formats.models": (
-        "load_model",
-        "save_model",
-        "read_checkpoint",
-        "write_checkpoint",
-        "Model",
-        "export_weights",
-    ),
+    "views.draw": ("draw",),
+    "model.model": ("Model",),
+    "saved_model.checkpoint": ("read_checkpoint", "write_checkpoint"),
+    "saved_model.loader": ("load_model",),
+    "saved_model.npz": ("export_weights",),
+    "saved_model.writer": ("save_model",),
     "runtime": (
         "EventWriter",
         "RunMetadata",
@@ -121,24 +120,30 @@ _ON_FIRST_USE = {
         "tensorboard",
     ),
     "transforms": ("import_graph_def",),
-    "transforms.freezing": ("freeze",),
+    "transforms.freeze": ("freeze",),
     "proto.config_pb2": ("ConfigProto",),
 }
 
 if _typing.TYPE_CHECKING:
-    from tensorgraph import datasets, transforms
-    from tensorgraph.analysis import *
+    from tensorgraph import datasets, train, transforms
+    from tensorgraph.analysis.check.checker import check
+    from tensorgraph.analysis.diff.graphs import diff
+    from tensorgraph.analysis.summary import summarize
     from tensorgraph.formats import *
-    from tensorgraph.formats.draw import draw
-    from tensorgraph.formats.models import *
+    from tensorgraph.model.model import Model
     from tensorgraph.proto.config_pb2 import ConfigProto
     from tensorgraph.runtime import *
+    from tensorgraph.saved_model.checkpoint import read_checkpoint, write_checkpoint
+    from tensorgraph.saved_model.loader import load_model
+    from tensorgraph.saved_model.npz import export_weights
+    from tensorgraph.saved_model.writer import save_model
     from tensorgraph.transforms import import_graph_def
-    from tensorgraph.transforms.freezing import freeze
+    from tensorgraph.transforms.freeze import freeze
+    from tensorgraph.views.draw import draw
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("datasets", "transforms"):
+        if name in ("datasets", "train", "transforms"):
             return _importlib.import_module(f"tensorgraph.{name}")
         for module, names in _ON_FIRST_USE.items():
             if name in names:

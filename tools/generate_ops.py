@@ -11,7 +11,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from tensorgraph.ops import raw_ops
-from tensorgraph.ops.raw_calls import parameters
+from tensorgraph.ops.raw_functions import parameters
 from tensorgraph.proto.graph_pb2 import OpDef
 from tensorgraph.registry import catalog
 from tensorgraph.registry.schema import Arg, OpSchema

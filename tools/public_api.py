@@ -17,23 +17,23 @@ from types import ModuleType
 from typing import Any
 
 import tensorgraph as tg
-from tensorgraph.analysis.differences import Difference, Differences
-from tensorgraph.analysis.findings import Finding, Findings
+from tensorgraph.analysis.check.findings import Finding, Findings
+from tensorgraph.analysis.diff.differences import Difference, Differences
 from tensorgraph.analysis.summary import Summary
 from tensorgraph.cli import commands
-from tensorgraph.formats.checkpoint import Checkpoint
 from tensorgraph.graph.library import Library
-from tensorgraph.graph.signature import Signature
+from tensorgraph.model.signature import Signature
 from tensorgraph.registry.rules import Node
 from tensorgraph.runtime.fetches import IndexedSlicesValue
 from tensorgraph.runtime.library import LibraryInfo
 from tensorgraph.runtime.native import Device
 from tensorgraph.runtime.nonfinite import NonFinite
 from tensorgraph.runtime.profile import Profile, Row
-from tensorgraph.training.sharing import VariableScope
+from tensorgraph.saved_model.checkpoint import Checkpoint
 from tensorgraph.values.attrs import Attrs
 from tensorgraph.values.dims import SymbolicDim
 from tensorgraph.values.facts import Fact
+from tensorgraph.variables.variable_scope import VariableScope
 
 PIN = Path(__file__).resolve().parent.parent / "tests" / "public_api.txt"
 

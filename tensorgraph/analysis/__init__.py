@@ -1,7 +1,1 @@
-"""Summaries, checks and differences."""
-
-from tensorgraph.analysis.checking import check
-from tensorgraph.analysis.comparing import diff
-from tensorgraph.analysis.summary import summarize
-
-__all__ = ["check", "diff", "summarize"]
+"""Read-only analyses: roles, endpoints, costs, summaries, checks and differences."""

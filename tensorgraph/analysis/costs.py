@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from tensorgraph.analysis.roles import Role, Roles
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.inference import MALFORMED
+from tensorgraph.graph.inference.engine import MALFORMED
 from tensorgraph.graph.op_types import CALL_OPS, VARIABLE_OPS
-from tensorgraph.graph.roles import Role, Roles
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.ops.state.variables import stored
 from tensorgraph.values import dims

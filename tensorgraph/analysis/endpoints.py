@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
+from tensorgraph.analysis.roles import Role, Roles
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.op_types import ENTERS, EXITS
-from tensorgraph.graph.roles import Role, Roles
 from tensorgraph.graph.traversal import ancestors
 
 _OUTPUT_NAME = re.compile(r"output|predict|prob|logit|score|softmax|result|detect", re.IGNORECASE)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from tensorgraph.analysis.costs import parameter_count
 from tensorgraph.analysis.endpoints import likely_inputs, likely_outputs
+from tensorgraph.analysis.roles import Role, Roles, is_internal_function
 from tensorgraph.graph import Graph, Tensor
 from tensorgraph.graph.graph import as_graph
-from tensorgraph.graph.inference import infer_all
-from tensorgraph.graph.roles import Role, Roles, is_internal_function
+from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.traversal import all_operations
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any, NamedTuple
 
-from tensorgraph.analysis import summarize
+from tensorgraph.analysis.summary import summarize
 from tensorgraph.cli.arguments import (
     FEED_HELP,
     FILE_HELP,
@@ -15,23 +15,23 @@ from tensorgraph.cli.arguments import (
     parse_inputs,
     read_arrays,
 )
-from tensorgraph.cli.targets import protect_model, target_format
+from tensorgraph.cli.destinations import protect_model, target_format
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error, listed
 from tensorgraph.formats.api import save
-from tensorgraph.formats.models.loading import model_of, read_model_source
 from tensorgraph.formats.table import WRITABLE
 from tensorgraph.graph import Graph
-from tensorgraph.graph.model import Model
-from tensorgraph.graph.node_codec import split_index
 from tensorgraph.graph.op_types import PLACEHOLDERS
-from tensorgraph.graph.signature import DEFAULT_SIGNATURE
+from tensorgraph.graph.serde.node_def import split_index
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.graph.variables import variable_ops
+from tensorgraph.model.model import Model
+from tensorgraph.model.signature import DEFAULT_SIGNATURE
+from tensorgraph.saved_model.loader import model_of, read_model_source
 from tensorgraph.transforms import extract, set_input_shapes
-from tensorgraph.transforms.extracting import given_shapes
-from tensorgraph.transforms.freezing import freeze
-from tensorgraph.transforms.freezing.signatures import chosen_signature, input_names, leaves
+from tensorgraph.transforms.freeze import freeze
+from tensorgraph.transforms.freeze.signatures import chosen_signature, input_names, leaves
+from tensorgraph.transforms.subgraph import given_shapes
 from tensorgraph.values.tensor_shape import TensorShape
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tensorgraph.drawing import text
-from tensorgraph.drawing.scene import Box, Edge, Group, Item, Scene
+from tensorgraph.layout import text
+from tensorgraph.layout.scene import Box, Edge, Group, Item, Scene
 
 _SHAPES = {"roundrectangle": "box", "rectangle": "box"}
 

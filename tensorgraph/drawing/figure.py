@@ -6,10 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from tensorgraph.analysis.roles import Role
 from tensorgraph.drawing import labels, style
 from tensorgraph.drawing.formula import to_math
 from tensorgraph.drawing.overlays import Overlay
-from tensorgraph.drawing.scene import (
+from tensorgraph.drawing.scope_roles import Survey
+from tensorgraph.drawing.scope_tree import Scope, short_name
+from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.inference.engine import infer_all
+from tensorgraph.graph.traversal import called_functions, is_back_edge
+from tensorgraph.layout.scene import (
     CONTROL_WEIGHT,
     MAIN_WEIGHT,
     SIDE_WEIGHT,
@@ -19,13 +25,7 @@ from tensorgraph.drawing.scene import (
     Look,
     Scene,
 )
-from tensorgraph.drawing.scopes import Scope, short_name
-from tensorgraph.drawing.survey import Survey
-from tensorgraph.drawing.text import printable, shortened
-from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.inference import infer_all
-from tensorgraph.graph.roles import Role
-from tensorgraph.graph.traversal import called_functions, is_back_edge
+from tensorgraph.layout.text import printable, shortened
 from tensorgraph.values.arrays import Array
 
 _FORMULA_DEPTH = 3

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from tensorgraph.analysis.roles import READS
 from tensorgraph.drawing.labels import constant_text
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.roles import READS
 
 # How tightly each kind of term binds, as in Python.
 _COMPARISON, _OR, _AND, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(8)

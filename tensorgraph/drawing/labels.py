@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tensorgraph.drawing.text import shortened
 from tensorgraph.errors import Error
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.operation import constant_value
+from tensorgraph.layout.text import shortened
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.attrs import STORED_SHAPES

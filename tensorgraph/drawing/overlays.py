@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterable, Mapping
 from numbers import Real
 
-from tensorgraph.drawing.scene import Look
-from tensorgraph.drawing.scopes import path_of
+from tensorgraph.drawing.scope_tree import path_of
 from tensorgraph.errors import GraphError, listed
 from tensorgraph.graph import Operation
+from tensorgraph.layout.scene import Look
 
 _PLAIN = ("#F5F7FA", "#BCC5CE")
 _MARKS = {

@@ -1,16 +1,10 @@
-"""The colours and measures that the layout and every kind of output share."""
+"""The colours and shapes that every kind of output shares."""
 
 from __future__ import annotations
 
-import math
+from tensorgraph.analysis.roles import Role
+from tensorgraph.layout.scene import Look
 
-from tensorgraph.drawing import text
-from tensorgraph.drawing.scene import Box, Look, Point
-from tensorgraph.graph.roles import Role
-
-GROUP_HEADER = 22.0
-GROUP_PADDING = 10.0
-LABEL_GAP = 3.0  # Between a label and its box, and between it and its line.
 DATA_COLOR = "#52606D"
 INTERNAL_COLOR = "#A995CC"
 CONTROL_COLOR = "#9AA5B1"
@@ -34,43 +28,3 @@ SCOPE_LOOKS = (
 )
 FUNCTION_LOOK = Look("roundrectangle", "#F2FAF9", "#7CC4BC")
 LEGEND_LOOK = Look("roundrectangle", "#FFFFFF", "#E4E7EB")
-
-_BOX_PADDING = 9
-_SLANT = 0.1  # Of a box's width, as yEd draws hexagons and parallelograms.
-_STRETCH = {"ellipse": 1.35, "hexagon": 1.2, "parallelogram": 1.15, "octagon": 1.1}
-
-
-def title_font(box: Box) -> text.Font:
-    """A box with a title alone is a sample in the legend, and is set lighter."""
-    return text.TITLE if box.caption else text.CAPTION
-
-
-def fit(box: Box) -> None:
-    """Size a box to its text."""
-    font = title_font(box)
-    widest = max(text.width(box.title, font), text.width(box.caption, text.CAPTION))
-    box.width = 2 * math.ceil(widest * _STRETCH.get(box.look.shape, 1) / 2 + _BOX_PADDING)
-    box.height = 2 * math.ceil((font.line_height + text.height(box.caption, text.CAPTION)) / 2 + 3)
-
-
-def corner_width(box: Box) -> float:
-    """How far from its sides a box can take a line."""
-    return 10 if box.look.shape.endswith("rectangle") else math.ceil(box.width * _SLANT) + 8
-
-
-def outline_depth(box: Box, offset: float) -> float:
-    """How far inside its bounds a box's top and bottom are, at an offset from the centre."""
-    if box.look.shape != "ellipse":
-        return 0
-    return round(box.height / 2 * (1 - math.sqrt(1 - (2 * offset / box.width) ** 2)), 1)
-
-
-def corners(box: Box) -> list[Point]:
-    """The outline of a box that is neither a rectangle nor an ellipse, from its top left."""
-    w, h, slant, cut = box.width, box.height, box.width * _SLANT, box.height * 0.29
-    if box.look.shape == "parallelogram":
-        return [(slant, 0), (w, 0), (w - slant, h), (0, h)]
-    if box.look.shape == "hexagon":
-        return [(slant, 0), (w - slant, 0), (w, h / 2), (w - slant, h), (slant, h), (0, h / 2)]
-    right = [(w - cut, 0), (w, cut), (w, h - cut), (w - cut, h)]
-    return right + [(w - x, h - y) for x, y in right]

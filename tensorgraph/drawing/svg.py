@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from tensorgraph.drawing import style, text
-from tensorgraph.drawing.scene import Box, Edge, Group, Item, Point, Scene
-from tensorgraph.drawing.text import escaped, number
+from tensorgraph.layout import outlines, text
+from tensorgraph.layout.scene import Box, Edge, Group, Item, Point, Scene
+from tensorgraph.layout.text import escaped, number
 
 _BEND_RADIUS = 6.0
 _ARROW_LENGTH = 7.0
@@ -64,7 +64,7 @@ def _outline(item: Item) -> str:
             f'rx="{number(width / 2)}" ry="{number(height / 2)}" {paint}/>'
         )
     if isinstance(item, Box) and not shape.endswith("rectangle"):
-        points = " ".join(_point(x + dx, y + dy) for dx, dy in style.corners(item))
+        points = " ".join(_point(x + dx, y + dy) for dx, dy in outlines.corners(item))
         return f'<polygon points="{points}" {paint}/>'
     size = f'width="{number(width)}" height="{number(height)}"'
     radius = 6 if shape == "roundrectangle" else 0
@@ -72,15 +72,15 @@ def _outline(item: Item) -> str:
 
 
 def _group(group: Group) -> str:
-    x, anchor = group.x + style.GROUP_PADDING, "start"
+    x, anchor = group.x + outlines.GROUP_PADDING, "start"
     if not group.title_on_left:
-        x, anchor = group.x + group.width - style.GROUP_PADDING, "end"
+        x, anchor = group.x + group.width - outlines.GROUP_PADDING, "end"
     title = _text(group.title, text.GROUP_TITLE, x, group.y + 4, anchor)
     return f"<g>{_tooltip(group)}{_outline(group)}{title}</g>\n"
 
 
 def _box(box: Box) -> str:
-    font, middle = style.title_font(box), box.x + box.width / 2
+    font, middle = outlines.title_font(box), box.x + box.width / 2
     top = box.y + (box.height - font.line_height - text.height(box.caption, text.CAPTION)) / 2
     title = _text(box.title, font, middle, top, "middle")
     caption = _text(box.caption, text.CAPTION, middle, top + font.line_height, "middle")
@@ -128,5 +128,5 @@ def _marks(edge: Edge) -> Iterator[str]:
     if edge.port and not edge.gathered:
         yield _text(edge.port, text.PORT, x + 4, edge.target.y - text.PORT.line_height) + "\n"
     if edge.label:
-        left, top = edge.points[0][0] + 4, edge.source.y + edge.source.height + style.LABEL_GAP
+        left, top = edge.points[0][0] + 4, edge.source.y + edge.source.height + outlines.LABEL_GAP
         yield _text(edge.label, text.LABEL, left, top) + "\n"

@@ -21,7 +21,7 @@ from tensorgraph.files import (
     write_standard_output,
 )
 from tensorgraph.formats.decoding import compressed
-from tensorgraph.formats.detect import MESSAGES
+from tensorgraph.formats.detection import MESSAGES
 from tensorgraph.formats.source import STANDARD_STREAM, Source, path_text, read_source, source_of
 from tensorgraph.formats.table import (
     COMPRESSED_SUFFIXES,

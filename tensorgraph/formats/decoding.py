@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from tensorgraph.errors import FormatError, LimitError
 from tensorgraph.formats import limits
-from tensorgraph.formats.foreign import refuse_by_signature
+from tensorgraph.formats.wrong_files import refuse_by_signature
 from tensorgraph.proto.wire import Buffer
 
 HEAD_BYTES = 4096

@@ -27,7 +27,7 @@ from tensorgraph.formats.decoding import (
     with_utf8_comments,
     without_end_mark,
 )
-from tensorgraph.formats.detect import MESSAGES, damaged, detect
+from tensorgraph.formats.detection import MESSAGES, damaged, detect
 from tensorgraph.formats.table import FORMATS, WRITABLE, format_named
 from tensorgraph.graph import Graph, decode_graph
 from tensorgraph.proto import wire

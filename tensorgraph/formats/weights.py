@@ -16,8 +16,8 @@ from pathlib import Path
 
 from tensorgraph.errors import FileError, FormatError, listed
 from tensorgraph.files import PathLike, explained, inside
-from tensorgraph.formats.foreign import LFS_POINTER
 from tensorgraph.formats.limits import check_message_size
+from tensorgraph.formats.wrong_files import LFS_POINTER
 from tensorgraph.proto.wire import Buffer
 
 VERSION = 1

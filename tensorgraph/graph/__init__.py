@@ -2,8 +2,8 @@
 
 from tensorgraph.graph.function import Function
 from tensorgraph.graph.graph import Graph, as_graph, decode_graph
-from tensorgraph.graph.graph_codec import encode_graph
 from tensorgraph.graph.operation import Operation
+from tensorgraph.graph.serde.graph_def import encode_graph
 from tensorgraph.graph.tensor import Tensor, TensorLike
 
 __all__ = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from enum import Flag, auto
 
-from tensorgraph.graph.callees import Search, runs_functions
+from tensorgraph.graph.call_graph import Search, runs_functions
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.traversal import needed_functions
 from tensorgraph.registry.rules import op_names

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from tensorgraph.errors import FormatError, GraphError
-from tensorgraph.graph import function_header, node_codec
-from tensorgraph.graph.graph_codec import read_nodes
 from tensorgraph.graph.names import check_text
 from tensorgraph.graph.operation import Operation
+from tensorgraph.graph.serde import function_def, node_def
+from tensorgraph.graph.serde.graph_def import read_nodes
 from tensorgraph.graph.tensor import Tensor
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import FunctionDef
@@ -113,7 +113,7 @@ class Function:
     def add_input(self, fact: Fact, name: str = "arg") -> Tensor:
         """Append an argument of which `fact` holds in every call."""
         body = self.graph
-        name = body.unique_name(function_header.argument_name(name))
+        name = body.unique_name(function_def.argument_name(name))
         self._header.signature.input_arg.add(name=name)
         tensor = self._add_argument(body, name, fact).output()
         self.set_input(len(self._arguments) - 1, fact)
@@ -122,7 +122,7 @@ class Function:
     def set_input(self, index: int, fact: Fact) -> None:
         """Change the dtype, shape and handle that an argument is declared with."""
         body, op = self.graph, self._arguments[index]
-        function_header.declare_argument(self._header, index, fact.outline())
+        function_def.declare_argument(self._header, index, fact.outline())
         body._inference.given[op] = fact
         body.set_attr(op, "T", fact.dtype)
 
@@ -136,12 +136,12 @@ class Function:
             self._boundary.add(op)
             raise
         del self._arguments[index]
-        function_header.remove_argument(self._header, index)
+        function_def.remove_argument(self._header, index)
 
     def add_output(self, tensor: Tensor, name: str = "output") -> None:
         """Append a result."""
         body, signature = self.graph, self._header.signature
-        name = body.unique_name(function_header.argument_name(name))
+        name = body.unique_name(function_def.argument_name(name))
         self._add_result(body, name, tensor)
         signature.output_arg.add(name=name)
         self.set_output(len(self._results) - 1, tensor)
@@ -149,7 +149,7 @@ class Function:
     def set_output(self, index: int, tensor: Tensor) -> None:
         """Return another tensor as a result, which takes its dtype."""
         self.graph.update(self._results[index], inputs=[tensor], attrs={"T": tensor.dtype})
-        function_header.declare_dtype(self._header.signature.output_arg[index], tensor.dtype)
+        function_def.declare_dtype(self._header.signature.output_arg[index], tensor.dtype)
 
     def set_control_outputs(self, ops: Iterable[Operation]) -> None:
         """Choose the operations that each call runs, even if no result needs them."""
@@ -188,15 +188,15 @@ class Function:
         """The bytes of the FunctionDef in pieces: those it was read from, unless it was edited."""
         if self._source is not None:
             return [self._source]
-        function_header.name_boundary(
+        function_def.name_boundary(
             self._header,
             arguments=[op.name for op in self._arguments],
-            results=[node_codec.reference(tensor) for tensor in self.outputs],
+            results=[node_def.reference(tensor) for tensor in self.outputs],
             control_outputs=[op.name for op in self.control_outputs],
         )
         chunks: list[Buffer] = [wire.serialize(self._header)]
         for op in self.operations:
-            chunks += wire.framed(_NODE, node_codec.encode_node(op))
+            chunks += wire.framed(_NODE, node_def.encode_node(op))
         return chunks
 
     def _bytes(self) -> Buffer:
@@ -205,7 +205,7 @@ class Function:
     def _link(self) -> Graph:
         # Until `_body` is set, adding to the body does not count as a change.
         body, header = self._library.graph._new_body(self), self._header
-        for arg, outline in zip(header.signature.input_arg, function_header.arguments(header)):
+        for arg, outline in zip(header.signature.input_arg, function_def.arguments(header)):
             self._add_argument(body, arg.name, outline.fact())
         try:
             read_nodes(body, self._nodes)
@@ -215,12 +215,12 @@ class Function:
             # No argument or result that is added later may have this name.
             body._name_counts.setdefault(arg.name.lower(), 1)
             returned = header.ret.get(arg.name, f"<result {arg.name}>")
-            tensors = node_codec.body_tensors(body, returned) or [body._stand_in(returned).output()]
+            tensors = node_def.body_tensors(body, returned) or [body._stand_in(returned).output()]
             op = self._add_result(body, arg.name, tensors[0])
-            op._attrs = Attrs.of({"T": function_header.declared_dtype(arg)})
+            op._attrs = Attrs.of({"T": function_def.declared_dtype(arg)})
         self._sink = self._add_boundary(body, "NoOp", body.unique_name("control_outputs"), {})
         waited_for = sorted(f"^{name}" for name in header.control_ret.values())
-        node_codec.link(body, [(self._sink, waited_for)])
+        node_def.link(body, [(self._sink, waited_for)])
         self._body = body
         return body
 

@@ -11,19 +11,20 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from tensorgraph.errors import DTypeError, GraphError, UnknownNameError, listed, suggest
-from tensorgraph.graph import context, node_codec
-from tensorgraph.graph.binding import typed_attrs
-from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.copying import copy_into
+from tensorgraph.graph import context
+from tensorgraph.graph.attr_binding import typed_attrs
+from tensorgraph.graph.clone import copy_into
 from tensorgraph.graph.function import Function
-from tensorgraph.graph.graph_codec import encode_graph, read_into
+from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.hooks import hooks
-from tensorgraph.graph.inference import Inference
+from tensorgraph.graph.inference.engine import Inference
 from tensorgraph.graph.library import Library
 from tensorgraph.graph.names import check_name, check_text, reserve_name
 from tensorgraph.graph.operation import Operation
+from tensorgraph.graph.serde import node_def
+from tensorgraph.graph.serde.graph_def import encode_graph, read_into
 from tensorgraph.graph.tensor import Tensor, TensorLike
-from tensorgraph.graph.uses import Uses
+from tensorgraph.graph.use_index import Uses
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import GraphDef, VersionDef
 from tensorgraph.proto.wire import Buffer
@@ -83,7 +84,7 @@ class Graph:
     def __getitem__(self, name: str) -> Operation:
         op = self._by_name.get(name)
         if op is None:
-            hint = suggest(node_codec.split_index(str(name))[0], self._by_name)
+            hint = suggest(node_def.split_index(str(name))[0], self._by_name)
             raise UnknownNameError(f"The graph has no operation {name!r}.{hint}")
         return op
 
@@ -105,7 +106,7 @@ class Graph:
         """The tensor `op:index`. An operation's name alone means its first output."""
         if not isinstance(name, str):
             raise DTypeError(f"Expected a tensor's name, such as 'x:0', but got {name!r}.")
-        op_name, index = node_codec.split_index(name)
+        op_name, index = node_def.split_index(name)
         if op_name not in self._by_name and name in self._by_name:
             op_name, index = name, 0
         op = self[op_name]

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tensorgraph.graph.graph import Graph
     from tensorgraph.graph.tensor import Tensor
+    from tensorgraph.proto.graph_pb2 import OpList
+    from tensorgraph.registry.catalog import OpListLike
 
-_PROVIDERS = {"run": "runtime", "to_math": "drawing", "to_svg": "drawing"}
+_PROVIDERS = {"run": "runtime", "read_op_list": "runtime", "to_math": "views", "to_svg": "views"}
 
 
 class Hooks:
@@ -21,7 +23,8 @@ class Hooks:
     unary: dict[str, Callable[[Any], Tensor]]
     # Filled by `runtime`: (fetch, feed_dict, session or None for the default one).
     run: Callable[[Any, Any, Any], Any]
-    # Filled by `drawing`.
+    read_op_list: Callable[[OpListLike], OpList]
+    # Filled by `views`.
     to_math: Callable[[Tensor, int], str]
     to_svg: Callable[[Graph], str]
     # Set by the top package, which imports those two only when they are needed.

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tensorgraph.errors import GraphError, UnknownNameError, suggest
-from tensorgraph.graph.calls import Calls
 from tensorgraph.graph.function import Function
+from tensorgraph.graph.inference.calls import Calls
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import FunctionDef, FunctionDefLibrary
 from tensorgraph.proto.wire import Buffer

@@ -6,8 +6,8 @@ import operator
 from typing import TYPE_CHECKING, Any
 
 from tensorgraph.errors import UnknownNameError, suggest
-from tensorgraph.graph import node_codec
 from tensorgraph.graph.hooks import hooks
+from tensorgraph.graph.serde import node_def
 from tensorgraph.graph.tensor import Tensor
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import NodeDef
@@ -156,7 +156,7 @@ class Operation:
     @property
     def node_def(self) -> NodeDef:
         """A copy of the node as a message."""
-        return wire.parse(NodeDef, b"".join(node_codec.encode_node(self)))
+        return wire.parse(NodeDef, b"".join(node_def.encode_node(self)))
 
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         """Run this in `session`, or else in that of the enclosing `with` block."""

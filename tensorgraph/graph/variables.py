@@ -1,12 +1,10 @@
-"""The nodes of ref and resource variables: what they state, and reading and assigning them."""
+"""The nodes of ref and resource variables: their dtypes, shapes and shared names."""
 
 from __future__ import annotations
 
-from tensorgraph.graph.builder import build, build_op
 from tensorgraph.graph.graph import Graph
 from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.operation import Operation
-from tensorgraph.graph.tensor import Tensor
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.tensor_shape import TensorShape
@@ -36,17 +34,3 @@ def sharing(op: Operation) -> tuple[bytes, ...]:
     names = op.attrs.get("container", b""), op.attrs.get("shared_name")
     is_shared = all(type(name) is bytes for name in names) and names[1] not in (b"", ANONYMOUS)
     return names if is_shared else ()
-
-
-def build_read(variable: Operation) -> Tensor:
-    """A new tensor with the variable's value."""
-    if variable.type != "VarHandleOp":
-        return build("Identity", variable.output())
-    return build("ReadVariableOp", variable.output(), dtype=declared(variable)[0])
-
-
-def build_assignment(variable: Operation, value: Tensor, *, keeps_shape: bool) -> Operation:
-    """A new assignment. Only a ref variable's kernel can see to it that the shape is kept."""
-    if variable.type == "VarHandleOp":
-        return build_op("AssignVariableOp", variable.output(), value)
-    return build_op("Assign", variable.output(), value, validate_shape=keeps_shape)

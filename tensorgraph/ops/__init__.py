@@ -1,29 +1,24 @@
-"""What is handwritten about ops, by family. Importing a family registers its rules."""
+"""Op functions with their rules and traits, by family. Importing a family registers them."""
 
-from tensorgraph.ops import (
+from tensorgraph.ops import (  # noqa: F401
     arrays,
     basics,
+    boosted_trees,
     control,
     data,
+    debugging,
+    distributed,
     image,
+    io,
+    lookup,
     math,
     nn,
     operators,
+    ragged,
     random,
     raw_ops,
+    sparse,
     state,
+    strings,
+    xla,
 )
-
-__all__ = [
-    "arrays",
-    "basics",
-    "control",
-    "data",
-    "image",
-    "math",
-    "nn",
-    "operators",
-    "random",
-    "raw_ops",
-    "state",
-]

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from typing import Any, overload
 
-from tensorgraph.errors import DTypeError, GraphError
-from tensorgraph.graph import Operation, Tensor, TensorLike
-from tensorgraph.graph.builder import add_constant, build, build_op, convert_to_tensor
-from tensorgraph.graph.scopes import (
+from tensorgraph.builder import add_constant, build, build_op, convert_to_tensor
+from tensorgraph.builder.scopes import (
     as_operation,
     control_dependencies,
     graph_of,
     name_scope,
     op_scope,
 )
+from tensorgraph.errors import DTypeError, GraphError
+from tensorgraph.graph import Operation, Tensor, TensorLike
 from tensorgraph.graph.tensor import NotAnArrayError
-from tensorgraph.ops.gradient import (
+from tensorgraph.ops.rules.gradients import (
     Gradients,
     IndexedSlices,
     gradient_rule,
     identity_gradient,
     no_gradient,
 )
-from tensorgraph.ops.rule_tables import each_input_itself, first_input_itself, scalars
+from tensorgraph.ops.rules.shape_tables import each_input_itself, first_input_itself, scalars
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.attrs import STORED_SHAPES

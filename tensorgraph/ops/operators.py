@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from tensorgraph.builder import build
 from tensorgraph.graph import Tensor
-from tensorgraph.graph.builder import build
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.ops import math
 from tensorgraph.ops.basics import dtype_of

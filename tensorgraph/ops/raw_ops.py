@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorgraph.ops import raw_calls as _raw_calls
+from tensorgraph.ops import raw_functions as _raw_calls
 from tensorgraph.registry import catalog as _catalog
 
 

@@ -5,12 +5,18 @@ from __future__ import annotations
 import json
 import os
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
+
+from google.protobuf.message import Message
 
 from tensorgraph.errors import UnknownNameError, suggest
+from tensorgraph.files import PathLike
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import OpDef, OpList
 from tensorgraph.registry.schema import OpSchema
+
+OpListLike: TypeAlias = Message | bytes | PathLike
+"""An OpList, its bytes, or the path of a binary or text file of one, or of a libtensorflow."""
 
 PATH = os.path.join(os.path.dirname(__file__), "ops.jsonl")
 

@@ -2,11 +2,10 @@
 
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.proto.config_pb2 import RunMetadata, RunOptions
-from tensorgraph.runtime.board import tensorboard
 from tensorgraph.runtime.eager import execute
 from tensorgraph.runtime.events import EventWriter
 from tensorgraph.runtime.library import can_run, library_info
-from tensorgraph.runtime.op_lists import load_op_library, register_ops
+from tensorgraph.runtime.op_lists import load_op_library, read_op_list, register_ops
 from tensorgraph.runtime.session import (
     Session,
     first_gpu,
@@ -14,6 +13,7 @@ from tensorgraph.runtime.session import (
     list_devices,
     run_in_default,
 )
+from tensorgraph.runtime.tensorboard import tensorboard
 
 __all__ = [
     "EventWriter",
@@ -31,4 +31,5 @@ __all__ = [
     "tensorboard",
 ]
 
+hooks.read_op_list = read_op_list
 hooks.run = run_in_default

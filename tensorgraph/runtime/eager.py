@@ -9,18 +9,18 @@ import weakref
 from contextlib import ExitStack
 from typing import Any
 
+from tensorgraph.builder import build
 from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor, TensorLike
-from tensorgraph.graph.builder import build
 from tensorgraph.graph.context import current
 from tensorgraph.graph.op_types import LOOP_PARTS, REQUIRED_INPUTS, SWITCHES
 from tensorgraph.graph.traversal import all_operations, needed_functions
 from tensorgraph.graph.variables import ANONYMOUS
 from tensorgraph.ops.basics import placeholder
-from tensorgraph.ops.raw_calls import raw_function
+from tensorgraph.ops.raw_functions import raw_function
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.registry import catalog
-from tensorgraph.runtime.fatal import refuse_fatal
+from tensorgraph.runtime.abort_guards import refuse_fatal
 from tensorgraph.runtime.fetches import rebuilt
 from tensorgraph.runtime.functions import add_twins
 from tensorgraph.runtime.library import Api, load_to_run, process

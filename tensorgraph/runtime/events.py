@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from tensorgraph.errors import DTypeError, FailedPreconditionError
 from tensorgraph.files import PathLike, explained
-from tensorgraph.formats.checkpoint.checksums import checksum_bytes
+from tensorgraph.formats.checksums import checksum_bytes
 from tensorgraph.graph import Graph, as_graph, encode_graph
 from tensorgraph.proto import wire
 from tensorgraph.proto.event_pb2 import Event, Summary

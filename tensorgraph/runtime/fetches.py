@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
-from tensorgraph.graph.node_codec import split_index
-from tensorgraph.ops.gradient import IndexedSlices
+from tensorgraph.graph.serde.node_def import split_index
+from tensorgraph.ops.rules.gradients import IndexedSlices
 
 _NESTS = (list, tuple, dict, IndexedSlices, Mapping)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tensorgraph.graph import Function, Graph
-from tensorgraph.graph.callees import redirect_calls
+from tensorgraph.graph.call_graph import redirect_calls
 
 
 def add_twins(graph: Graph, functions: Sequence[Function], suffix: str) -> dict[str, str]:

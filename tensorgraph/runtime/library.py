@@ -11,7 +11,7 @@ from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tensorgraph.errors import LibraryError, OpError, UnknownError
-from tensorgraph.runtime.finding import VARIABLE, Location, locate
+from tensorgraph.runtime.locate_library import VARIABLE, Location, locate
 from tensorgraph.values import dtypes
 
 _TYPES = {

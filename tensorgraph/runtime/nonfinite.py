@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 
 from tensorgraph.errors import InvalidArgumentError
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.callees import redirect_calls
+from tensorgraph.graph.call_graph import redirect_calls
 from tensorgraph.graph.op_types import LOOP_PARTS, SWITCHES
 from tensorgraph.graph.traversal import needed_functions
 from tensorgraph.runtime.feeds import MissingFeedError
 from tensorgraph.runtime.fetches import as_fetch, as_tensor
 from tensorgraph.runtime.functions import add_twins
+from tensorgraph.runtime.graph_sync import required
 from tensorgraph.runtime.runner import Runner
-from tensorgraph.runtime.sent import required
 from tensorgraph.values import dtypes
 
 _CHECKABLE = frozenset({dtypes.float16, dtypes.bfloat16, dtypes.float32, dtypes.float64})

@@ -13,12 +13,12 @@ from tensorgraph.files import PathLike, explained
 from tensorgraph.formats.decoding import as_utf8
 from tensorgraph.formats.pbtxt import parse_text
 from tensorgraph.formats.source import naming
-from tensorgraph.ops.raw_calls import raw_function
+from tensorgraph.ops.raw_functions import raw_function
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import OpList
 from tensorgraph.registry import catalog
-from tensorgraph.runtime.finding import library_at
 from tensorgraph.runtime.library import load
+from tensorgraph.runtime.locate_library import library_at
 
 # It imports nothing else, so no older system library is in the way.
 _PRINT_OP_LIST = """

@@ -10,10 +10,10 @@ from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.effects import has_effects
 from tensorgraph.graph.op_types import CALL_OPS, LOOPS, NEXT_ITERATIONS, REQUIRED_INPUTS
 from tensorgraph.graph.traversal import ancestors, needed_functions
-from tensorgraph.runtime.fatal import refuse_fatal
+from tensorgraph.runtime.abort_guards import refuse_fatal
 from tensorgraph.runtime.feeds import Feeds
+from tensorgraph.runtime.graph_sync import Sent, required
 from tensorgraph.runtime.native import Request
-from tensorgraph.runtime.sent import Sent, required
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 

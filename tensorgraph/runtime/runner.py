@@ -21,19 +21,19 @@ from tensorgraph.errors import (
     listed,
 )
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.collector import collector_paused
+from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.proto import wire
 from tensorgraph.proto.config_pb2 import ConfigProto, RunOptions
-from tensorgraph.runtime.detours import detour, needed_ops
-from tensorgraph.runtime.failures import reworded
+from tensorgraph.runtime.error_hints import reworded
+from tensorgraph.runtime.feed_rewrite import detour, needed_ops
 from tensorgraph.runtime.feeds import Feeds
 from tensorgraph.runtime.fetches import as_fetch, as_tensor
+from tensorgraph.runtime.graph_sync import Sent
 from tensorgraph.runtime.library import load
 from tensorgraph.runtime.native import NativeSession, c_options
 from tensorgraph.runtime.options import milliseconds
 from tensorgraph.runtime.plan import Plan
-from tensorgraph.runtime.sent import Sent
-from tensorgraph.training.variables import Variable
+from tensorgraph.variables.variable import Variable
 
 # Without a limit, a new session waits for ever on a worker that is down.
 CONNECT_SECONDS = 30

@@ -8,11 +8,11 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any, Self
 
+from tensorgraph.builder.scopes import get_default_graph
 from tensorgraph.errors import DTypeError, FailedPreconditionError, GraphError
 from tensorgraph.graph import Graph, Tensor
-from tensorgraph.graph.model import Model, meant_key
-from tensorgraph.graph.scopes import get_default_graph
-from tensorgraph.graph.signature import DEFAULT_SIGNATURE
+from tensorgraph.model.model import Model, meant_key
+from tensorgraph.model.signature import DEFAULT_SIGNATURE
 from tensorgraph.proto.config_pb2 import RunMetadata, RunOptions
 from tensorgraph.runtime.fetches import flat_feeds, leaves, rebuilt
 from tensorgraph.runtime.library import load_to_run, process
@@ -20,9 +20,9 @@ from tensorgraph.runtime.native import Device
 from tensorgraph.runtime.nonfinite import CheckedRun, NonFinite
 from tensorgraph.runtime.options import note_thread_pool, session_config
 from tensorgraph.runtime.profile import Profile
-from tensorgraph.runtime.reloading import assign_variables, read_variables
 from tensorgraph.runtime.runner import Runner
 from tensorgraph.runtime.signatures import inputs_by_key, signature_run
+from tensorgraph.runtime.variable_transfer import assign_variables, read_variables
 
 _NO_FEEDS: dict[Any, Any] = {}
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from tensorgraph.errors import DTypeError, UnknownNameError, listed, suggest
-from tensorgraph.graph.model import Model, signature_of
-from tensorgraph.graph.signature import Signature, parts
+from tensorgraph.model.model import Model, signature_of
+from tensorgraph.model.signature import Signature, parts
 from tensorgraph.runtime.feeds import MissingFeedError
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.inference import MALFORMED
-from tensorgraph.transforms.constants import float_value
-from tensorgraph.transforms.editing import Inputs, Names, Report, add_constant, forward, replace
+from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.inference.engine import MALFORMED
+from tensorgraph.rewrite.constants import float_value
+from tensorgraph.rewrite.control_dependence import Flow
+from tensorgraph.rewrite.edits import Inputs, Names, Report, add_constant, forward, replace
+from tensorgraph.rewrite.pass_manager import Job, simplified
 from tensorgraph.transforms.identities import bypass_identities
-from tensorgraph.transforms.ordering import Flow
-from tensorgraph.transforms.passes import Job, simplified
 from tensorgraph.values.arrays import Array
 
 # For each linear op: the least rank of its output, and the weights' axes that make its channels.

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from tensorgraph.graph import Function, Graph, Operation, Tensor
-from tensorgraph.graph.callees import Search, is_call, redirect_calls
-from tensorgraph.graph.calls import DEEPEST_CALL, MOST_VARIANTS
+from tensorgraph.graph.call_graph import Search, is_call, redirect_calls
 from tensorgraph.graph.effects import Effects
+from tensorgraph.graph.inference.calls import DEEPEST_CALL, MOST_VARIANTS
 from tensorgraph.graph.traversal import called_functions, is_back_edge, needed_functions
+from tensorgraph.rewrite.calls import call_kind
+from tensorgraph.rewrite.control_dependence import Flow
+from tensorgraph.rewrite.edits import add_constant, free_name, remove_functions
 from tensorgraph.transforms.batch_layout import BatchLayout
-from tensorgraph.transforms.calls import call_kind
-from tensorgraph.transforms.editing import add_constant, free_name, remove_functions
-from tensorgraph.transforms.ordering import Flow
-from tensorgraph.transforms.renaming import rename_functions
+from tensorgraph.transforms.names import rename_functions
 from tensorgraph.values import dtypes
 from tensorgraph.values.dims import Size
 from tensorgraph.values.facts import Fact, Outline

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.inference import MALFORMED
-from tensorgraph.transforms.constants import float_value
-from tensorgraph.transforms.editing import Inputs, Names, Report, forward
-from tensorgraph.transforms.ordering import Flow
-from tensorgraph.transforms.passes import Job, simplified
+from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.inference.engine import MALFORMED
+from tensorgraph.rewrite.constants import float_value
+from tensorgraph.rewrite.control_dependence import Flow
+from tensorgraph.rewrite.edits import Inputs, Names, Report, forward
+from tensorgraph.rewrite.pass_manager import Job, simplified
 
 _UNIFORM = frozenset({"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2"})
 _ADDS = ("Add", "AddV2")

@@ -6,15 +6,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tensorgraph.analysis.signature_faults import is_plain_value
+from tensorgraph.analysis.check.nodes import is_plain_value
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.inference import MALFORMED
+from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.inference.engine import MALFORMED
 from tensorgraph.graph.op_types import MERGES
-from tensorgraph.transforms.constants import stored_value
-from tensorgraph.transforms.editing import Inputs, Names, Report, forward
-from tensorgraph.transforms.ordering import Flow, is_boundary, is_overwritten, stands_for_outputs
-from tensorgraph.transforms.passes import Job, reconnect, simplified
+from tensorgraph.rewrite.constants import stored_value
+from tensorgraph.rewrite.control_dependence import (
+    Flow,
+    is_boundary,
+    is_overwritten,
+    stands_for_outputs,
+)
+from tensorgraph.rewrite.edits import Inputs, Names, Report, forward
+from tensorgraph.rewrite.pass_manager import Job, reconnect, simplified
 
 IDENTITIES = frozenset({"Identity", "IdentityN", "StopGradient", "PreventGradient", "Snapshot"})
 # Past this, handing a node's control inputs on to its users would make the graph grow.

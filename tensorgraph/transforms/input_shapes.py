@@ -8,11 +8,11 @@ from typing import Any
 
 from tensorgraph.errors import DTypeError, GraphError, Notice, listed
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.inference import infer_all
+from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.op_types import PLACEHOLDERS
+from tensorgraph.rewrite.edits import Report, copy_of, name_of
 from tensorgraph.transforms.batch_sizes import free_reshapes
-from tensorgraph.transforms.editing import Report, copy_of, name_of
 from tensorgraph.transforms.stored_shapes import forget_shapes
 from tensorgraph.values.dims import Size
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape

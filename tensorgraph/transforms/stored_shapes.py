@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tensorgraph.graph import Graph, Operation
-from tensorgraph.graph.callees import is_call
-from tensorgraph.graph.collector import collector_paused
-from tensorgraph.graph.inference import infer_all
+from tensorgraph.graph.call_graph import is_call
+from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.traversal import all_graphs, descendants, needed_functions
-from tensorgraph.transforms.editing import copy_of
+from tensorgraph.rewrite.edits import copy_of
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import STORED_SHAPES
 from tensorgraph.values.facts import Fact

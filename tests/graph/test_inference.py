@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tensorgraph as tg
-from tensorgraph.graph.inference import infer_all
+from tensorgraph.graph.inference.engine import infer_all
 from tests.reference import imported, tf
 
 

@@ -112,7 +112,7 @@ def check_rule(op_type, *inputs, run=True, precise=True, knowledge=KNOWLEDGE, **
     with tg.Graph().as_default() as graph:
         for known in knowledge:
             operands = [v() if callable(v) else _place(tg, v, known, feeds) for v in inputs]
-            built.append(tg.graph.builder.build_all(op_type, *operands, **attrs))
+            built.append(tg.builder.build_all(op_type, *operands, **attrs))
     outputs = [tensor for tensors in built for tensor in tensors]
     with session_for(graph) as session:
         for tensor in outputs:

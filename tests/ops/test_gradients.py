@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tensorgraph as tg
-from tensorgraph.graph.builder import build, build_all
+from tensorgraph.builder import build, build_all
 from tests.ops.harness import fed, session_for
 
 INDICES = [[0, 1], [1, 0], [1, 1]]

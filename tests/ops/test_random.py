@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tensorgraph as tg
-from tensorgraph.graph.builder import build
+from tensorgraph.builder import build
 from tests.ops.cases import case, cases, each, program
 from tests.ops.harness import Fed, check_program, check_rule, fed, session_for
 

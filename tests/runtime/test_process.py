@@ -8,7 +8,7 @@ import pytest
 
 import tensorgraph as tg
 from tensorgraph.cli import main
-from tensorgraph.runtime import finding
+from tensorgraph.runtime import locate_library
 from tests.conftest import HAS_ONEDNN
 from tests.runtime.children import run_python
 
@@ -131,26 +131,26 @@ def test_memory_is_flat():
 
 
 def test_without_the_library_running_says_how_to_get_it(monkeypatch):
-    monkeypatch.delenv(finding.VARIABLE, raising=False)
-    monkeypatch.setattr(finding, "_installed", list)
+    monkeypatch.delenv(locate_library.VARIABLE, raising=False)
+    monkeypatch.setattr(locate_library, "_installed", list)
     with pytest.raises(tg.errors.LibraryError, match="pip install tensorflow-cpu"):
-        finding.locate()
+        locate_library.locate()
 
 
 def test_the_order_of_the_search(monkeypatch, tmp_path):
     (tmp_path / "lib").mkdir()
     standalone = tmp_path / "lib" / "libtensorflow.so.2"
     standalone.touch()
-    monkeypatch.setenv(finding.VARIABLE, str(tmp_path))
-    assert finding.locate() == (str(standalone), finding.VARIABLE)
-    monkeypatch.setenv(finding.VARIABLE, str(tmp_path / "typo"))
-    with pytest.raises(tg.errors.LibraryError, match=finding.VARIABLE):
-        finding.locate()
-    monkeypatch.delenv(finding.VARIABLE)
+    monkeypatch.setenv(locate_library.VARIABLE, str(tmp_path))
+    assert locate_library.locate() == (str(standalone), locate_library.VARIABLE)
+    monkeypatch.setenv(locate_library.VARIABLE, str(tmp_path / "typo"))
+    with pytest.raises(tg.errors.LibraryError, match=locate_library.VARIABLE):
+        locate_library.locate()
+    monkeypatch.delenv(locate_library.VARIABLE)
     monkeypatch.setenv("CONDA_PREFIX", str(tmp_path))
-    assert finding.locate().origin == "TensorFlow's wheel"
+    assert locate_library.locate().origin == "TensorFlow's wheel"
     monkeypatch.setattr(sys, "path", [])
-    assert finding.locate().path == str(standalone)
+    assert locate_library.locate().path == str(standalone)
 
 
 def test_a_file_that_is_not_the_library():

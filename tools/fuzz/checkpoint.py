@@ -16,9 +16,9 @@ from unittest import mock
 import numpy as np
 
 import tensorgraph as tg
-from tensorgraph.formats.checkpoint import Checkpoint, encoding, table
-from tensorgraph.formats.checkpoint.reading import read_part, records_of
-from tensorgraph.formats.foreign import TABLE_END
+from tensorgraph.formats.wrong_files import TABLE_END
+from tensorgraph.saved_model.checkpoint import Checkpoint, encoding, table
+from tensorgraph.saved_model.checkpoint.reader import read_part, records_of
 
 _SEPARATOR = b"<shard>"
 _FOLDER = Path(tempfile.mkdtemp())

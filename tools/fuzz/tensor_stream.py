@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from tensorgraph.errors import FormatError
 from tensorgraph.formats import tensor_stream
 from tensorgraph.formats.tensor_stream.checkpoints import read_values
-from tensorgraph.formats.tensor_stream.steps import RULES
+from tensorgraph.formats.tensor_stream.context import RULES
 from tensorgraph.graph.names import VALID_NAME
 from tensorgraph.values import dtypes
 

@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 
 import tensorgraph as tg
 from tensorgraph.formats.source import source_of
-from tensorgraph.graph.node_codec import NodeReader
+from tensorgraph.graph.serde.node_def import NodeReader
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import GraphDef, NodeDef, TensorProto
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SavedModel

@@ -9,10 +9,10 @@ import argparse
 import json
 from collections import Counter
 
-from tensorgraph.analysis import check
+from tensorgraph.analysis.check.checker import check
 from tensorgraph.cli.arguments import FILE_HELP
 from tensorgraph.cli.terminal import counted, progress, say
-from tensorgraph.formats.models.loading import read_model_source
+from tensorgraph.saved_model.loader import read_model_source
 
 EXAMPLE = """
 tensorgraph check model.pb

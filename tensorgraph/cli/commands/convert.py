@@ -8,19 +8,19 @@ from __future__ import annotations
 import argparse
 
 from tensorgraph.cli.arguments import FILE_HELP
-from tensorgraph.cli.targets import protect_model, target_format
+from tensorgraph.cli.destinations import protect_model, target_format
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import listed, suggest
 from tensorgraph.formats.api import save
-from tensorgraph.formats.models.loading import read_model_source
-from tensorgraph.formats.models.members import asset_defs
-from tensorgraph.formats.models.meta_graphs import meta_graphs
 from tensorgraph.formats.source import STANDARD_STREAM, Source, read_source
 from tensorgraph.formats.table import FORMATS, WRITABLE
 from tensorgraph.graph import Graph
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto.model_pb2 import MetaGraphDef
 from tensorgraph.registry.catalog import op_types
+from tensorgraph.saved_model.loader import read_model_source
+from tensorgraph.saved_model.meta_graph_reader import asset_defs
+from tensorgraph.saved_model.meta_graphs import meta_graphs
 
 EXAMPLE = """
 tensorgraph convert model.pb model.yaml

@@ -10,18 +10,18 @@ import argparse
 import json
 import math
 
-from tensorgraph.analysis.comparing import diff
-from tensorgraph.analysis.differences import Difference
-from tensorgraph.analysis.overlaying import overlay
+from tensorgraph.analysis.diff.differences import Difference
+from tensorgraph.analysis.diff.graphs import diff
 from tensorgraph.cli.arguments import FILE_HELP
-from tensorgraph.cli.targets import protect_from_drawing
+from tensorgraph.cli.destinations import protect_from_drawing
 from tensorgraph.cli.terminal import counted, note, progress, say
 from tensorgraph.errors import Error
-from tensorgraph.formats.draw import draw
-from tensorgraph.formats.models.loading import model_of, read_model_source
 from tensorgraph.formats.source import Source
 from tensorgraph.graph import Graph
-from tensorgraph.graph.model import Model
+from tensorgraph.model.model import Model
+from tensorgraph.saved_model.loader import model_of, read_model_source
+from tensorgraph.views.diff_overlay import overlay
+from tensorgraph.views.draw import draw
 
 EXAMPLE = """
 tensorgraph diff old.pb new.pb --tolerance 1e-6

@@ -12,20 +12,20 @@ from contextlib import nullcontext
 from typing import Any
 
 from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, parse_feeds
-from tensorgraph.cli.targets import protect_from_drawing
+from tensorgraph.cli.destinations import protect_from_drawing
 from tensorgraph.cli.terminal import note, progress
-from tensorgraph.drawing.probing import initializers, observable
-from tensorgraph.drawing.views import HIDEABLE
 from tensorgraph.errors import Error, OpError, listed
-from tensorgraph.formats.draw import FORMATS, draw, format_for
-from tensorgraph.formats.models import Model
-from tensorgraph.formats.models.loading import model_of, read_model_source
-from tensorgraph.formats.models.meta_graphs import choose, meta_graphs
 from tensorgraph.formats.source import STANDARD_STREAM, Source
 from tensorgraph.graph import Graph, Tensor
-from tensorgraph.graph.signature import DEFAULT_SIGNATURE
 from tensorgraph.graph.traversal import descendants
+from tensorgraph.model.model import Model
+from tensorgraph.model.signature import DEFAULT_SIGNATURE
 from tensorgraph.runtime import Session
+from tensorgraph.saved_model.loader import model_of, read_model_source
+from tensorgraph.saved_model.meta_graphs import choose, meta_graphs
+from tensorgraph.views.draw import FORMATS, draw, format_for
+from tensorgraph.views.probes import initializers, observable
+from tensorgraph.views.selection import HIDEABLE
 
 EXAMPLE = """
 tensorgraph draw model.pb model.svg

@@ -10,18 +10,18 @@ from pathlib import Path
 
 from tensorgraph.cli import surgery
 from tensorgraph.cli.arguments import SHAPE_HELP, add_model_arguments, parse_inputs
-from tensorgraph.cli.targets import protect_model, target_format
+from tensorgraph.cli.destinations import protect_model, target_format
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error
 from tensorgraph.formats.api import save
-from tensorgraph.formats.models import save_model
-from tensorgraph.formats.models.folders import check_target
-from tensorgraph.formats.models.loading import model_of, read_model_source
 from tensorgraph.formats.source import STANDARD_STREAM
 from tensorgraph.formats.table import WRITABLE
 from tensorgraph.graph import Tensor
-from tensorgraph.graph.signature import DEFAULT_SIGNATURE, parts
-from tensorgraph.transforms.freezing import freeze
+from tensorgraph.model.signature import DEFAULT_SIGNATURE, parts
+from tensorgraph.saved_model.folders import check_target
+from tensorgraph.saved_model.loader import model_of, read_model_source
+from tensorgraph.saved_model.writer import save_model
+from tensorgraph.transforms.freeze import freeze
 
 EXAMPLE = """
 tensorgraph freeze saved_model_folder frozen.pb

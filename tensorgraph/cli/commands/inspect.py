@@ -14,15 +14,15 @@ from contextlib import suppress
 from functools import reduce
 from typing import Any
 
-from tensorgraph.analysis import summarize
 from tensorgraph.analysis.costs import Cost, costs_by_scope
+from tensorgraph.analysis.summary import summarize
 from tensorgraph.cli.arguments import FILE_HELP, SHAPE_HELP, parse_inputs
 from tensorgraph.cli.terminal import counted, progress, say, say_table
 from tensorgraph.errors import Error, GraphError, Notice
-from tensorgraph.formats.models.loading import read_model_source
-from tensorgraph.formats.models.meta_graphs import choose, meta_graphs
 from tensorgraph.graph import Graph, Tensor
-from tensorgraph.graph.signature import DEFAULT_SIGNATURE
+from tensorgraph.model.signature import DEFAULT_SIGNATURE
+from tensorgraph.saved_model.loader import read_model_source
+from tensorgraph.saved_model.meta_graphs import choose, meta_graphs
 from tensorgraph.transforms import extract, inline_functions, set_input_shapes
 from tensorgraph.values.dims import SymbolicDim
 

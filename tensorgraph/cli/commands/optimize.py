@@ -13,8 +13,8 @@ from tensorgraph.cli import surgery
 from tensorgraph.cli.arguments import FEED_HELP, parse_feeds
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import Error
+from tensorgraph.rewrite.edits import find_ops
 from tensorgraph.runtime import library_info
-from tensorgraph.transforms.editing import find_ops
 
 EXAMPLE = """
 tensorgraph optimize frozen.pb small.pb --output logits --verify

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import argparse
 
-from tensorgraph.analysis import check
+from tensorgraph.analysis.check.checker import check
 from tensorgraph.cli.arguments import FILE_HELP
-from tensorgraph.cli.targets import protect_model, target_format
+from tensorgraph.cli.destinations import protect_model, target_format
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.formats import save
-from tensorgraph.formats.models.loading import read_model_source
+from tensorgraph.saved_model.loader import read_model_source
 from tensorgraph.transforms import repair
 
 EXAMPLE = "tensorgraph repair frozen.pb mended.pb"

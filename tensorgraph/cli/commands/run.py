@@ -12,21 +12,21 @@ from typing import Any
 
 import numpy as np
 
-from tensorgraph.analysis import summarize
+from tensorgraph.analysis.summary import summarize
 from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, add_model_arguments, parse_feeds
-from tensorgraph.cli.targets import protect_from_drawing
+from tensorgraph.cli.destinations import protect_from_drawing
 from tensorgraph.cli.terminal import note, progress, say
 from tensorgraph.errors import Error
 from tensorgraph.files import replacing
-from tensorgraph.formats.draw import draw, format_for
-from tensorgraph.formats.models.loading import model_of, read_model_source
-from tensorgraph.graph.model import Model, meant_key
-from tensorgraph.graph.signature import DEFAULT_SIGNATURE, Signature, own_element
+from tensorgraph.model.model import Model, meant_key
+from tensorgraph.model.signature import DEFAULT_SIGNATURE, Signature, own_element
 from tensorgraph.runtime import Session, load_op_library
 from tensorgraph.runtime.signatures import inputs_by_key, signature_run
+from tensorgraph.saved_model.loader import model_of, read_model_source
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.numpy_files import write_npz
+from tensorgraph.views.draw import draw, format_for
 
 EXAMPLE = """
 tensorgraph run model.pb --feed x=[[1,2,3]] --fetch dense/Softmax

@@ -30,8 +30,8 @@ from tensorgraph.cli.surgery import Subject
 from tensorgraph.cli.terminal import note
 from tensorgraph.errors import Error, suggest
 from tensorgraph.graph import Graph
-from tensorgraph.graph.node_codec import split_index
-from tensorgraph.transforms.editing import find_ops
+from tensorgraph.graph.serde.node_def import split_index
+from tensorgraph.rewrite.edits import find_ops
 
 EXAMPLE = """
 tensorgraph transform model.pb portable.pb clear_devices strip_default_attrs

@@ -10,9 +10,11 @@ from tensorgraph.cli.arguments import add_model_arguments
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error
 from tensorgraph.formats import load
-from tensorgraph.formats.models import export_weights, load_model, read_checkpoint
 from tensorgraph.graph.variables import variable_ops
-from tensorgraph.training.checkpoint_files import STATE_FILE
+from tensorgraph.saved_model.checkpoint import read_checkpoint
+from tensorgraph.saved_model.checkpoint.state_file import STATE_FILE
+from tensorgraph.saved_model.loader import load_model
+from tensorgraph.saved_model.npz import export_weights
 
 EXAMPLE = """
 tensorgraph weights saved_model_folder weights.npz

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from tensorgraph.formats.graphml.reading import graph_def_bytes
-from tensorgraph.formats.graphml.writing import saved_document
+from tensorgraph.formats.graphml.reader import graph_def_bytes
+from tensorgraph.formats.graphml.writer import saved_document
 from tensorgraph.formats.weights import WeightsWriter
 from tensorgraph.graph import Graph, decode_graph
-from tensorgraph.graph.collector import collector_paused
+from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.proto.wire import Buffer
 
 __all__ = ["read", "write"]

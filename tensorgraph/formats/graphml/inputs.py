@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tensorgraph.errors import FormatError
 from tensorgraph.formats.graphml import keys
 from tensorgraph.formats.graphml.nodes import Node
-from tensorgraph.formats.graphml.parsing import Element
+from tensorgraph.formats.graphml.parser import Element
 
 _SET_INPUT = f"set its {keys.INPUT!r} property to the input's number, or to {keys.CONTROL!r}"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterable
 
-from tensorgraph.drawing.text import printable
+from tensorgraph.layout.text import printable
 
 VERSION = 1
 

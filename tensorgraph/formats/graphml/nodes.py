@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from tensorgraph.errors import FormatError
 from tensorgraph.formats.graphml import keys
-from tensorgraph.formats.graphml.parsing import Element
+from tensorgraph.formats.graphml.parser import Element
 from tensorgraph.formats.plain import Plain
 
 T = TypeVar("T")

@@ -24,7 +24,7 @@ from tensorgraph.formats.plain.messages import fields_by_key, plain_message, rea
 from tensorgraph.formats.plain.shapes import read_dtype
 from tensorgraph.formats.plain.tensors import bare_values
 from tensorgraph.formats.weights import WeightsReader, WeightsWriter
-from tensorgraph.graph.node_codec import NodeReader
+from tensorgraph.graph.serde.node_def import NodeReader
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import FunctionDef, GraphDef, NodeDef
 from tensorgraph.proto.wire import Buffer, delimited

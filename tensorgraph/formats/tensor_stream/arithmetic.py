@@ -6,8 +6,8 @@ from functools import partial, reduce
 from typing import Any
 
 from tensorgraph.formats.plain.checks import boolean, integer
+from tensorgraph.formats.tensor_stream.context import Step, rule
 from tensorgraph.formats.tensor_stream.nodes import integers, read_dtype, symbol
-from tensorgraph.formats.tensor_stream.steps import Step, rule
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.values import dtypes
 

@@ -6,6 +6,7 @@ import math
 
 from tensorgraph.errors import GraphError
 from tensorgraph.formats.plain.checks import integer, real
+from tensorgraph.formats.tensor_stream.context import Step, rule
 from tensorgraph.formats.tensor_stream.nodes import (
     integers,
     read_constant,
@@ -13,8 +14,7 @@ from tensorgraph.formats.tensor_stream.nodes import (
     sizes,
     symbol,
 )
-from tensorgraph.formats.tensor_stream.steps import Step, rule
-from tensorgraph.formats.tensor_stream.survey import declared_shape
+from tensorgraph.formats.tensor_stream.usage import declared_shape
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DType

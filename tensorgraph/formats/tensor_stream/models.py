@@ -12,10 +12,10 @@ from tensorgraph.files import PathLike, explained, inside
 from tensorgraph.formats.decoding import decoded, read_file, without_end_mark
 from tensorgraph.formats.source import Source, naming, path_text
 from tensorgraph.formats.tensor_stream import checkpoints
-from tensorgraph.formats.tensor_stream.steps import Progress
+from tensorgraph.formats.tensor_stream.context import Progress
 from tensorgraph.formats.tensor_stream.translation import translate
 from tensorgraph.graph import Graph
-from tensorgraph.graph.model import Model
+from tensorgraph.model.model import Model
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 

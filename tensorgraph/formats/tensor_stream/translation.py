@@ -11,10 +11,14 @@ from tensorgraph.formats.plain import Plain
 from tensorgraph.formats.plain.checks import resolved
 
 # These register the rules.
-from tensorgraph.formats.tensor_stream import arithmetic, arrays, effects  # noqa: F401
+from tensorgraph.formats.tensor_stream import (  # noqa: F401
+    arithmetic,
+    arrays,
+    state,
+)
+from tensorgraph.formats.tensor_stream.context import RULES, Progress, Step
 from tensorgraph.formats.tensor_stream.nodes import read_nodes
-from tensorgraph.formats.tensor_stream.steps import RULES, Progress, Step
-from tensorgraph.formats.tensor_stream.survey import Survey
+from tensorgraph.formats.tensor_stream.usage import Survey
 from tensorgraph.formats.yaml.parser import parsed
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.context import Context, using

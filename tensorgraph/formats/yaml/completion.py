@@ -6,8 +6,8 @@ import warnings
 
 from tensorgraph.errors import Notice, suggest
 from tensorgraph.graph import Function, Graph, Operation, Tensor
-from tensorgraph.graph.node_codec import body_tensors, reference, split_index
 from tensorgraph.graph.operation import constant_value
+from tensorgraph.graph.serde.node_def import body_tensors, reference, split_index
 from tensorgraph.graph.traversal import topological_order
 from tensorgraph.registry.catalog import op_types
 from tensorgraph.values import dtypes

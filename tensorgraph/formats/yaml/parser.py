@@ -18,7 +18,7 @@ from tensorgraph.errors import FormatError, LimitError, suggest
 from tensorgraph.formats.limits import MAX_DEPTH
 from tensorgraph.formats.plain.checks import Plain, PlainError, Unquoted, is_ambiguous
 from tensorgraph.formats.yaml.lifting import lifted
-from tensorgraph.graph.collector import collector_paused
+from tensorgraph.graph.gc_pause import collector_paused
 
 # What aliases stand for may weigh this much, where a value weighs its characters and a little.
 ALIAS_ALLOWANCE = 2**23

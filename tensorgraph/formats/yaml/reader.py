@@ -11,8 +11,8 @@ from tensorgraph.formats.plain.checks import at, boolean, each, integer, mapping
 from tensorgraph.formats.plain.graphs import FUNCTION_KEYS, GRAPH_KEYS
 from tensorgraph.formats.weights import WeightsReader
 from tensorgraph.formats.yaml.completion import complete, complete_function
-from tensorgraph.formats.yaml.ending import check_complete
 from tensorgraph.formats.yaml.parser import parsed
+from tensorgraph.formats.yaml.truncation import check_complete
 from tensorgraph.graph import Graph, decode_graph
 from tensorgraph.graph.graph import PRODUCER
 from tensorgraph.proto import wire

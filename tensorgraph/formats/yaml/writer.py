@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from tensorgraph.formats.plain import Plain, PlainWriter
 from tensorgraph.formats.weights import WeightsWriter
 from tensorgraph.formats.yaml.emitter import entries, node_head
-from tensorgraph.formats.yaml.ending import LAST_LINE, PROMISE
 from tensorgraph.formats.yaml.reader import VERSION, omits_attrs
+from tensorgraph.formats.yaml.truncation import LAST_LINE, PROMISE
 from tensorgraph.graph import Graph, encode_graph
 from tensorgraph.proto import wire
 from tensorgraph.proto.wire import Buffer

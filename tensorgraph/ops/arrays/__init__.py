@@ -6,7 +6,6 @@ from tensorgraph.ops.arrays.blocks import (
     space_to_batch_nd,
     space_to_depth,
 )
-from tensorgraph.ops.arrays.counting import one_hot, range, sequence_mask
 from tensorgraph.ops.arrays.diagonals import (
     diag,
     diag_part,
@@ -17,7 +16,7 @@ from tensorgraph.ops.arrays.diagonals import (
     matrix_set_diag,
     matrix_transpose,
 )
-from tensorgraph.ops.arrays.filling import (
+from tensorgraph.ops.arrays.fills import (
     broadcast_to,
     fill,
     ones,
@@ -26,8 +25,8 @@ from tensorgraph.ops.arrays.filling import (
     zeros,
     zeros_like,
 )
-from tensorgraph.ops.arrays.gathering import boolean_mask, gather, gather_nd
-from tensorgraph.ops.arrays.joining import (
+from tensorgraph.ops.arrays.gathers import boolean_mask, gather, gather_nd
+from tensorgraph.ops.arrays.joins import (
     concat,
     dynamic_partition,
     dynamic_stitch,
@@ -36,7 +35,8 @@ from tensorgraph.ops.arrays.joining import (
     unstack,
 )
 from tensorgraph.ops.arrays.padding import pad
-from tensorgraph.ops.arrays.reshaping import (
+from tensorgraph.ops.arrays.ranges import one_hot, range, sequence_mask
+from tensorgraph.ops.arrays.reshapes import (
     bitcast,
     expand_dims,
     invert_permutation,
@@ -47,13 +47,13 @@ from tensorgraph.ops.arrays.reshaping import (
     squeeze,
     transpose,
 )
-from tensorgraph.ops.arrays.scattering import (
+from tensorgraph.ops.arrays.scatters import (
     scatter_nd,
     tensor_scatter_nd_add,
     tensor_scatter_nd_sub,
     tensor_scatter_nd_update,
 )
-from tensorgraph.ops.arrays.searching import setdiff1d, unique, unique_with_counts, where, where_v2
+from tensorgraph.ops.arrays.searches import setdiff1d, unique, unique_with_counts, where, where_v2
 from tensorgraph.ops.arrays.sizes import (
     broadcast_dynamic_shape,
     ensure_shape,
@@ -62,7 +62,7 @@ from tensorgraph.ops.arrays.sizes import (
     shape_n,
     size,
 )
-from tensorgraph.ops.arrays.slicing import slice, strided_slice
+from tensorgraph.ops.arrays.slices import slice, strided_slice
 
 __all__ = [
     "batch_to_space_nd",

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
-from tensorgraph.ops.backprop import build_like
-from tensorgraph.ops.gradient import Gradients, gradient_rule
-from tensorgraph.ops.small_values import counts, divided, pairs
+from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.partial_values import counts, divided, pairs
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import unnamed

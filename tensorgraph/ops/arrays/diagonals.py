@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor, TensorLike
-from tensorgraph.graph.builder import build, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.arrays import sizes
-from tensorgraph.ops.arrays.filling import ones, scalar_of, zeros, zeros_like
-from tensorgraph.ops.arrays.joining import concat
-from tensorgraph.ops.arrays.reshaping import transpose
+from tensorgraph.ops.arrays.fills import ones, scalar_of, zeros, zeros_like
+from tensorgraph.ops.arrays.joins import concat
+from tensorgraph.ops.arrays.reshapes import transpose
 from tensorgraph.ops.basics import cast
-from tensorgraph.ops.gradient import Gradients, gradient_rule
-from tensorgraph.ops.rule_tables import signatures
-from tensorgraph.ops.small_values import smaller
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.partial_values import smaller
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim, Size, is_signed

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from tensorgraph.builder import build
 from tensorgraph.errors import GraphError, ShapeError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
 from tensorgraph.ops.arrays import sizes
-from tensorgraph.ops.arrays.filling import sum_of_all
-from tensorgraph.ops.gradient import Gradients, gradient_rule
-from tensorgraph.ops.small_values import carried, pairs
+from tensorgraph.ops.arrays.fills import sum_of_all
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.partial_values import carried, pairs
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.arrays import Array

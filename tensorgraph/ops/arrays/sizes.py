@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from tensorgraph.builder import build, build_all, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.graph import Tensor, TensorLike
-from tensorgraph.graph.builder import build, build_all, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.basics import constant
-from tensorgraph.ops.gradient import no_gradient
-from tensorgraph.ops.small_values import vector
+from tensorgraph.ops.rules.gradients import no_gradient
+from tensorgraph.ops.rules.partial_values import vector
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.arrays import Array

@@ -2,10 +2,10 @@
 
 from tensorgraph.ops.control import (  # noqa: F401
     containers,
-    dataflow,
     functional,
     lists,
     tensor_arrays,
+    v1_control_flow,
 )
 
 __all__: list[str] = []

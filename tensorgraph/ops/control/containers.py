@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from tensorgraph.builder import build, build_all
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build, build_all
-from tensorgraph.ops.control.contents import stacked
-from tensorgraph.ops.cotangents import zeros_for
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.rule_tables import first_input_itself, scalars
+from tensorgraph.ops.control.list_handles import stacked
+from tensorgraph.ops.rules.cotangents import zeros_for
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.rules.shape_tables import first_input_itself, scalars
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Fact, Outline

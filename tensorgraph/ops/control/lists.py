@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build, build_all
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build, build_all
-from tensorgraph.ops.control import contents
-from tensorgraph.ops.control.contents import Contents
-from tensorgraph.ops.cotangents import shape_of, zeros_for
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.control import list_handles
+from tensorgraph.ops.control.list_handles import Contents
+from tensorgraph.ops.rules.cotangents import shape_of, zeros_for
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Dim
@@ -68,7 +68,7 @@ def _reserve(node: Node) -> Fact:
 @shape_rule("TensorListFromTensor")
 def _from_tensor(node: Node) -> Fact:
     tensor = node.inputs[0]
-    row = contents.row_of(tensor)
+    row = list_handles.row_of(tensor)
     return _new(node, tensor.dim(0)).storing(row).fact()
 
 
@@ -82,7 +82,7 @@ def _stack(node: Node) -> Shape:
     length, stated = _given(node).length, node.attrs["num_elements"]
     if stated >= 0:
         length = shapes.merge_dims(stated, length, "`num_elements` and the list's length")
-    return contents.stacked(length, _element(node))
+    return list_handles.stacked(length, _element(node))
 
 
 @gradient_rule("TensorListStack")
@@ -153,7 +153,7 @@ def _covering(length: Dim, indices: Fact) -> Dim:
 @shape_rule("TensorListGather")
 def _gather(node: Node) -> Shape:
     (count,) = node.inputs[1].with_rank(1)
-    return contents.stacked(count, _element(node))
+    return list_handles.stacked(count, _element(node))
 
 
 @gradient_rule("TensorListGather")
@@ -168,7 +168,7 @@ def _scatter(node: Node) -> Fact:
     tensor, indices = node.inputs[:2]
     stated = node.inputs[3].scalar() if node.type == "TensorListScatterV2" else 0
     length = _covering(max(stated, 0) if isinstance(stated, int) else None, indices)
-    return _new(node, length).storing(contents.row_of(tensor)).fact()
+    return _new(node, length).storing(list_handles.row_of(tensor)).fact()
 
 
 @gradient_rule("TensorListScatter TensorListScatterV2")
@@ -178,7 +178,7 @@ def _scatter_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 @shape_rule("TensorListScatterIntoExistingList")
 def _scatter_into(node: Node) -> Fact:
-    result = _given(node).storing(contents.row_of(node.inputs[1]))
+    result = _given(node).storing(list_handles.row_of(node.inputs[1]))
     return result._replace(length=_covering(result.length, node.inputs[2])).fact()
 
 
@@ -205,7 +205,7 @@ gradient_rule("TensorListResize")(_as_long_as_input)
 def _split(node: Node) -> Fact:
     (count,) = node.inputs[2].with_rank(1)
     # The kernel does not check the pieces against the first dimension of `element_shape`.
-    piece = contents.piece_of(node.inputs[0])
+    piece = list_handles.piece_of(node.inputs[0])
     asked = node.inputs[1].as_partial_shape()
     declared = piece._replace(shape=asked and (None, *asked[1:]))
     return _new(node, count).storing(piece)._replace(declared=declared).fact()
@@ -227,7 +227,7 @@ def _concat(node: Node) -> Inferred:
     # The kernel ignores the first dimension that is asked for, where the elements have their own.
     element = given.element(node.dtypes[0], asked and (None, *asked[1:]))
     is_plain = is_first_version or node.inputs[2].shape == (0,)
-    return [contents.concatenated(given.length if is_plain else None, element), (given.length,)]
+    return [list_handles.concatenated(given.length if is_plain else None, element), (given.length,)]
 
 
 @gradient_rule("TensorListConcat TensorListConcatV2", takes_none=True)
@@ -246,14 +246,14 @@ def _concat_lists(node: Node) -> Fact:
 @shape_rule("TensorListPushBackBatch")
 def _push_batch(node: Node) -> Fact:
     handles, tensor = node.inputs
-    row = contents.row_of(tensor)
+    row = list_handles.row_of(tensor)
     count = shapes.merge_dims(handles.with_rank(1)[0], tensor.dim(0), "the batch sizes")
     return _given(node).storing(row).grown(1).fact(shape=(count,))
 
 
 @shape_rule("TensorListLength")
 def _list_length(node: Node) -> Fact:
-    return contents.length_fact(_given(node).length)
+    return list_handles.length_fact(_given(node).length)
 
 
 @shape_rule("TensorListElementShape")

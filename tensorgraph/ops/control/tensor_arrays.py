@@ -6,10 +6,10 @@ never changes, and the flow's fact has what was stored so far.
 
 from __future__ import annotations
 
-from tensorgraph.ops.control import contents
-from tensorgraph.ops.control.contents import Contents
-from tensorgraph.ops.gradient import no_gradient
-from tensorgraph.ops.rule_tables import scalars, signatures
+from tensorgraph.ops.control import list_handles
+from tensorgraph.ops.control.list_handles import Contents
+from tensorgraph.ops.rules.gradients import no_gradient
+from tensorgraph.ops.rules.shape_tables import scalars, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes
 from tensorgraph.values.facts import Fact, Outline
@@ -71,12 +71,12 @@ def _write(node: Node) -> Fact:
 
 @shape_rule(_versions("TensorArrayScatter"), "TensorArrayUnpack")
 def _scatter(node: Node) -> Fact:
-    return _flow(node, contents.row_of(node.input("value")))
+    return _flow(node, list_handles.row_of(node.input("value")))
 
 
 @shape_rule(_versions("TensorArraySplit"))
 def _split(node: Node) -> Fact:
-    return _flow(node, contents.piece_of(node.input("value")))
+    return _flow(node, list_handles.piece_of(node.input("value")))
 
 
 @shape_rule(_versions("TensorArrayRead"))
@@ -88,24 +88,24 @@ def _read(node: Node) -> Fact:
 @shape_rule(_versions("TensorArrayGather"))
 def _gather(node: Node) -> Shape:
     (count,) = node.input("indices").with_rank(1)
-    return contents.stacked(count, _element(node))
+    return list_handles.stacked(count, _element(node))
 
 
 @shape_rule("TensorArrayPack")
 def _pack(node: Node) -> Shape:
-    return contents.stacked(_current(node).length, _element(node))
+    return list_handles.stacked(_current(node).length, _element(node))
 
 
 @shape_rule(_versions("TensorArrayConcat"))
 def _concat(node: Node) -> Inferred:
     array, rest = _current(node), node.attrs["element_shape_except0"].dims
     element = array.element(node.attrs["dtype"], None if rest is None else (None, *rest))
-    return [contents.concatenated(array.length, element), (array.length,)]
+    return [list_handles.concatenated(array.length, element), (array.length,)]
 
 
 @shape_rule(_versions("TensorArraySize"))
 def _size(node: Node) -> Fact:
-    return contents.length_fact(Contents.of(node.inputs[0]).length)
+    return list_handles.length_fact(Contents.of(node.inputs[0]).length)
 
 
 @shape_rule("StackPush StackPushV2")

@@ -1,18 +1,3 @@
-"""Strings, sparse and ragged tensors, parsing, tables, queues, datasets, summaries and files."""
+"""Input pipelines: datasets, iterators and queues."""
 
-from tensorgraph.ops.data import (  # noqa: F401
-    datasets,
-    distributed,
-    files,
-    parsing,
-    queues,
-    ragged,
-    sparse,
-    strings,
-    tables,
-    trees,
-    xla,
-)
-from tensorgraph.ops.data.debugging import assert_equal, check_numerics, print
-
-__all__ = ["assert_equal", "check_numerics", "print"]
+from tensorgraph.ops.data import datasets, queues  # noqa: F401

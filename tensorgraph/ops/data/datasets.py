@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tensorgraph.ops.gradient import no_gradient
-from tensorgraph.ops.rule_tables import scalars, stated_shapes
+from tensorgraph.ops.rules.gradients import no_gradient
+from tensorgraph.ops.rules.shape_tables import scalars, stated_shapes
 from tensorgraph.registry import catalog
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tensorgraph.ops.gradient import no_gradient
-from tensorgraph.ops.rule_tables import handle_shape, scalars, signatures
-from tensorgraph.ops.small_values import with_rows
+from tensorgraph.ops.rules.gradients import no_gradient
+from tensorgraph.ops.rules.partial_values import with_rows
+from tensorgraph.ops.rules.shape_tables import handle_shape, scalars, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values.dims import unnamed
 from tensorgraph.values.facts import Fact, Outline

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.graph import Tensor
-from tensorgraph.graph.builder import build
-from tensorgraph.graph.scopes import op_scope
-from tensorgraph.ops.gradient import no_gradient
-from tensorgraph.ops.rule_tables import signatures
-from tensorgraph.ops.small_values import size_in
+from tensorgraph.ops.rules.gradients import no_gradient
+from tensorgraph.ops.rules.partial_values import size_in
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import unnamed

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build
 from tensorgraph.graph import Tensor
-from tensorgraph.graph.builder import build
-from tensorgraph.ops.gradient import no_gradient
-from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.rules.gradients import no_gradient
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
 from tensorgraph.ops import arrays, math
-from tensorgraph.ops.gradient import Gradients, gradient_rule
-from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.shape_tables import signatures
 
 signatures(
     {

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
 from tensorgraph.ops import arrays, math
-from tensorgraph.ops.backprop import build_like
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.rule_tables import signatures
-from tensorgraph.ops.small_values import spelled_shape
+from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.rules.partial_values import spelled_shape
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.shapes import Shape

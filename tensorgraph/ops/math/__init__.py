@@ -1,7 +1,10 @@
 """Elementwise math, reductions, segments, linear algebra and signals."""
 
 from tensorgraph.ops.basics import cast
-from tensorgraph.ops.math import sequences, signal  # noqa: F401
+from tensorgraph.ops.math import (
+    bins,  # noqa: F401
+    signal,  # noqa: F401
+)
 from tensorgraph.ops.math.binary import (
     add,
     add_n,
@@ -20,8 +23,8 @@ from tensorgraph.ops.math.binary import (
     truediv,
 )
 from tensorgraph.ops.math.casts import complex, conj, imag, real
+from tensorgraph.ops.math.contractions import einsum, tensordot
 from tensorgraph.ops.math.cumulative import cumprod, cumsum
-from tensorgraph.ops.math.equations import einsum, tensordot
 from tensorgraph.ops.math.linalg import (
     cholesky,
     matrix_determinant,

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
+from tensorgraph.builder import build, convert_alike, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Operation, Tensor, TensorLike
-from tensorgraph.graph.builder import build, convert_alike, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.basics import cast, dtype_of
-from tensorgraph.ops.gradient import Gradient, Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.math.derivatives import conjugate, derivatives, masked
-from tensorgraph.ops.math.folding import fold
+from tensorgraph.ops.math.gradient_helpers import conjugate, derivatives, masked
+from tensorgraph.ops.math.partial_evaluation import fold
+from tensorgraph.ops.rules.gradients import Gradient, Gradients, gradient_rule, no_gradient
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Fact, Outline

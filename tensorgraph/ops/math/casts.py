@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build, convert_to_tensor
 from tensorgraph.ops.basics import cast, dtype_of
-from tensorgraph.ops.cotangents import is_continuous
-from tensorgraph.ops.gradient import Gradients, IndexedSlices, gradient_rule
 from tensorgraph.ops.math.binary import broadcasting
-from tensorgraph.ops.math.derivatives import derivatives
-from tensorgraph.ops.math.folding import integer_fact, operand
-from tensorgraph.ops.rule_tables import like_first_input
+from tensorgraph.ops.math.gradient_helpers import derivatives
+from tensorgraph.ops.math.partial_evaluation import integer_fact, operand
+from tensorgraph.ops.rules.cotangents import is_continuous
+from tensorgraph.ops.rules.gradients import Gradients, IndexedSlices, gradient_rule
+from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes
 from tensorgraph.values.dims import Size, is_signed

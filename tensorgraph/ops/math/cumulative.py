@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from tensorgraph.builder import build
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
-from tensorgraph.ops.gradient import Gradients, gradient_rule
-from tensorgraph.ops.math.derivatives import conjugate
-from tensorgraph.ops.math.folding import integer_fact, operand
+from tensorgraph.ops.math.gradient_helpers import conjugate
+from tensorgraph.ops.math.partial_evaluation import integer_fact, operand
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 

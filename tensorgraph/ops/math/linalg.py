@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build, build_all
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build, build_all
 from tensorgraph.ops.arrays.sizes import dimension
-from tensorgraph.ops.backprop import build_like
 from tensorgraph.ops.basics import cast
-from tensorgraph.ops.gradient import Gradients, gradient_rule
 from tensorgraph.ops.math.casts import complex, imag, real
-from tensorgraph.ops.math.derivatives import conjugate, summed_to
+from tensorgraph.ops.math.gradient_helpers import conjugate, summed_to
 from tensorgraph.ops.math.products import matmul
-from tensorgraph.ops.rule_tables import signature_rule, signatures
-from tensorgraph.ops.small_values import smaller
+from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.partial_values import smaller
+from tensorgraph.ops.rules.shape_tables import signature_rule, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Size, is_nonnegative, unnamed

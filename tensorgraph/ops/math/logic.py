@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from tensorgraph.builder import build
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.math.binary import broadcasting
-from tensorgraph.ops.math.derivatives import masked
-from tensorgraph.ops.math.folding import is_small, operand
-from tensorgraph.ops.rule_tables import like_first_input
+from tensorgraph.ops.math.gradient_helpers import masked
+from tensorgraph.ops.math.partial_evaluation import is_small, operand
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Fact

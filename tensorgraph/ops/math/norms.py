@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from tensorgraph.builder import build, convert_alike, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import DTypeError, GraphError, ShapeError
 from tensorgraph.graph import Operation, Tensor, TensorLike
-from tensorgraph.graph.builder import build, convert_alike, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
-from tensorgraph.ops.arrays.reshaping import with_axes_last
+from tensorgraph.ops.arrays.reshapes import with_axes_last
 from tensorgraph.ops.basics import cast
-from tensorgraph.ops.cotangents import shape_of
-from tensorgraph.ops.gradient import Gradients, IndexedSlices, gradient_rule
 from tensorgraph.ops.math.binary import add_n, maximum, minimum, truediv
-from tensorgraph.ops.math.derivatives import conjugate, masked
+from tensorgraph.ops.math.gradient_helpers import conjugate, masked
 from tensorgraph.ops.math.reductions import reduce_max, reduce_sum
 from tensorgraph.ops.math.unary import abs, sqrt
-from tensorgraph.ops.rule_tables import like_first_input
+from tensorgraph.ops.rules.cotangents import shape_of
+from tensorgraph.ops.rules.gradients import Gradients, IndexedSlices, gradient_rule
+from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import shape_rule
 from tensorgraph.values import shapes
 

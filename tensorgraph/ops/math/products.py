@@ -5,14 +5,14 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from tensorgraph.builder import build, build_all, convert_alike
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor, TensorLike
-from tensorgraph.graph.builder import build, build_all, convert_alike
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.basics import cast
-from tensorgraph.ops.gradient import Gradients, gradient_rule
-from tensorgraph.ops.math.derivatives import conjugate, summed_to
-from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.math.gradient_helpers import conjugate, summed_to
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike, as_dtype

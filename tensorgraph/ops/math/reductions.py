@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from tensorgraph.builder import build, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor, TensorLike
-from tensorgraph.graph.builder import build, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.basics import cast
-from tensorgraph.ops.cotangents import shape_of
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.math.derivatives import conjugate, masked, product_of_others
-from tensorgraph.ops.math.folding import fold, integer_fact, is_small, operand
+from tensorgraph.ops.math.gradient_helpers import conjugate, masked, product_of_others
+from tensorgraph.ops.math.partial_evaluation import fold, integer_fact, is_small, operand
+from tensorgraph.ops.rules.cotangents import shape_of
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike

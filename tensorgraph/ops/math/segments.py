@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from tensorgraph.builder import build, build_all, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build, build_all, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops.basics import cast
-from tensorgraph.ops.cotangents import shape_of
-from tensorgraph.ops.gradient import Gradients, IndexedSlices, gradient_rule
 from tensorgraph.ops.math.binary import truediv
-from tensorgraph.ops.math.derivatives import conjugate, masked, product_of_others
-from tensorgraph.ops.small_values import size_in, with_rows
+from tensorgraph.ops.math.gradient_helpers import conjugate, masked, product_of_others
+from tensorgraph.ops.rules.cotangents import shape_of
+from tensorgraph.ops.rules.gradients import Gradients, IndexedSlices, gradient_rule
+from tensorgraph.ops.rules.partial_values import size_in, with_rows
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Dim, unnamed

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tensorgraph.builder import build
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
 from tensorgraph.ops.basics import cast
-from tensorgraph.ops.cotangents import shape_of
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.rules.cotangents import shape_of
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim, Size, is_nonnegative

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from tensorgraph.builder import build
 from tensorgraph.graph import Tensor
-from tensorgraph.graph.builder import build
 from tensorgraph.ops.math.binary import broadcasting
-from tensorgraph.ops.math.derivatives import derivatives
+from tensorgraph.ops.math.gradient_helpers import derivatives
 from tensorgraph.ops.math.unary import cos, exp, log, sign, sin, square
-from tensorgraph.ops.rule_tables import like_first_input, like_inputs_but_scalars
+from tensorgraph.ops.rules.shape_tables import like_first_input, like_inputs_but_scalars
 from tensorgraph.registry.rules import shape_rule
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorgraph.builder import build, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.graph import Operation, Tensor, TensorLike
-from tensorgraph.graph.builder import build, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.math.derivatives import conjugate, derivatives
-from tensorgraph.ops.math.folding import fold
-from tensorgraph.ops.rule_tables import first_input_itself, like_first_input
+from tensorgraph.ops.math.gradient_helpers import conjugate, derivatives
+from tensorgraph.ops.math.partial_evaluation import fold
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.rules.shape_tables import first_input_itself, like_first_input
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values.facts import Fact
 

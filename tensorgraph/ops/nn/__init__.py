@@ -1,7 +1,10 @@
 """Neural network ops, offered as `tg.nn`."""
 
 from tensorgraph.ops.math import sigmoid, tanh
-from tensorgraph.ops.nn import quantization, sequences  # noqa: F401
+from tensorgraph.ops.nn import (
+    quantization,  # noqa: F401
+    recurrent,  # noqa: F401
+)
 from tensorgraph.ops.nn.activations import (
     bias_add,
     dropout,

@@ -5,16 +5,16 @@ from __future__ import annotations
 import numbers
 from typing import Any
 
+from tensorgraph.builder import build, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import DTypeError, GraphError, ShapeError
 from tensorgraph.graph import Operation, Tensor, TensorLike
-from tensorgraph.graph.builder import build, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops import arrays, math, random
-from tensorgraph.ops.backprop import build_like
 from tensorgraph.ops.basics import stop_gradient
-from tensorgraph.ops.gradient import Gradients, gradient_rule
 from tensorgraph.ops.nn.windows import either, has_channels_first
-from tensorgraph.ops.rule_tables import like_first_input
+from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import SymbolicDim

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tensorgraph.builder import build, convert_alike
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError, ShapeError
 from tensorgraph.graph import Operation, Tensor, TensorLike
-from tensorgraph.graph.builder import build, convert_alike
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops import arrays
 from tensorgraph.ops.arrays.sizes import dimension
-from tensorgraph.ops.backprop import build_like
-from tensorgraph.ops.gradient import Gradients, gradient_rule
 from tensorgraph.ops.nn.windows import (
     Padding,
     PerAxis,
@@ -24,8 +22,10 @@ from tensorgraph.ops.nn.windows import (
     slide,
     window_rank,
 )
-from tensorgraph.ops.rule_tables import signatures
-from tensorgraph.ops.small_values import spelled_shape
+from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.partial_values import spelled_shape
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import shapes
 from tensorgraph.values.shapes import Shape, Sizes

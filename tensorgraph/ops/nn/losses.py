@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build, convert_alike, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build, convert_alike, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops import arrays, math
-from tensorgraph.ops.arrays.reshaping import with_axes_last
+from tensorgraph.ops.arrays.reshapes import with_axes_last
 from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.basics import stop_gradient
-from tensorgraph.ops.gradient import Gradients, gradient_rule
 from tensorgraph.ops.nn.activations import log_softmax, softmax, softplus, through_softmax
 from tensorgraph.ops.nn.normalization import widened
-from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import shapes
 

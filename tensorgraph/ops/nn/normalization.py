@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build, build_all, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build, build_all, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops import arrays, math
-from tensorgraph.ops.backprop import build_like
 from tensorgraph.ops.basics import stop_gradient
-from tensorgraph.ops.gradient import Gradients, gradient_rule
 from tensorgraph.ops.nn.windows import has_channels_first
-from tensorgraph.ops.rule_tables import like_first_input, signatures
+from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.shape_tables import like_first_input, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Size

@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from tensorgraph.builder import build
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError, ShapeError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops import arrays, math
-from tensorgraph.ops.backprop import build_like
-from tensorgraph.ops.gradient import Gradients, gradient_rule
 from tensorgraph.ops.nn.windows import (
     Padding,
     PerAxis,
@@ -25,8 +23,10 @@ from tensorgraph.ops.nn.windows import (
     spatial_axes,
     window_rank,
 )
-from tensorgraph.ops.rule_tables import signatures
-from tensorgraph.ops.small_values import spelled_shape
+from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.ops.rules.partial_values import spelled_shape
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim, Size

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.ops.backprop import build_like
-from tensorgraph.ops.gradient import Gradients, gradient_rule, identity_gradient, no_gradient
 from tensorgraph.ops.nn.convolution import convolved
 from tensorgraph.ops.nn.windows import positions
-from tensorgraph.ops.rule_tables import like_first_input, signatures
+from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, identity_gradient, no_gradient
+from tensorgraph.ops.rules.shape_tables import like_first_input, signatures
 from tensorgraph.proto import wire
 from tensorgraph.registry.rules import SHAPE_RULES, Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes

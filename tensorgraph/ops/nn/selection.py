@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from tensorgraph.builder import build, build_all, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError, ShapeError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build, build_all, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.basics import identity
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorgraph.builder import build, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.builder import build, convert_to_tensor
-from tensorgraph.graph.scopes import op_scope
-from tensorgraph.ops.gradient import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.math.binary import broadcasting
 from tensorgraph.ops.random.seeds import seed_attrs
-from tensorgraph.ops.rule_tables import like_first_input, signatures
-from tensorgraph.ops.small_values import size_in
+from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
+from tensorgraph.ops.rules.partial_values import size_in
+from tensorgraph.ops.rules.shape_tables import like_first_input, signatures
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike, as_dtype

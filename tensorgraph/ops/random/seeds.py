@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from tensorgraph.builder.scopes import get_default_graph
 from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph
-from tensorgraph.graph.scopes import get_default_graph
 from tensorgraph.graph.traversal import all_operations
 
 _DEFAULT_GRAPH_SEED = 87654321

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorgraph.ops.rule_tables import signatures
+from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.ops.state.variables import stored
 from tensorgraph.registry.catalog import get_schema
 from tensorgraph.registry.rules import Node, shape_rule

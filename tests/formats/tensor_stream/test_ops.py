@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tensorgraph.formats.tensor_stream.steps import RULES
+from tensorgraph.formats.tensor_stream.context import RULES
 from tests.formats.tensor_stream.files import File
 from tests.reference import tf
 

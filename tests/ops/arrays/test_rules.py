@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import tensorgraph as tg
+from tensorgraph.builder import build_all
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph.builder import build_all
 from tensorgraph.registry.rules import SHAPE_RULES
 from tests.ops.harness import check_rule, fed, ints, one, session_for
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tensorgraph as tg
-from tensorgraph.graph.builder import build, build_all
+from tensorgraph.builder import build, build_all
 from tests.ops.harness import Fed, assert_sound, check_program, check_rule, fed, session_for
 
 FLOATS = {"element_dtype": "float32"}

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, mutually_broadcastable_shapes
 
 import tensorgraph as tg
-from tensorgraph.graph.builder import build, build_all
+from tensorgraph.builder import build, build_all
 from tests.ops.harness import Fed, check_rule, fed, ints, one
 
 

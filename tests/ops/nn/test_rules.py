@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tensorgraph as tg
-from tensorgraph.graph.builder import build
+from tensorgraph.builder import build
 from tests.ops.cases import case, cases, each, on_stock_kernels
 from tests.ops.harness import Fed, check_rule, fed
 

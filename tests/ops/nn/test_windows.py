@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tensorgraph as tg
-from tensorgraph.graph.builder import build
+from tensorgraph.builder import build
 from tests.ops.harness import assert_as_precise, assert_sound, fed, session_for
 
 

@@ -1,0 +1,1 @@
+"""`check`: the faults that would keep a graph from loading or running."""

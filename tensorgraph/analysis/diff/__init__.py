@@ -1,0 +1,1 @@
+"""`diff`: the differences between two graphs or models."""

@@ -1,0 +1,131 @@
+"""The default graph, and the `with` blocks that name, place and order operations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tensorgraph.errors import DTypeError, GraphError
+from tensorgraph.graph.context import Context, Process, current, using
+from tensorgraph.graph.devices import merge_devices
+from tensorgraph.graph.graph import Graph
+from tensorgraph.graph.hooks import hooks
+from tensorgraph.graph.names import check_name
+from tensorgraph.graph.operation import Operation
+from tensorgraph.graph.tensor import TensorLike
+
+Process.graph = Graph()
+
+
+def get_default_graph() -> Graph:
+    """The graph of the innermost `as_default` block, or else the process's own."""
+    return current.get().graph or Process.graph
+
+
+def reset_default_graph() -> None:
+    """Replace the process's own graph with an empty one."""
+    if current.get().graph is not None:
+        raise GraphError("Cannot reset the default graph inside a `with` block that has set one.")
+    Process.graph = Graph()
+
+
+def disable_eager_execution() -> None:
+    """Accepted for ported programs, which have nothing to switch off: ops always go to a graph."""
+
+
+disable_v2_behavior = disable_eager_execution
+
+
+def graph_of(values: Iterable[Any]) -> Graph:
+    """Where an op with these inputs goes: the function being built, their graph, or the default."""
+    default = current.get().graph or Process.graph
+    if default._function is not None and default._function.capture is not None:
+        return default
+    return _first_graph(values) or default
+
+
+def _first_graph(values: Iterable[Any]) -> Graph | None:
+    for value in values:
+        if isinstance(value, TensorLike | Operation):
+            return value.graph
+        if isinstance(value, list | tuple) and (graph := _first_graph(value)):
+            return graph
+    return None
+
+
+@contextmanager
+def name_scope(
+    name: str | None, default_name: str | None = None, values: Iterable[Any] | None = None
+) -> Iterator[str]:
+    """Prefix the names of the operations built in the block, and give the prefix, as in `dense/`.
+
+    A name that is taken gets a number. One that ends in `/` is entered as it is, and None or an
+    empty one returns to the top. With `values`, their graph becomes the default.
+    """
+    outer = current.get()
+    name = default_name if name is None else name
+    graph = graph_of(values or ())
+    if name and not (isinstance(name, str) and name.endswith("/")):
+        check_name(f"{outer.prefix}{name}" if isinstance(name, str) else name)
+        name = graph.unique_name(outer.prefix + name) + "/"
+    with using(Context(graph, name or "", *outer[2:])):
+        yield name or ""
+
+
+@contextmanager
+def op_scope(name: str | None, default_name: str, *values: Any) -> Iterator[str]:
+    """For a function that builds several ops: a name scope that leaves nothing if it fails.
+
+    The op that is given the scope as its name is named after the function.
+    """
+    with name_scope(name or default_name, values=values) as scope, graph_of(()).transaction():
+        yield scope
+
+
+@contextmanager
+def device(device_name: str | None) -> Iterator[None]:
+    """Place the operations built in the block. Parts left out come from the enclosing block."""
+    outer = current.get()
+    merged = "" if device_name is None else merge_devices(outer.device, device_name)
+    with using(outer._replace(device=merged)):
+        yield
+
+
+def as_operation(value: Any) -> Operation:
+    """An operation, or the one that produces a tensor or makes a variable."""
+    op = getattr(value, "op", value)
+    if not isinstance(op, Operation):
+        raise DTypeError(f"Expected an operation or a tensor, but got {value!r}.")
+    return op
+
+
+@contextmanager
+def control_dependencies(control_inputs: Iterable[Any] | None) -> Iterator[None]:
+    """Make the operations built in the block wait for these. None lifts the enclosing blocks'."""
+    outer = current.get()
+    if isinstance(control_inputs, TensorLike | Operation):
+        raise DTypeError("`control_dependencies` takes a list: put the operation in brackets.")
+    added = map(as_operation, control_inputs or ())
+    ops = () if control_inputs is None else tuple(dict.fromkeys([*outer.control_inputs, *added]))
+    with using(outer._replace(control_inputs=ops)):
+        yield
+
+
+@contextmanager
+def colocate_with(op: Any, ignore_existing: bool = False) -> Iterator[None]:
+    """Put the operations built in the block on the device of `op`, wherever that will be."""
+    outer = current.get()
+    ops = () if ignore_existing else outer.colocated_with
+    if op is not None or not ignore_existing:
+        ops += (as_operation(op),)
+    with using(outer._replace(colocated_with=ops, device=ops[-1].device if ops else outer.device)):
+        yield
+
+
+hooks.scopes = {
+    "name_scope": name_scope,
+    "device": device,
+    "control_dependencies": control_dependencies,
+    "colocate_with": colocate_with,
+}

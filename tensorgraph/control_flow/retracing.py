@@ -1,0 +1,36 @@
+"""Calling the Python function of a body again, without making its variables twice."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from tensorgraph.control_flow.tracing import Site
+from tensorgraph.graph import Operation
+from tensorgraph.graph.traversal import reachable
+from tensorgraph.variables.variable import Variable
+
+
+def drop_replaced(earlier: Sequence[Variable], later: Sequence[Variable], site: Site) -> None:
+    """Remove the variables of an earlier call, if the later call has made others in their place.
+
+    They cannot go sooner: a layer that makes its weights on first use goes on with those.
+    """
+    unused = [v for v in earlier if v.op in v.graph and v.handle not in site.captured]
+    if not unused or len(unused) != sum(variable.op in variable.graph for variable in later):
+        return
+    doomed = {op for variable in unused for op in _nodes(variable)}
+    users = [user for op in doomed for user in op.users()]
+    if doomed.issuperset(users) and doomed.isdisjoint(tensor.op for tensor in site.captured):
+        unused[0].graph.remove(doomed)
+
+
+def _nodes(variable: Variable) -> Iterable[Operation]:
+    """Its handle, and what hangs on that in its scope: the initializer, a read, a regularizer."""
+    scope = f"{variable.op.name}/"
+
+    def neighbours(op: Operation) -> list[Operation]:
+        return [
+            other for other in (*op.dependencies(), *op.users()) if other.name.startswith(scope)
+        ]
+
+    return reachable([variable.op], neighbours)

@@ -1,0 +1,176 @@
+"""Telling what a file holds from its content."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+from tensorgraph.errors import FormatError
+from tensorgraph.formats.decoding import HEAD_BYTES, is_plain_text, without_end_mark
+from tensorgraph.formats.wrong_files import refuse_binary, refuse_by_signature
+from tensorgraph.proto import wire
+from tensorgraph.proto.graph_pb2 import GraphDef
+from tensorgraph.proto.model_pb2 import MetaGraphDef, SavedModel
+from tensorgraph.proto.wire import Buffer
+
+MESSAGES: dict[str, type[Message]] = {
+    "graphdef": GraphDef,
+    "metagraph": MetaGraphDef,
+    "savedmodel": SavedModel,
+}
+
+_NO_GRAPH = "This is not a TensorFlow graph"
+_GAP = rb"(?>(?:[\s\x1c-\x1f]+|#[^\n]*|\xc2[\x85\xa0]|[\xe1-\xe3][\x80\x81\x9a].)*)"
+_FIRST_FIELD = rb"(?s)%s(?:(\w{1,99})%s(:?)%s([{<]?))?" % (_GAP, _GAP, _GAP)
+_YAML_LINE = rb"""\n {0,2}(?:["']?(?:tensorgraph|nodes)["']? *:(?! *\{)|- +\w+:)"""
+_RUBY_KEY = rb"(?m)^[- \t]++(?:\{ *+)?:(?:op|name) *:"
+_SAMPLED_FIELDS = 8
+_SAMPLED_DEPTH = 5
+
+
+def detect(data: bytes, name: str, format: str | None) -> tuple[str, bool]:
+    """The kind of a file, and whether it is text. A given format settles all but the message."""
+    if not data or data.isspace():
+        raise FormatError("The file is empty.")
+    refuse_by_signature(data[:HEAD_BYTES])
+    if format == "pbtxt":
+        return _message_with(_first_field(data)[0]) or "graphdef", True
+    if format not in (None, "pb"):
+        return str(format), True
+    fits = {kind: _Fit(data, each.DESCRIPTOR) for kind, each in MESSAGES.items()}
+    kind = max(fits, key=lambda kind: fits[kind].right - 3 * fits[kind].wrong)
+    fit = fits[kind]
+    # Binary graphs start with a line feed, and small ones can be all printable: so they go first.
+    if fit.right > 1 and not fit.wrong and not fit.fault:
+        return kind, False
+    if fit.fault or not fit.right:
+        _refuse_zeroed_text(data)
+    text = without_end_mark(data)
+    if not format and (is_plain_text(text) or _message_with(_first_field(text)[0])):
+        return _text_kind(text), True
+    refuse_binary(data, _first_tags(data), name)
+    starts_well = fit.right > fit.wrong or re.match(rb"(?s)\n.{1,5}[\n\x12\"]|\x08\x01\x12", data)
+    if isinstance(fit.fault, wire.TruncatedError) and starts_well:
+        raise damaged(fit.fault, data)
+    if fit.right > fit.wrong or format:
+        return kind, False
+    raise FormatError(f"{_NO_GRAPH}: it is binary, but no GraphDef, MetaGraph or SavedModel.")
+
+
+def _refuse_zeroed_text(data: bytes) -> None:
+    if data.endswith(b"\0") and is_plain_text(text := data.rstrip(b"\0")):
+        raise FormatError(
+            f"The file has only zeros from byte {len(text):,} on, as when a crash or a broken "
+            "download leaves it unfinished. Download or copy it again."
+        )
+
+
+def damaged(error: FormatError, data: Buffer) -> FormatError:
+    """What a fault in the wire format of `data` means for the file."""
+    state = "truncated" if isinstance(error, wire.TruncatedError) else "corrupt"
+    hint = ""
+    if state == "truncated" and data[-1:] == b"\n":
+        hint = " If an editor or `print` added the line end that it stops with, remove that."
+    elif state == "corrupt" and _is_recoded(data):
+        hint = " It seems to have been read and written as text, which changes binary data."
+    problem = str(error).rstrip(".")
+    return FormatError(f"The file is {state}: {problem}. Download or copy it again.{hint}")
+
+
+def _is_recoded(data: Buffer) -> bool:
+    """Whether it goes beyond ASCII and is still good UTF-8, which weights hardly ever are."""
+    try:
+        return not str(data, "utf-8").isascii()
+    except UnicodeDecodeError:
+        return False
+
+
+def _first_field(text: bytes) -> tuple[str, bool, bool]:
+    """The first word after any comments, whether a colon follows, and whether a block does."""
+    match = re.match(_FIRST_FIELD, text)
+    assert match
+    if match.end() == len(text) and not match[1]:
+        raise FormatError("The file is empty but for comments.")
+    return (match[1] or b"").decode(), bool(match[2]), bool(match[3])
+
+
+def _message_with(field: str) -> str | None:
+    return next(
+        (k for k, each in MESSAGES.items() if field in each.DESCRIPTOR.fields_by_name), None
+    )
+
+
+def _text_kind(text: bytes) -> str:
+    if re.match(rb"\s*<", text):
+        return "graphml"
+    word, has_colon, has_block = _first_field(text)
+    kind = _message_with(word)
+    if word and not has_colon and (has_block or kind):
+        return kind or _message_by_any_field(text)
+    # `versions: {producer: 27}` is a good start for both YAML and pbtxt.
+    if kind and not re.search(_YAML_LINE, text):
+        return kind
+    if re.search(_RUBY_KEY, text[:HEAD_BYTES]):
+        return "tensor_stream"
+    if re.search(rb"\nnode \{", text[:HEAD_BYTES]):
+        return "graphdef"
+    if b":" not in text:
+        raise FormatError(f"{_NO_GRAPH}: it is text, but not pbtxt, YAML or GraphML.")
+    return "yaml"
+
+
+def _message_by_any_field(text: bytes) -> str:
+    """The likeliest message of a text whose first field is misspelt."""
+    words = re.findall(rb"(?m)^(\w+)[ :]", text[: 64 * HEAD_BYTES])
+    return next(filter(None, (_message_with(word.decode()) for word in words)), "graphdef")
+
+
+def _first_tags(data: Buffer) -> Iterator[tuple[int, int]]:
+    with suppress(FormatError):
+        for number, wire_type, *_ in islice(wire.fields(data), _SAMPLED_FIELDS):
+            yield number, wire_type
+
+
+class _Fit:
+    """How many of the first fields at each level agree with a message type, and how many do not.
+
+    The wire format names nothing, so each of the three messages parses as the others at the top.
+    """
+
+    def __init__(self, data: bytes, descriptor: Any) -> None:
+        self.right = self.wrong = 0
+        self.fault: FormatError | None = None
+        try:
+            self._sample(memoryview(data), descriptor, 0)
+        except FormatError as error:
+            self.fault = error
+
+    def _sample(self, data: memoryview, descriptor: Any, depth: int) -> None:
+        count = max(_SAMPLED_FIELDS >> depth, 2)
+        for number, wire_type, _, payload, end in islice(wire.fields(data), count):
+            # An unknown field counts for nothing, as a later TensorFlow may have written it.
+            if field := descriptor.fields_by_number.get(number):
+                agrees = self._agrees(field, wire_type, data[payload:end], depth)
+                self.right += agrees is True
+                self.wrong += agrees is False
+
+    def _agrees(self, field: Any, wire_type: int, payload: memoryview, depth: int) -> bool | None:
+        if field.type == FieldDescriptor.TYPE_STRING:
+            # Control bytes may be an odd name as well as another message's fields.
+            return wire_type == wire.DELIMITED and (is_plain_text(bytes(payload[:64])) or None)
+        if not field.message_type:
+            return depth > 0 or wire_type == wire.VARINT
+        if wire_type != wire.DELIMITED:
+            return False
+        try:
+            if depth < _SAMPLED_DEPTH:
+                self._sample(payload, field.message_type, depth + 1)
+        except FormatError:
+            return False
+        return True

@@ -1,0 +1,111 @@
+"""Attaching to a drawing of a whole graph all that is needed to load it again."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+
+from tensorgraph.drawing.figure import Figure
+from tensorgraph.drawing.scope_roles import Survey
+from tensorgraph.drawing.scope_tree import whole_tree
+from tensorgraph.drawing.yed import to_graphml
+from tensorgraph.formats.graphml import keys
+from tensorgraph.formats.plain import Plain, PlainWriter
+from tensorgraph.formats.weights import WeightsWriter
+from tensorgraph.graph import Function, Graph, Operation, encode_graph
+from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.serde.node_def import body_tensors
+from tensorgraph.layout import lay_out
+from tensorgraph.layout.text import printable
+from tensorgraph.proto import wire
+
+
+def saved_document(graph: Graph, weights: WeightsWriter | None) -> Iterator[str]:
+    """The pieces of the document. By the first, `weights` has all that it will get."""
+    writer = PlainWriter(weights)
+    with collector_paused():
+        header, nodes, sources = writer.graph(wire.merged(encode_graph(graph)))
+        plain = dict(zip(graph, map(writer.node, nodes)))
+        functions: dict[Function, dict[str, Plain]] = {}
+        for source in sources:
+            function_header, nodes = writer.function(source)
+            function = graph.functions[function_header.get("name", "")]
+            if function in functions:  # A second function of that name, which no call can reach.
+                function = Function(graph.functions, source)
+            functions[function] = {"number": len(functions), **function_header}
+            plain |= _boundary(function, function_header)
+            plain |= zip(function.operations, map(writer.node, nodes))
+
+        figure = Figure(whole_tree(graph, functions), Survey())
+        numbers = {op: number for number, op in enumerate(plain)}
+        for op, node in plain.items():
+            if op.graph.function:
+                node["function"] = functions[op.graph.function]["number"]
+            _attach(figure, op, node, numbers)
+        for scope, group in figure.groups.items():
+            if scope.function:
+                group.properties[keys.FUNCTION] = _json(functions[scope.function])
+        figure.scene.edges = [edge for edge in figure.scene.edges if keys.EDGE in edge.properties]
+        lay_out(figure.scene)
+    return to_graphml(figure.scene, {keys.FORMAT: str(keys.VERSION), keys.HEADER: _json(header)})
+
+
+def _json(value: Plain) -> str:
+    """One line of ASCII, with no run of spaces for an XML tool to shrink."""
+    return json.dumps(value).replace("  ", " \\u0020").replace("\x7f", "\\u007f")
+
+
+def _boundary(function: Function, header: dict[str, Plain]) -> dict[Operation, dict[str, Plain]]:
+    returns = header.get("returns", {})
+    nodes: dict[Operation, dict[str, Plain]] = {
+        tensor.op: {"kind": keys.ARGUMENT, "name": tensor.op.name, "op": tensor.op.type}
+        for tensor in function.inputs
+    }
+    for op, declared in zip(function.exits, header.get("outputs", [])):
+        name = declared.get("name", "")
+        inputs = [returns[name]] if name in returns else []
+        nodes[op] = {"kind": keys.RESULT, "name": name, "op": op.type, "inputs": inputs}
+    return nodes
+
+
+def _attach(
+    figure: Figure, op: Operation, node: dict[str, Plain], numbers: Mapping[Operation, int]
+) -> None:
+    box = figure.boxes[op]
+    attrs = node.pop("attrs", None)
+    record = {"number": numbers[op], **node}
+    if node.get("inputs"):
+        record["sources"] = _attach_inputs(figure, op, node["inputs"], numbers)
+    record["labels"] = keys.label_digest([box.title, box.caption])
+    # The reader takes any difference from the record for an edit, so these are not left to drawing.
+    box.properties.update((field, printable(node.get(field, ""))) for field in keys.TEXT_FIELDS)
+    if attrs:
+        box.properties[keys.ATTRS] = _json(attrs)
+    box.properties[keys.NODE] = _json(record)
+
+
+def _attach_inputs(
+    figure: Figure, op: Operation, spellings: list[str], numbers: Mapping[Operation, int]
+) -> list[int | None]:
+    """Mark the edge of each input, and return the numbers of the nodes that they come from."""
+    producers = op.dependencies()
+    sources: list[int | None] = []
+    position, next_data, next_control = 0, 0, len(op.inputs)
+    for slot, spelling in enumerate(spellings):
+        is_control = spelling.startswith("^")
+        # In a function, one input can name a whole list of tensors. The first stands for it.
+        is_port = op.graph.function and ":" in spelling and not is_control
+        count = len(body_tensors(op.graph, spelling)) if is_port else 1
+        index = next_control if is_control else next_data
+        edge = figure.edges.get((op, index)) if count else None
+        sources.append(numbers[producers[index]] if edge else None)
+        if edge and not is_control:
+            edge.properties[keys.INPUT] = str(position)
+            edge.properties[keys.OUTPUT] = keys.output_of(spelling[len(producers[index].name) :])
+        if edge:
+            edge.properties[keys.EDGE] = f"{numbers[op]}:{slot}"
+        if is_control:
+            next_control += 1
+        else:
+            position, next_data = position + 1, next_data + count
+    return sources

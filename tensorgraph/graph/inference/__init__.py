@@ -1,0 +1,1 @@
+"""Forward inference of dtypes, shapes and small values."""

@@ -1,0 +1,1 @@
+"""Serialization: between graphs and the bytes of GraphDefs, NodeDefs and FunctionDefs."""

@@ -1,0 +1,260 @@
+"""Giving the vertices and pins of a sheet their x, so that the heaviest links are vertical."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from itertools import accumulate, pairwise
+from operator import add
+
+from tensorgraph.layout import text
+from tensorgraph.layout.crossing_reduction import place_of
+from tensorgraph.layout.layered_graph import Link, Pin, Sheet, Vertex
+from tensorgraph.layout.outlines import LABEL_GAP, corner_width
+from tensorgraph.layout.scene import Box
+
+_ITEM_GAP = 16.0
+_ITEM_TO_LANE_GAP = 12.0
+LANE_GAP = 8.0
+_PIN_GAP = 12.0
+_CENTRING_ROOM = 24.0
+_LIGHTEST_STRAIGHT_LINK = 0.02
+_SWEEPS = 3
+# Straight lines may make a sheet this much wider than its widest layer.
+_STRETCH = 1.1
+_SLACK = 100.0
+
+
+class _Block:
+    """Vertices in consecutive layers that move as one. Each list pairs a block with a distance."""
+
+    __slots__ = ("bounds", "lefts", "members", "pulls", "rights", "waiting", "x")
+
+    def __init__(self) -> None:
+        self.members: list[Vertex] = []
+        self.lefts: list[tuple[_Block, float]] = []
+        self.rights: list[tuple[_Block, float]] = []
+        self.pulls: list[tuple[_Block, float, float]] = []
+        self.bounds = 0.0, 0.0
+        self.waiting = 0
+        self.x = 0.0
+
+
+def place(sheet: Sheet) -> None:
+    """Set every x, from 0 at the left, and the sheet's width. Inner groups have their sizes."""
+    above: dict[Vertex, Link] = {}
+    below: dict[Vertex, Link] = {}
+    for layer in sheet.layers[1:]:
+        for link in _straight_links(layer):
+            above[link.lower.vertex] = below[link.upper.vertex] = link
+    for vertex in sheet.vertices:
+        if isinstance(vertex.item, Box):
+            _spread_pins(vertex, vertex.item, above.get(vertex), below.get(vertex))
+    blocks = _blocks(sheet, above)
+    order = _pack_left(blocks)
+    rests = _rests(sheet)
+    limit = _STRETCH * max(v.left + rests[v] for v in rests) + _SLACK
+    if max(block.x + vertex.x + vertex.right for vertex, block in blocks.items()) > limit:
+        _bend_to_fit(sheet, order, above, rests, limit)
+        blocks = _blocks(sheet, above)
+        order = _pack_left(blocks)
+    _settle(order)
+    for vertex, block in blocks.items():
+        vertex.x += round(block.x)
+    start = min(vertex.x - vertex.left for vertex in blocks)
+    for vertex in blocks:
+        vertex.x -= start
+    sheet.width = max(vertex.x + vertex.right for vertex in blocks)
+
+
+def _straight_links(layer: list[Vertex]) -> list[Link]:
+    """Links into a layer that neither cross nor share a vertex: the heaviest, then the middle."""
+    links = [link for v in layer for link in v.ups if link.weight >= _LIGHTEST_STRAIGHT_LINK]
+    if len(links) < 2:
+        return links
+    links.sort(key=lambda link: (place_of(link.upper), place_of(link.lower)))
+    fans: dict[Vertex, list[Link]] = defaultdict(list)
+    for link in links:
+        fans[link.upper.vertex].append(link)
+        fans[link.lower.vertex].append(link)
+    off_centre: dict[Link, int] = defaultdict(int)
+    for fan in fans.values():
+        for i, link in enumerate(fan):
+            off_centre[link] += abs(2 * i + 1 - len(fan))
+    uppers: list[int] = []
+    lowers: list[int] = []
+    chosen = []
+    for link in sorted(links, key=lambda link: (-link.weight, off_centre[link])):
+        upper, lower = link.upper.vertex.position, link.lower.vertex.position
+        i = bisect_left(uppers, upper)
+        if (i == 0 or lowers[i - 1] < lower) and (
+            i == len(uppers) or (uppers[i] > upper and lowers[i] > lower)
+        ):
+            uppers.insert(i, upper)
+            lowers.insert(i, lower)
+            chosen.append(link)
+    return chosen
+
+
+def _spread_pins(vertex: Vertex, box: Box, above: Link | None, below: Link | None) -> None:
+    """Order a box's pins by where their lines go, and make room for them and their labels."""
+    inputs = _sorted_pins(vertex.inputs, [(lower, upper) for upper, lower, _ in vertex.ups])
+    outputs = _sorted_pins(vertex.outputs, [(upper, lower) for upper, lower, _ in vertex.downs])
+    sides = [
+        (inputs, [_room(pin, text.PORT) for pin in inputs], above and above.lower),
+        (outputs, [_room(pin, text.LABEL) for pin in outputs], below and below.upper),
+    ]
+    span = max(_span(*side, box) for side in sides)
+    while (reach := box.width // 2 - corner_width(box)) * 2 < span:
+        box.width += 2 * ((span - 2 * reach) // 2 + 1)
+    vertex.left = vertex.right = box.width / 2
+    for pins, rooms, straight in sides:
+        if pins:
+            offsets = list(accumulate(rooms[:-1], initial=0.0))
+            centre = offsets[pins.index(straight)] if straight else offsets[-1] // 2
+            centre = max(min(centre, reach), offsets[-1] - reach)
+            for pin, offset in zip(pins, offsets):
+                pin.offset = offset - centre
+            vertex.right = max(vertex.right, pins[-1].offset + rooms[-1] - _PIN_GAP)
+    labels = max((text.height(pin.label, text.LABEL) for pin in outputs), default=0)
+    vertex.height = box.height + (labels + LABEL_GAP if labels else 0)
+
+
+def _span(pins: list[Pin], rooms: list[float], straight: Pin | None, box: Box) -> float:
+    """The width for one side's pins: with the straight one in the middle, if that costs little."""
+    span = sum(rooms[:-1])
+    before = sum(rooms[: pins.index(straight)]) if straight else span / 2
+    centred = 2 * max(before, span - before)
+    return centred if centred <= max(span, box.width) + _CENTRING_ROOM else span
+
+
+def _sorted_pins(pins: list[Pin], ends: list[tuple[Pin, Pin]]) -> list[Pin]:
+    if len(pins) < 2:
+        return pins
+    places: dict[Pin, list[float]] = defaultdict(list)
+    for own, far in ends:
+        places[own].append(place_of(far))
+    # A pin without links leads to a bypass, and those are on the right.
+    return sorted(pins, key=lambda p: sum(places[p]) / len(places[p]) if p in places else 1e18)
+
+
+def _room(pin: Pin, font: text.Font) -> float:
+    return _PIN_GAP + (round(text.width(pin.label, font)) + 2 if pin.label else 0)
+
+
+def _blocks(sheet: Sheet, above: dict[Vertex, Link]) -> dict[Vertex, _Block]:
+    """The block of each vertex, whose `x` is for now its offset in that block."""
+    blocks: dict[Vertex, _Block] = {}
+    for layer in sheet.layers:
+        for vertex in layer:
+            if link := above.get(vertex):
+                block = blocks[link.upper.vertex]
+                vertex.x = link.upper.x - link.lower.offset
+            else:
+                block = _Block()
+                vertex.x = 0
+            blocks[vertex] = block
+            block.members.append(vertex)
+            block.x = max(block.x, vertex.left - vertex.x)
+            for upper, lower, weight in vertex.ups:
+                if (other := blocks[upper.vertex]) is not block:
+                    distance = upper.x - lower.x
+                    block.pulls.append((other, distance, weight))
+                    other.pulls.append((block, -distance, weight))
+        for a, b in pairwise(layer):
+            distance = a.x + _spacing(a, b) - b.x
+            blocks[a].rights.append((blocks[b], distance))
+            blocks[b].lefts.append((blocks[a], distance))
+            blocks[b].waiting += 1
+    return blocks
+
+
+def _spacing(a: Vertex, b: Vertex) -> float:
+    gap = _ITEM_GAP if a.item and b.item else _ITEM_TO_LANE_GAP if a.item or b.item else LANE_GAP
+    return a.right + gap + b.left
+
+
+def _rests(sheet: Sheet) -> dict[Vertex, float]:
+    """The least room that each vertex's layer needs to the right of it."""
+    rests = {}
+    for layer in filter(None, sheet.layers):
+        rests[layer[-1]] = layer[-1].right
+        for b, a in pairwise(reversed(layer)):
+            rests[a] = _spacing(a, b) + rests[b]
+    return rests
+
+
+def _bend_to_fit(
+    sheet: Sheet,
+    order: list[_Block],
+    above: dict[Vertex, Link],
+    rests: dict[Vertex, float],
+    limit: float,
+) -> None:
+    """Give up straight links wherever a block would push one of its layers past the limit."""
+    xs: dict[Vertex, float] = {}
+    for block in order:
+        run: list[Vertex] = []
+        low, high = -math.inf, math.inf
+        for vertex in block.members:
+            neighbour = sheet.layers[vertex.rank][vertex.position - 1] if vertex.position else None
+            least = xs[neighbour] + _spacing(neighbour, vertex) if neighbour else vertex.left
+            least, most = least - vertex.x, limit - rests[vertex] - vertex.x
+            if run and max(low, least) > min(high, most) + 0.5:
+                del above[vertex]
+                xs.update((member, low + member.x) for member in run)
+                run, low, high = [], least, most
+            run.append(vertex)
+            low, high = max(low, least), min(high, most)
+        xs.update((member, low + member.x) for member in run)
+
+
+def _pack_left(blocks: dict[Vertex, _Block]) -> list[_Block]:
+    """Move the blocks as far left as they go, and list each after those on its left."""
+    order = [block for block in dict.fromkeys(blocks.values()) if not block.waiting]
+    for block in order:
+        for other, distance in block.rights:
+            other.x = max(other.x, block.x + distance)
+            other.waiting -= 1
+            if not other.waiting:
+                order.append(other)
+    return order
+
+
+def _settle(order: list[_Block]) -> None:
+    """Start midway between packed left and packed right, then let each block follow its links."""
+    if len(order) == 1:
+        return
+    leftmost = [block.x for block in order]
+    reaches = [max([vertex.x + vertex.right for vertex in block.members]) for block in order]
+    end = max(map(add, leftmost, reaches))
+    for block, reach in zip(reversed(order), reversed(reaches)):
+        block.x = min([end - reach, *(other.x - distance for other, distance in block.rights)])
+    for block, x in zip(order, leftmost):
+        block.bounds = x - _SLACK / 2, block.x + _SLACK / 2
+        block.x = (block.x + x) / 2
+    # The mean draws clusters together; the median then makes one more link of each block vertical.
+    for aim in [_mean] * _SWEEPS + [_median] * 2:
+        for block in (*order, *reversed(order)):
+            if block.pulls:
+                x = min(max(aim(block), block.bounds[0]), block.bounds[1])
+                for other, distance in block.lefts:
+                    x = max(x, other.x + distance)
+                for other, distance in block.rights:
+                    x = min(x, other.x - distance)
+                block.x = x
+
+
+def _mean(block: _Block) -> float:
+    total = moment = 0.0
+    for other, distance, weight in block.pulls:
+        total += weight
+        moment += weight * (other.x + distance)
+    return moment / total
+
+
+def _median(block: _Block) -> float:
+    aims = sorted([(other.x + distance, weight) for other, distance, weight in block.pulls])
+    totals = list(accumulate([weight for _, weight in aims]))
+    return aims[bisect_left(totals, totals[-1] / 2)][0]

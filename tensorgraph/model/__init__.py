@@ -1,0 +1,1 @@
+"""`Model` and `Signature`, with no knowledge of sessions or files."""

@@ -1,0 +1,113 @@
+"""What inference knows of a list of tensors, and how that is kept in a fact's handle."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tensorgraph.errors import ShapeError
+from tensorgraph.ops.rules.partial_values import with_rows
+from tensorgraph.values import dtypes, shapes
+from tensorgraph.values.dims import Dim
+from tensorgraph.values.dtypes import DType
+from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.shapes import Shape
+
+
+class Contents(NamedTuple):
+    """A `TensorList` or a `TensorArray`.
+
+    As a handle it is two or three outlines, so that joining handles joins each part, and a list
+    that is filled in a loop takes the shape of what the loop stores.
+    """
+
+    length: Dim = None
+    declared: Outline = Outline(dtypes.unknown)
+    """What each element must fit, also one that was never set."""
+    stored: Outline | None = Outline(dtypes.unknown)
+    """What all elements that were set do fit; None while there are none."""
+
+    @classmethod
+    def empty(cls, length: Dim, dtype: DType, shape: Shape) -> Contents:
+        """A list in which no element is set."""
+        if isinstance(length, int) and length < 0:
+            raise ShapeError(f"a list cannot have {length} elements")
+        return cls(length, Outline(dtype, shape), None)
+
+    @classmethod
+    def of(cls, fact: Fact) -> Contents:
+        """What a fact's handle says; nothing, if that is not a list's."""
+        handle = fact.handle or ()
+        if len(handle) not in (2, 3) or handle[0].dtype is not dtypes.unknown:
+            return cls()
+        length = handle[0].shape[0] if handle[0].shape else None
+        return cls(length, handle[1], handle[2] if len(handle) == 3 else None)
+
+    def fact(self, dtype: DType = dtypes.variant, shape: Shape = ()) -> Fact:
+        """A tensor that refers to this list."""
+        handle = (Outline(dtypes.unknown, (self.length,)), self.declared)
+        return Fact(dtype, shape, None, handle if self.stored is None else (*handle, self.stored))
+
+    def grown(self, count: Dim) -> Contents:
+        """With more or fewer elements."""
+        length = self.length
+        return self._replace(length=None if length is None or count is None else length + count)
+
+    def storing(self, element: Outline) -> Contents:
+        """After one more element was set."""
+        if not shapes.compatible(element.shape, self.declared.shape):
+            raise ShapeError(
+                f"an element of shape {shapes.format_shape(element.shape)} does not fit a list "
+                f"of {shapes.format_shape(self.declared.shape)}"
+            )
+        return self._replace(stored=element if self.stored is None else self.stored.join(element))
+
+    def element(self, dtype: DType, asked: Shape = None) -> Outline:
+        """What is read, by an op that makes zeros of shape `asked` for an element never set."""
+        stored = self.stored or Outline(dtype)
+        known = _combined(stored.shape, self.declared.shape)
+        if not shapes.compatible(known, asked):
+            return Outline(dtype, shapes.join(known, asked), stored.handle)
+        if asked is not None and None not in asked:
+            # The zeros then take no notice of the elements that were set.
+            return Outline(dtype, _combined(asked, self.declared.shape), stored.handle)
+        return Outline(dtype, _combined(known, asked), stored.handle)
+
+
+def _combined(first: Shape, second: Shape) -> Shape:
+    """Like `shapes.merge`, but an unknown dimension stays None."""
+    if first is None or second is None or first == second:
+        return second if first is None else first
+    if not shapes.compatible(first, second):
+        return shapes.join(first, second)
+    return tuple(b if a is None else shapes.merge_dims(a, b) for a, b in zip(first, second))
+
+
+def row_of(tensor: Fact) -> Outline:
+    """One slice of a tensor along its first axis."""
+    shape = tensor.with_rank_at_least(1)
+    return Outline(tensor.dtype, None if shape is None else shape[1:])
+
+
+def piece_of(tensor: Fact) -> Outline:
+    """Any number of a tensor's rows."""
+    return Outline(tensor.dtype, with_rows(None, tensor))
+
+
+def stacked(count: Dim, element: Outline) -> Shape:
+    """The shape of `count` elements along a new first axis."""
+    return None if element.shape is None else (count, *element.shape)
+
+
+def concatenated(count: Dim, element: Outline) -> Shape:
+    """The shape of `count` elements along their own first axis."""
+    if element.shape == ():
+        raise ShapeError("scalar elements cannot be concatenated")
+    if element.shape is None:
+        return None
+    rows = element.shape[0]
+    return (None if rows is None or count is None else count * rows, *element.shape[1:])
+
+
+def length_fact(length: Dim) -> Fact:
+    """The result of asking for a list's length."""
+    return Fact(dtypes.int32, ()) if length is None else Fact.of_value(dtypes.int32, length)

@@ -1,0 +1,96 @@
+"""Assertions and printing."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tensorgraph.builder import build, build_op, convert_alike, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
+from tensorgraph.errors import GraphError, InvalidArgumentError
+from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.ops.rules.gradients import identity_gradient
+from tensorgraph.ops.rules.shape_tables import first_input_itself, like_first_input, scalars
+from tensorgraph.registry.rules import shape_rule
+
+_SLOT = "\x00tensor\x00"
+
+shape_rule("Print")(first_input_itself)
+shape_rule("DebugIdentity DebugIdentityV2 DebugIdentityV3")(like_first_input)
+shape_rule("Assert Abort PrintV2 Timestamp")(scalars)
+identity_gradient("Print DebugIdentity DebugIdentityV2 DebugIdentityV3")
+
+
+def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:
+    """The same value, but a run fails with `message` if it holds a NaN or an infinity."""
+    return build("CheckNumerics", tensor, message=message, name=name)
+
+
+def assert_equal(
+    x: Any,
+    y: Any,
+    data: Sequence[Any] | None = None,
+    summarize: int | None = None,
+    message: str | None = None,
+    name: str | None = None,
+) -> Operation:
+    """An operation that fails unless `x` and `y` are equal everywhere, after broadcasting.
+
+    The error shows `message`, and `summarize` entries of each tensor in `data`, by default `x` and
+    `y`. Constants that differ fail at once.
+    """
+    with op_scope(name, "assert_equal", x, y):
+        x, y = convert_alike(x, y)
+        equal = build("Equal", x, y)
+        left, right = x.fact.constant, y.fact.constant
+        if left is not None and right is not None and not np.all(left == right):
+            raise InvalidArgumentError(f"{message or 'Not equal'}: {left} and {right} differ.")
+        if data is None:
+            data = ["Expected x == y.", f"x ({x.name}) = ", x, f"y ({y.name}) = ", y]
+        shown = [message, *data] if message else list(data)
+        holds = build("All", build("Reshape", equal, [-1]), 0)
+        return build_op("Assert", holds, shown, summarize=summarize)
+
+
+def print(
+    *inputs: Any,
+    output_stream: Any = "stderr",
+    summarize: int = 3,
+    sep: str = " ",
+    end: str = "\n",
+    name: str | None = None,
+) -> Operation:
+    """An operation that prints tensors and other values, also within lists and dicts.
+
+    `output_stream` is `sys.stdout`, `sys.stderr` or `"file://PATH"`. Of each dimension, the first
+    and last `summarize` entries are shown; all of them for -1.
+    """
+    stream = {id(sys.stdout): "stdout", id(sys.stderr): "stderr"}.get(
+        id(output_stream), output_stream
+    )
+    if stream not in ("stdout", "stderr") and not str(stream).startswith("file://"):
+        raise GraphError(
+            f"Cannot print to {stream!r}. Give sys.stdout, sys.stderr or 'file://PATH'."
+        )
+    tensors: list[Tensor] = []
+
+    def spell(value: Any, nested: bool = True) -> str:
+        if isinstance(value, TensorLike):
+            tensors.append(convert_to_tensor(value))
+            return _SLOT
+        if isinstance(value, dict):
+            return "{" + ", ".join(f"{key!r}: {spell(item)}" for key, item in value.items()) + "}"
+        if isinstance(value, list | tuple):
+            items = ", ".join(map(spell, value))
+            return f"[{items}]" if isinstance(value, list) else f"({items})"
+        return repr(value) if nested else str(value)
+
+    with op_scope(name, "print", inputs) as scope:
+        template = sep.join([spell(value, nested=False) for value in inputs])
+        text = build(
+            "StringFormat", tensors, template=template, placeholder=_SLOT, summarize=summarize
+        )
+        return build_op("PrintV2", text, output_stream=stream, end=end, name=scope)

@@ -1,0 +1,3 @@
+"""Files, checkpoints, summaries and parsers."""
+
+from tensorgraph.ops.io import files, parsing  # noqa: F401

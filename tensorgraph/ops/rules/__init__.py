@@ -1,0 +1,1 @@
+"""What the shape and gradient rules of several op families share."""

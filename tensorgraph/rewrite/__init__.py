@@ -1,0 +1,1 @@
+"""The pass manager and the rewriter, on which every transform is built."""

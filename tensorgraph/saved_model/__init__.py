@@ -1,0 +1,1 @@
+"""Whole models in files: SavedModels, MetaGraphs and checkpoints."""

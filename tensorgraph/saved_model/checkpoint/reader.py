@@ -1,0 +1,212 @@
+"""Reading a checkpoint: the index at once, and each tensor when it is asked for."""
+
+from __future__ import annotations
+
+import glob
+import math
+import os
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tensorgraph.errors import FileError, FormatError, UnknownNameError, listed, suggest
+from tensorgraph.files import PathLike, explained
+from tensorgraph.formats.source import naming
+from tensorgraph.formats.wrong_files import LFS_POINTER, TABLE_END, refuse_by_signature
+from tensorgraph.proto import wire
+from tensorgraph.proto.checkpoint_pb2 import BundleEntryProto, BundleHeaderProto
+from tensorgraph.saved_model.checkpoint import encoding, slices
+from tensorgraph.saved_model.checkpoint.encoding import Record
+from tensorgraph.saved_model.checkpoint.prefixes import find_prefix, shard_path
+from tensorgraph.saved_model.checkpoint.slices import Extents
+from tensorgraph.saved_model.checkpoint.table import read_table
+from tensorgraph.values.arrays import Array
+from tensorgraph.values.dtypes import DType
+
+VERSION = 1
+
+
+def read_checkpoint(prefix: PathLike) -> Checkpoint:
+    """The tensors of a checkpoint by name. Each is read, and checked, when it is asked for.
+
+    `prefix` may also be one of the checkpoint's files, a SavedModel, or a folder of checkpoints,
+    which stands for the latest.
+    """
+    found = os.path.abspath(find_prefix(prefix))
+    with explained("read", f"{found}.index"):
+        return Checkpoint(found, Path(f"{found}.index").read_bytes())
+
+
+class Checkpoint(Mapping[str, Array]):
+    """Read-only arrays by name. A partitioned variable comes as a whole.
+
+    Variant tensors, such as the state of an iterator, have no array and are not listed.
+    """
+
+    def __init__(self, prefix: str, index: bytes) -> None:
+        self.prefix = prefix
+        if not index.endswith(TABLE_END):
+            with naming(f"{prefix}.index"):
+                refuse_by_signature(index[:1024])
+        with _about(f"Cannot read {prefix}.index"):
+            rows = dict(read_table(index))
+            if b"" not in rows:
+                raise FormatError("it has no header")
+            self._header = wire.parse(BundleHeaderProto, rows.pop(b""))
+            if self._header.version.min_consumer > VERSION:
+                raise FormatError("it is of a later version of the format. Upgrade tensorgraph")
+            self._entries = {key: wire.parse(BundleEntryProto, row) for key, row in rows.items()}
+            self._described = {
+                key.decode(errors="surrogateescape"): encoding.described(entry)
+                for key, entry in self._entries.items()
+                if not key.startswith(b"\0")
+            }
+        self._names = {n: None for n, (t, _) in self._described.items() if t.is_numpy_compatible}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __getitem__(self, name: str) -> Array:
+        return self._read(name, None)
+
+    def __repr__(self) -> str:
+        return f"<checkpoint {self.prefix!r} of {len(self):,} tensors>"
+
+    def dtype(self, name: str) -> DType:
+        """A tensor's dtype, without reading it."""
+        return self._describe(name)[0]
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        """A tensor's shape, without reading it."""
+        return self._describe(name)[1]
+
+    def _describe(self, name: str) -> tuple[DType, tuple[int, ...]]:
+        if name not in self._described:
+            raise UnknownNameError(
+                f"The checkpoint {self.prefix} has no tensor {name!r}.{suggest(str(name), self)} "
+                f"It has {listed(self)}."
+            )
+        return self._described[name]
+
+    def _read(self, name: str, extents: Extents | None) -> Array:
+        dtype, shape = self._describe(name)
+        key = name.encode(errors="surrogateescape")
+        with _about(f"Cannot read {name!r} from {self.prefix}"):
+            if not dtype.is_numpy_compatible:
+                raise FormatError(f"it is a {dtype}, which only TensorFlow's kernels understand")
+            wanted = list(map(range, shape)) if extents is None else slices.bounds(extents, shape)
+            if self._entries[key].slices:
+                array = self._assemble(key, wanted, self._parts(key, extents))
+            else:
+                array = _cut(self._array(self._entries[key]), list(map(range, shape)), wanted)
+        array.setflags(write=False)
+        return array
+
+    def _parts(self, key: bytes, extents: Extents | None) -> Iterable[Extents]:
+        """The parts to look in. One that is asked for as it was stored needs no search."""
+        if extents is not None and slices.part_key(key, extents) in self._entries:
+            return [extents]
+        return dict.fromkeys(map(slices.from_proto, self._entries[key].slices))
+
+    def _assemble(self, key: bytes, wanted: list[range], parts: Iterable[Extents]) -> Array:
+        dtype, shape = encoding.described(self._entries[key])
+        pieces = []
+        for extents in parts:
+            held = slices.bounds(extents, shape)
+            shared = [
+                range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(held, wanted)
+            ]
+            if all(shared):
+                entry = self._entries.get(slices.part_key(key, extents))
+                if entry is None or encoding.described(entry) != (dtype, tuple(map(len, held))):
+                    raise FormatError(f"its part {extents} is missing or malformed")
+                pieces.append((shared, _cut(self._array(entry), held, shared)))
+        sizes = tuple(map(len, wanted))
+        if sum(piece.size for _, piece in pieces) != math.prod(sizes):
+            raise FormatError("its parts do not make up the whole")
+        if len(pieces) == 1:
+            return pieces[0][1]
+        whole, filled = np.empty(sizes, dtype.numpy), np.zeros(sizes, bool)
+        for place, piece in pieces:
+            _cut(whole, wanted, place)[...] = piece
+            _cut(filled, wanted, place)[...] = True
+        if not filled.all():
+            raise FormatError("its parts overlap")
+        return whole
+
+    def _array(self, entry: BundleEntryProto) -> Array:
+        is_big_endian = self._header.endianness == BundleHeaderProto.BIG
+        return encoding.decode(entry, self._bytes(entry), is_big_endian)
+
+    def _bytes(self, entry: BundleEntryProto) -> bytes:
+        path = self._shard(entry.shard_id)
+        with explained("read", path), open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            if not 0 <= entry.offset <= entry.offset + entry.size <= size:
+                if file.read(len(LFS_POINTER)) == LFS_POINTER:
+                    raise FormatError(f"{path} is a Git LFS pointer. Run `git lfs pull`")
+                raise FormatError(
+                    f"{path} is cut short: it has {size:,} bytes, and should have at least "
+                    f"{entry.offset + entry.size:,}"
+                )
+            file.seek(entry.offset)
+            return file.read(entry.size)
+
+    def _shard(self, number: int) -> str:
+        path = shard_path(self.prefix, number, self._header.num_shards)
+        if not os.path.isfile(path):
+            present = sorted(map(os.path.basename, glob.glob(f"{glob.escape(self.prefix)}.data*")))
+            raise FileError(
+                f"The checkpoint's shard {path} is missing. Those present are: {listed(present)}."
+            )
+        return path
+
+
+def read_part(checkpoint: Checkpoint, name: str, extents: Extents | None) -> Array:
+    """Part of a tensor, however the checkpoint's own parts are cut; with None, the whole."""
+    return checkpoint._read(name, extents)
+
+
+def files_of(checkpoint: Checkpoint) -> list[str]:
+    """The index and the shards. One that is needed and missing is an error."""
+    needed = {entry.shard_id for entry in checkpoint._entries.values() if not entry.slices}
+    return [f"{checkpoint.prefix}.index", *map(checkpoint._shard, sorted(needed))]
+
+
+def records_of(checkpoint: Checkpoint, without: Container[str]) -> Iterator[Record]:
+    """The rows and bytes of all tensors but some, as they are stored."""
+    for name in checkpoint._described:
+        if name in without:
+            continue
+        key = name.encode(errors="surrogateescape")
+        stored = checkpoint._entries[key].slices
+        for each in [key, *(slices.part_key(key, slices.from_proto(part)) for part in stored)]:
+            with _about(f"Cannot copy {name!r} from {checkpoint.prefix}"):
+                if each not in checkpoint._entries or checkpoint._header.endianness:
+                    raise FormatError("a part is missing, or the byte order is not this machine's")
+                entry = wire.coerce(BundleEntryProto, checkpoint._entries[each])
+                yield Record(each, entry, [] if entry.slices else [checkpoint._bytes(entry)])
+
+
+def _cut(array: Array, held: list[range], wanted: list[range]) -> Array:
+    """A view of the indices `wanted`, of an array that has the indices `held`."""
+    ranges: list[Any] = [slice(w.start - h.start, w.stop - h.start) for h, w in zip(held, wanted)]
+    view: Array = array[tuple(ranges) or ...]
+    return view
+
+
+@contextmanager
+def _about(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except FormatError as error:
+        raise type(error)(f"{subject}: {error}.") from None

@@ -1,0 +1,178 @@
+"""Loading a model: a graph from any file, with what its container and its checkpoint hold."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+from tensorgraph.errors import FileError, FormatError, Notice, UnknownNameError, listed, suggest
+from tensorgraph.files import PathLike, explained
+from tensorgraph.formats.source import STANDARD_STREAM, Source, naming, path_text, read_source
+from tensorgraph.formats.table import FORMATS
+from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.variables import variable_ops
+from tensorgraph.model.model import SERVE, Model, OpaqueState, Values, as_model
+from tensorgraph.model.signature import own_operation
+from tensorgraph.proto.model_pb2 import MetaGraphDef
+from tensorgraph.saved_model import meta_graph_reader, variable_keys
+from tensorgraph.saved_model.checkpoint import Checkpoint, read_checkpoint
+from tensorgraph.saved_model.checkpoint.prefixes import SAVED_MODEL_PREFIX, find_prefix, refuse_v1
+from tensorgraph.saved_model.checkpoint.reader import files_of
+from tensorgraph.saved_model.checkpoint.state_file import latest_checkpoint
+from tensorgraph.saved_model.meta_graphs import choose, meta_graphs
+from tensorgraph.saved_model.provenance import Origin, outline
+from tensorgraph.saved_model.variable_keys import Restoration, StoredValues
+
+
+def load_model(
+    path: PathLike, tags: str | Iterable[str] | None = None, checkpoint: PathLike | None = None
+) -> Model:
+    """Read a graph with its signatures and the values of its variables. Nothing is run.
+
+    Args:
+        path: A SavedModel or a folder of its numbered versions; a `.meta` file, its checkpoint's
+            prefix or their folder; a tensor_stream model; or any file that `load` reads.
+        tags: Which MetaGraph to take. Default: the one tagged "serve", or else the first.
+        checkpoint: The prefix of the checkpoint to use, in place of the model's own.
+    """
+    return model_of(read_model_source(path), tags, checkpoint)
+
+
+def read_model_source(path: PathLike) -> Source:
+    """As `read_source`, but a checkpoint or a folder of them stands for its `.meta` file."""
+    text = path_text(path)
+    if text == STANDARD_STREAM:
+        return read_source(path)
+    try:
+        return read_source(path)
+    except (FileError, FormatError) as error:
+        try:
+            prefix = (os.path.isdir(text) and latest_checkpoint(text)) or find_prefix(text)
+        except FileError:
+            raise error from None
+        if not os.path.isfile(f"{prefix}.meta") or text == f"{prefix}.meta":
+            raise
+    return read_source(f"{prefix}.meta")
+
+
+def model_of(
+    source: Source, tags: str | Iterable[str] | None = None, checkpoint: PathLike | None = None
+) -> Model:
+    """The model in a file that is already read."""
+    metas = meta_graphs(source)
+    if source.kind == "savedmodel" and not metas:
+        raise FormatError(f"{source.name}: This SavedModel holds no graph.")
+    with naming(source.name):
+        if tags is not None and not metas:
+            raise UnknownNameError("This is a bare graph, which has no tags. Leave them out.")
+        meta = choose(metas, tags) if metas else None
+    if source.kind == "tensor_stream":
+        return as_model(FORMATS[source.kind].module.read_model(source, checkpoint))
+    graph = meta.graph(source) if meta else source.graph()
+    fields = meta.fields if meta else MetaGraphDef()
+    model = Model(graph, initializers=(), tags=(meta and meta.tags) or SERVE)
+    with naming(source.name):
+        meta_graph_reader.read_collections(graph, fields)
+        if meta:
+            model.signatures = meta_graph_reader.read_signatures(graph, meta)
+        if source.path is not None:
+            model.assets = meta_graph_reader.read_assets(
+                graph, fields, Path(os.path.abspath(source.path)).parent
+            )
+        model.initializers = meta_graph_reader.read_initializers(graph, fields, set(model.assets))
+    stored = _attach_values(model, source, fields, checkpoint)
+    located = source._replace(path=source.path and Path(os.path.abspath(source.path)))
+    model.origin = Origin(located, metas, meta, stored, outline(model))
+    return model
+
+
+def restore_op(graph: Graph, fields: MetaGraphDef) -> Operation | None:
+    """The op that the MetaGraph's saver restores with, if the graph has it and its filename."""
+    try:
+        graph.get_tensor_by_name(fields.saver_def.filename_tensor_name)
+        return own_operation(graph, fields.saver_def.restore_op_name)
+    except UnknownNameError:
+        return None
+
+
+def _attach_values(
+    model: Model, source: Source, fields: MetaGraphDef, given: PathLike | None
+) -> StoredValues | None:
+    """Give the model its checkpoint's values."""
+    graph, restore = model.graph, restore_op(model.graph, fields)
+    prefix = given or _own_prefix(source)
+    if prefix is None and restore is None:
+        return None
+    with naming(source.name):
+        restored = variable_keys.restoration(graph, restore)
+    if prefix is None:
+        _report_no_checkpoint(source, restored)
+        return None
+    checkpoint = read_checkpoint(prefix)
+    files_of(checkpoint)
+    is_followed = given is None or any(restored)
+    saver_decides = restore is not None and is_followed
+    places = variable_keys.match(graph, fields, checkpoint, restored.variables, saver_decides)
+    for name, place in places.items():
+        variable_keys.check_fit(
+            graph[name], checkpoint, place, given is not None or not saver_decides
+        )
+    expected = restored.variables if saver_decides else [op.name for op in variable_ops(graph)]
+    absent = [name for name in expected if name not in places]
+    if absent:
+        message = absence(absent, checkpoint)
+        if not places or (source.kind == "savedmodel" and given is None and saver_decides):
+            raise UnknownNameError(message)
+        warnings.warn(message, Notice, stacklevel=4)
+    values = StoredValues(checkpoint, places)
+    model.variables = Values({}, values)  # type: ignore[arg-type]
+    model.saved_tables = variable_keys.saved_tables(restored, checkpoint)
+    if restore is not None and restored.others:
+        filename = graph.get_tensor_by_name(fields.saver_def.filename_tensor_name)
+        firsts = [use.inputs[0] for use in restored.others]
+        targets = [t.op.name for t in firsts if isinstance(t, Tensor) and t.graph is graph]
+        model.opaque_state = OpaqueState(restore, filename, checkpoint.prefix, targets)
+    return values
+
+
+def absence(names: list[str], checkpoint: Checkpoint) -> str:
+    """The sentences that say which variables a checkpoint lacks, and what it has."""
+    return (
+        f"The checkpoint {checkpoint.prefix} has no value for {listed(names)}."
+        f"{suggest(names[0], checkpoint)} It has {listed(checkpoint)}."
+    )
+
+
+def _expected_prefix(source: Source) -> str | None:
+    if source.path is None or source.kind not in ("savedmodel", "metagraph"):
+        return None
+    if source.kind == "savedmodel":
+        return str(source.path.parent / SAVED_MODEL_PREFIX)
+    return str(source.path.with_name(source.path.name.removesuffix(".gz")).with_suffix(""))
+
+
+def _own_prefix(source: Source) -> str | None:
+    """The checkpoint that goes with a file. A graph that is saved once goes with the latest."""
+    prefix = _expected_prefix(source)
+    if prefix is None or os.path.isfile(f"{prefix}.index"):
+        return prefix
+    with explained("read", prefix):
+        refuse_v1(prefix)
+    latest = latest_checkpoint(Path(prefix).parent) if source.kind == "metagraph" else None
+    return latest if latest and not os.path.isfile(f"{latest}.meta") else None
+
+
+def _report_no_checkpoint(source: Source, restored: Restoration) -> None:
+    prefix = _expected_prefix(source)
+    if prefix is None or not restored.variables:
+        return
+    choices = sorted(str(path.with_suffix("")) for path in Path(prefix).parent.glob("*.index"))
+    message = (
+        f"The variables {listed(restored.variables, 3)} have no values, as {prefix}.index is "
+        f"missing. Name a checkpoint{f', such as {listed(choices)}' if choices else ''}."
+    )
+    if source.kind == "savedmodel":
+        raise FileError(f"{message} For the graph alone, use `tg.load`.")
+    warnings.warn(message, Notice, stacklevel=5)

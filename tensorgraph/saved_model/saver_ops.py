@@ -1,0 +1,56 @@
+"""The `SaveV2` and `RestoreV2` ops of a saver."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from tensorgraph.builder import build, build_all, build_op
+from tensorgraph.builder.scopes import (
+    control_dependencies,
+    device,
+    op_scope,
+)
+from tensorgraph.builder.variable_access import build_assignment, build_read
+from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.variables import declared
+from tensorgraph.ops.basics import constant, group, identity, placeholder_with_default
+from tensorgraph.proto.model_pb2 import SaverDef
+from tensorgraph.variables.variable import at_top_level
+
+
+def add_saver(
+    variables: Mapping[str, Operation], name: str | None = None
+) -> tuple[SaverDef, dict[Operation, tuple[Tensor, Operation]]]:
+    """Build the ops. Also returns, for each variable, its read and its assignment."""
+    names = sorted(variables)
+    ops = [variables[key] for key in names]
+    with at_top_level(ops[0].graph), device(None), op_scope(name, "save"):
+        filename = placeholder_with_default(constant("model", name="filename"), (), name="Const")
+        whole = [""] * len(names)
+        reads = list(map(build_read, ops))
+        with control_dependencies([build_op("SaveV2", filename, names, whole, reads)]):
+            saved = identity(filename, name="control_dependency")
+        types = [declared(op)[0] for op in ops]
+        values = build_all("RestoreV2", filename, names, whole, dtypes=types)
+        # No variable changes unless all values fit, which the assignments would not check.
+        values = list(map(_checked, ops, values))
+        with control_dependencies([group(values, name="all_fit")]):
+            values = list(map(identity, values))
+        assignments = list(map(_assignment, ops, values))
+        restore = group(assignments, name="restore_all")
+    saver_def = SaverDef(
+        filename_tensor_name=filename.name,
+        save_tensor_name=saved.name,
+        restore_op_name=restore.name,
+        version=SaverDef.V2,
+    )
+    return saver_def, dict(zip(ops, zip(reads, assignments)))
+
+
+def _checked(variable: Operation, value: Tensor) -> Tensor:
+    shape = declared(variable)[1]
+    return build("EnsureShape", value, shape=shape, name=f"{variable.name}/restored")
+
+
+def _assignment(variable: Operation, value: Tensor) -> Operation:
+    return build_assignment(variable, value, keeps_shape=declared(variable)[1].is_fully_defined())

@@ -1,0 +1,252 @@
+"""Writing a model as a SavedModel."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from tensorgraph.errors import GraphError, Notice, listed, suggest
+from tensorgraph.files import PathLike, inside, write_file
+from tensorgraph.formats.limits import check_message_size
+from tensorgraph.formats.source import path_text
+from tensorgraph.graph import Graph, Operation, encode_graph
+from tensorgraph.graph.op_types import VARIABLE_OPS
+from tensorgraph.graph.traversal import ancestors
+from tensorgraph.graph.variables import variable_ops
+from tensorgraph.model.model import Model, as_model, changed_values
+from tensorgraph.model.signature import own_operation, parts
+from tensorgraph.proto import wire
+from tensorgraph.proto.model_pb2 import MetaGraphDef, SavedModel
+from tensorgraph.proto.wire import Buffer
+from tensorgraph.saved_model import assets, folders, meta_graph_reader, meta_graph_writer
+from tensorgraph.saved_model.checkpoint import Checkpoint, slices
+from tensorgraph.saved_model.checkpoint.encoding import Record
+from tensorgraph.saved_model.checkpoint.prefixes import SAVED_MODEL_PREFIX
+from tensorgraph.saved_model.checkpoint.reader import files_of, records_of
+from tensorgraph.saved_model.checkpoint.writer import records_for, write_records
+from tensorgraph.saved_model.collection_defs import encode_meta_graph
+from tensorgraph.saved_model.loader import load_model, restore_op
+from tensorgraph.saved_model.object_graph import outdated_signatures
+from tensorgraph.saved_model.provenance import Origin, container_of
+from tensorgraph.saved_model.variable_keys import StoredValues, restoration
+from tensorgraph.values.arrays import Array
+
+_META_GRAPHS = SavedModel.META_GRAPHS_FIELD_NUMBER
+
+
+def save_model(model: Model, folder: PathLike) -> None:
+    """Write a SavedModel, for TensorFlow Serving, `tf.saved_model.load` and the C API.
+
+    A loaded model keeps all that it came with. A model in `folder` is replaced, but only once the
+    new one is complete.
+    """
+    model, target = as_model(model), Path(path_text(folder))
+    folders.check_target(target)
+    origin, graph = container_of(model), model.graph.copy()
+    meta = wire.coerce(MetaGraphDef, origin.fields if origin else b"")
+    asset_files = assets.file_names(model)
+    meta_graph_writer.describe(meta, model, graph, asset_files)
+    is_edited = origin is None or not _is_as_read(graph, origin)
+    if is_edited:
+        meta_graph_writer.forget_removed(meta, graph, model.signatures)
+    valued = [op for op in variable_ops(graph) if op.name in model.variables]
+    keeps_saver = origin is not None and _saver_fits(graph, meta, origin, valued)
+    if is_edited or not keeps_saver:
+        _check_values(model, graph, restore_op(graph, meta) if keeps_saver else None)
+    if not keeps_saver:
+        _replace_saver(meta, model, valued)
+    elif origin and meta.HasField("object_graph_def") and (is_edited or meta != origin.fields):
+        _review_object_graph(meta, graph, model, origin)
+    if meta_graph_reader.INIT_SIGNATURE in meta.signature_def and _lost_objects(meta, origin):
+        # Without the objects, TensorFlow 2 would take this signature for one that users call.
+        initializers = [own_operation(graph, op) for op in model.initializers]
+        meta_graph_writer.write_initializers(meta, graph, initializers)
+    is_same = (
+        origin is not None and origin.is_saved_model and not is_edited and meta == origin.fields
+    )
+    chunks = [origin.source.data] if is_same and origin else _encode(meta, graph, origin)
+    with folders.replacing_model(target) as staged:
+        prefix = str(staged / SAVED_MODEL_PREFIX)
+        if keeps_saver and origin and origin.values is not None:
+            is_same &= _write_stored(prefix, model, origin.values, valued)
+        elif valued or _shared_checkpoint(origin):
+            write_records(prefix, _new_records(model, origin, valued))
+        if origin and origin.folder:
+            _copy_companions(origin, origin.folder, staged, is_same)
+        assets.copy_new(model, asset_files, staged)
+        write_file(staged / folders.MAIN_FILES[0], chunks)
+    _report_left_out(model, origin, target)
+    _follow_own_files(model, target)
+
+
+def _report_left_out(model: Model, origin: Origin | None, target: Path) -> None:
+    variables = [op.name for op in variable_ops(model.graph)]
+    if strays := sorted(changed_values(model).keys() - variables, key=str):
+        message = f"The values for {listed(strays)} are not saved: the graph has no such variables."
+        warnings.warn(message + suggest(str(strays[0]), variables), Notice, stacklevel=3)
+    if origin is None or origin.folder is None or not origin.owns_its_folder:
+        return
+    source, place = origin.folder.resolve(), target.resolve()
+    others = [
+        child.name
+        for child in sorted(source.glob("[!.]*"))
+        if child.is_dir() and child.name not in folders.FOLDERS and not place.is_relative_to(child)
+    ]
+    if others and place != source:
+        message = f"The folders {listed(others)} are no part of a SavedModel, and are not copied."
+        warnings.warn(message, Notice, stacklevel=3)
+
+
+def _follow_own_files(model: Model, target: Path) -> None:
+    """If the files that the model reads its values from were replaced, read the new ones."""
+    stored = model.origin.values if model.origin else None
+    if stored is None:
+        return
+    if Path(stored.checkpoint.prefix).resolve() == (target / SAVED_MODEL_PREFIX).resolve():
+        saved = load_model(target, model.tags)
+        model.variables, model.origin = saved.variables, saved.origin
+        model.saved_tables, model.opaque_state = saved.saved_tables, saved.opaque_state
+
+
+def _is_as_read(graph: Graph, origin: Origin) -> bool:
+    first = encode_graph(graph)[0]
+    return isinstance(first, memoryview) and first.obj is origin.source.data
+
+
+def _saver_fits(graph: Graph, meta: MetaGraphDef, origin: Origin, valued: list[Operation]) -> bool:
+    """Whether the saver that the model came with puts each value in its place."""
+    restore = restore_op(graph, meta)
+    if restore is None:
+        return not valued and not meta.saver_def.restore_op_name
+    restored = restoration(graph, restore).variables
+    if origin.values is None:
+        return not restored and not valued
+    places, checkpoint = origin.values.places, origin.values.checkpoint
+    return all(places.get(op.name) in restored.get(op.name, ()) for op in valued) and all(
+        place.key in checkpoint for each in restored.values() for place in each
+    )
+
+
+def _check_values(model: Model, graph: Graph, restore: Operation | None) -> None:
+    """Refuse a model whose signatures would read a variable that nothing has set."""
+    results = [t for s in model.signatures.values() for e in s.outputs.values() for t in parts(e)]
+    needed = ancestors(own_operation(graph, result) for result in results)
+    initialized = ancestors(own_operation(graph, op) for op in [*model.initializers, restore] if op)
+    lacking = [op.name for op in needed if op.type in VARIABLE_OPS and op not in initialized]
+    if lacking := [name for name in lacking if name not in model.variables]:
+        raise GraphError(
+            f"The variables {listed(lacking)} have no values. Make the model with "
+            "`tg.Model.from_session`, or load it with a checkpoint, or set `model.variables`."
+        )
+
+
+def _replace_saver(meta: MetaGraphDef, model: Model, valued: list[Operation]) -> None:
+    lost = {
+        "its object graph": meta.HasField("object_graph_def"),
+        "the stored state of its tables": bool(model.saved_tables or model.opaque_state),
+    }
+    if any(lost.values()):
+        warnings.warn(
+            "The model's own saver does not fit its variables any more, so it gets a new one, and "
+            f"loses {' and '.join(what for what in lost if lost[what])}.",
+            Notice,
+            stacklevel=3,
+        )
+    meta.ClearField("object_graph_def")
+    meta.ClearField("saver_def")
+    if valued:
+        meta_graph_writer.write_saver(meta, valued)
+
+
+def _lost_objects(meta: MetaGraphDef, origin: Origin | None) -> bool:
+    had_them = origin is not None and origin.fields.HasField("object_graph_def")
+    return had_them and not meta.HasField("object_graph_def")
+
+
+def _review_object_graph(meta: MetaGraphDef, graph: Graph, model: Model, origin: Origin) -> None:
+    if changed := outdated_signatures(graph, model.signatures, origin):
+        meta.ClearField("object_graph_def")
+        warnings.warn(
+            f"The signatures {listed(changed)} have changed, so the model loses its object graph. "
+            "With that, `tf.saved_model.load` would go on giving the former results.",
+            Notice,
+            stacklevel=3,
+        )
+    elif added := [key for key in model.signatures if key not in origin.fields.signature_def]:
+        warnings.warn(
+            f"The new signatures {listed(added)} serve TensorFlow Serving and the C API. "
+            "`tf.saved_model.load` goes by the model's object graph, and will not list them.",
+            Notice,
+            stacklevel=3,
+        )
+
+
+def _encode(meta: MetaGraphDef, graph: Graph, origin: Origin | None) -> list[Buffer]:
+    own = wire.framed(_META_GRAPHS, encode_meta_graph(meta, graph))
+    if origin is None or not origin.is_saved_model:
+        chunks = [wire.serialize(SavedModel(saved_model_schema_version=1)), *own]
+    else:
+        chunks = [wire.split(origin.source.data, _META_GRAPHS)[1]]
+        for each in origin.metas:
+            chunks += own if each is origin.meta else wire.framed(_META_GRAPHS, [each.data])
+    check_message_size(sum(map(len, chunks)))
+    return chunks
+
+
+def _write_stored(prefix: str, model: Model, stored: StoredValues, valued: list[Operation]) -> bool:
+    """Write the model's checkpoint with the values that were set. True if it is as its folder's."""
+    checkpoint = stored.checkpoint
+    changes: dict[str, Array] = {}
+    for op in (op for op in valued if op.name in changed_values(model)):
+        key, extents = stored.places[op.name]
+        if extents is None:
+            changes[key] = model.value_of(op)
+            continue
+        if key not in changes:
+            changes[key] = checkpoint[key].copy()
+        place = slices.bounds(extents, checkpoint.shape(key))
+        changes[key][tuple(slice(axis.start, axis.stop) for axis in place)] = model.value_of(op)
+    files, folder = files_of(checkpoint), model.origin.folder
+    is_own = folder is not None and Path(checkpoint.prefix) == folder / SAVED_MODEL_PREFIX
+    for file in files if is_own else ():
+        inside(folder, os.path.relpath(file, folder))
+    if changes:
+        write_records(prefix, chain(records_of(checkpoint, changes), records_for(changes, {})))
+        return False
+    for file in files:
+        folders.copy_file(Path(file), Path(prefix + file.removeprefix(checkpoint.prefix)))
+    return is_own
+
+
+def _shared_checkpoint(origin: Origin | None) -> Checkpoint | None:
+    """The checkpoint, if other MetaGraphs restore from it too."""
+    if origin is None or origin.values is None or len(origin.metas) < 2:
+        return None
+    return origin.values.checkpoint
+
+
+def _new_records(model: Model, origin: Origin | None, valued: list[Operation]) -> Iterator[Record]:
+    if shared := _shared_checkpoint(origin):
+        yield from records_of(shared, {op.name for op in valued})
+    for op in valued:
+        yield from records_for({op.name: model.value_of(op)}, {})
+
+
+def _copy_companions(origin: Origin, source: Path, staged: Path, is_same: bool) -> None:
+    """All else in the model's folder. The fingerprint holds only while nothing has changed."""
+
+    def is_wanted(relative: Path) -> bool:
+        if len(relative.parts) > 1:
+            return not relative.as_posix().startswith(f"{SAVED_MODEL_PREFIX}.")
+        if (source / relative).is_dir():
+            return relative.name in folders.FOLDERS
+        if not origin.owns_its_folder:
+            return False
+        if relative.name == folders.FINGERPRINT:
+            return is_same
+        return relative.name not in folders.MAIN_FILES and not relative.name.startswith(".")
+
+    folders.copy_tree(source, staged, is_wanted)

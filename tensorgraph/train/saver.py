@@ -1,0 +1,182 @@
+"""`Saver`: the ops that write a session's variables to a checkpoint, and read them back."""
+
+from __future__ import annotations
+
+import glob
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tensorgraph.builder.collections import GraphKeys
+from tensorgraph.builder.scopes import (
+    as_operation,
+    get_default_graph,
+)
+from tensorgraph.errors import (
+    DataLossError,
+    DTypeError,
+    FileError,
+    GraphError,
+    NotFoundError,
+    OpError,
+    listed,
+)
+from tensorgraph.files import PathLike, explained, write_file
+from tensorgraph.graph import Graph, Operation, TensorLike
+from tensorgraph.graph.op_types import VARIABLE_OPS
+from tensorgraph.graph.variables import variable_ops
+from tensorgraph.proto.model_pb2 import MetaGraphDef, SaverDef
+from tensorgraph.saved_model.checkpoint.state_file import remove_checkpoint, write_state
+from tensorgraph.saved_model.collection_defs import encode_meta_graph, write_collections
+from tensorgraph.saved_model.saver_ops import add_saver
+from tensorgraph.variables.variable import made_variables
+
+
+class Saver:
+    """Adds ops that save and restore variables, in checkpoints that TensorFlow also reads.
+
+    A host in any language feeds a prefix to `save/Const:0`, and runs `save/control_dependency`
+    to save, or `save/restore_all` to restore.
+
+    Args:
+        var_list: Variables, or a dict of them by their names in the checkpoint. Default: all those
+            of the default graph that are not local.
+        max_to_keep: How many of its checkpoints the saver keeps. None or 0 keeps all.
+        name: The scope of the ops, in place of `save`.
+    """
+
+    def __init__(
+        self,
+        var_list: Iterable[Any] | Mapping[str, Any] | None = None,
+        *,
+        max_to_keep: int | None = 5,
+        name: str | None = None,
+    ) -> None:
+        variables = _by_name(var_list)
+        self._max_to_keep = max(_integer(max_to_keep or 0, "max_to_keep"), 0)
+        if not variables:
+            raise GraphError("There are no variables to save. Make the Saver after them.")
+        self._graph = next(iter(variables.values())).graph
+        self.last_checkpoints: list[str] = []
+        """The prefixes of the checkpoints that this saver keeps, the latest last."""
+        self.saver_def = add_saver(variables, name)[0]
+        self.saver_def.max_to_keep = min(self._max_to_keep, 2**31 - 1)
+
+    def as_saver_def(self) -> SaverDef:
+        """The names of the tensor to feed, and of what to run."""
+        return self.saver_def
+
+    def save(
+        self,
+        sess: Any,
+        save_path: PathLike,
+        global_step: Any = None,
+        latest_filename: str | None = None,
+        meta_graph_suffix: str = "meta",
+        write_meta_graph: bool = True,
+        write_state: bool = True,
+    ) -> str:
+        """Write a checkpoint, and the graph beside it. Returns the prefix.
+
+        `global_step`, a number or a variable, is appended to `save_path`.
+        """
+        self._check_session(sess)
+        prefix = _prefix(save_path)
+        if isinstance(global_step, TensorLike):
+            global_step = sess.run(global_step)
+        if global_step is not None:
+            prefix = f"{prefix}-{_integer(global_step, 'global_step')}"
+        with explained("write", prefix):
+            os.makedirs(os.path.dirname(prefix) or ".", exist_ok=True)
+        self._run(sess, self.saver_def.save_tensor_name, prefix)
+        if write_meta_graph:
+            self.export_meta_graph(f"{prefix}.{meta_graph_suffix}")
+        if write_state:
+            self._record(prefix, latest_filename)
+        return prefix
+
+    def restore(self, sess: Any, save_path: PathLike) -> None:
+        """Give the variables the values in a checkpoint: all, or none. They need no initializer."""
+        self._check_session(sess)
+        prefix = _prefix(save_path)
+        try:
+            self._run(sess, self.saver_def.restore_op_name, prefix)
+        except OpError as error:
+            raise _not_restored(prefix, error) from None
+
+    def export_meta_graph(self, filename: PathLike) -> None:
+        """Write the graph with its collections and this saver, as a `.meta` file."""
+        meta = MetaGraphDef(saver_def=self.saver_def)
+        write_collections(meta, self._graph, self._graph.get_all_collection_keys())
+        write_file(filename, encode_meta_graph(meta, self._graph))
+
+    def _check_session(self, sess: Any) -> None:
+        if getattr(sess, "graph", None) is not self._graph:
+            raise GraphError("The first argument must be a session of the saver's graph.")
+
+    def _run(self, sess: Any, fetch: str, prefix: str) -> None:
+        sess.run(fetch, {self.saver_def.filename_tensor_name: os.fsencode(prefix)})
+
+    def _record(self, prefix: str, latest_filename: str | None) -> None:
+        here = os.path.realpath(prefix)
+        kept = [old for old in self.last_checkpoints if os.path.realpath(old) != here] + [prefix]
+        self.last_checkpoints = kept[-self._max_to_keep :]
+        write_state(self.last_checkpoints, latest_filename)
+        for old in kept[: -len(self.last_checkpoints)]:
+            remove_checkpoint(old)
+
+
+def _integer(value: Any, role: str) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise DTypeError(f"`{role}` must be an integer, but is {value!r}.") from None
+
+
+def _not_restored(prefix: str, error: OpError) -> OpError:
+    if os.path.isfile(f"{prefix}.index"):
+        hint = "\nTensorFlow takes the `[` for a pattern: rename the path." * ("[" in prefix)
+        return type(error)(f"Cannot restore from {prefix}: {error}{hint}")
+    if not isinstance(error, NotFoundError | DataLossError):
+        return error
+    folder = prefix if os.path.isdir(prefix) else os.path.dirname(prefix)
+    indexes = sorted(glob.glob(os.path.join(glob.escape(folder), "*.index")))
+    return NotFoundError(
+        f"There is no checkpoint {prefix}. "
+        f"Those there are: {listed(name.removesuffix('.index') for name in indexes)}."
+    )
+
+
+def _prefix(path: PathLike) -> str:
+    if not isinstance(path, str | os.PathLike):
+        hint = " `latest_checkpoint` gives None if a folder has no checkpoint." * (path is None)
+        raise DTypeError(f"Expected a checkpoint's prefix, but got {path!r}.{hint}")
+    if not (prefix := os.fsdecode(path)) or "\0" in prefix:
+        raise FileError(f"{prefix!r} is not a path.")
+    return prefix
+
+
+def _default_variables(graph: Graph) -> list[Operation]:
+    """The global ones, and the loaded ones that are in no collection."""
+    others = [*made_variables(graph), *graph.get_collection(GraphKeys.LOCAL_VARIABLES)]
+    known = set(map(as_operation, others))
+    loaded = [op for op in variable_ops(graph) if op not in known]
+    return [*graph.get_collection(GraphKeys.GLOBAL_VARIABLES), *loaded]
+
+
+def _by_name(var_list: Iterable[Any] | Mapping[str, Any] | None) -> dict[str, Operation]:
+    if var_list is None:
+        var_list = _default_variables(get_default_graph().functions.graph)
+    if isinstance(var_list, TensorLike) or not isinstance(var_list, Iterable):
+        raise DTypeError(f"`Saver` takes a list or a dict of variables, but got {var_list!r}.")
+    if isinstance(var_list, Mapping):
+        found = {name: as_operation(variable) for name, variable in var_list.items()}
+    else:
+        found = {op.name: op for op in map(as_operation, var_list)}
+    for name, op in found.items():
+        if not isinstance(name, str) or not name:
+            raise DTypeError(f"A variable is saved under a string, not under {name!r}.")
+        if op.type not in VARIABLE_OPS:
+            raise DTypeError(f"Only variables are saved, but {op.name!r} is a {op.type}.")
+    return found

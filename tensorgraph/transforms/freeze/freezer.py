@@ -1,0 +1,253 @@
+"""Turning a model's variables into constants."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from tensorgraph.errors import DTypeError, GraphError, LimitError, Notice, UnknownNameError, listed
+from tensorgraph.graph import Graph, Operation, Tensor, encode_graph
+from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.op_types import PLACEHOLDERS
+from tensorgraph.graph.traversal import all_graphs, all_operations, ancestors
+from tensorgraph.graph.variables import declared, sharing, variable_ops
+from tensorgraph.model.model import INIT_ALL_TABLES, Model, as_model
+from tensorgraph.model.signature import DEFAULT_SIGNATURE, Signature, own_operation, parts
+from tensorgraph.proto import wire
+from tensorgraph.rewrite.edits import Inputs, Names, find_ops, names_of, prune, prune_functions
+from tensorgraph.saved_model.loader import absence
+from tensorgraph.transforms.canonicalize import unplace
+from tensorgraph.transforms.constant_binding import implant_constants
+from tensorgraph.transforms.dead_branches import remove_dead_branches
+from tensorgraph.transforms.freeze import initializers as startup
+from tensorgraph.transforms.freeze.signatures import (
+    chosen_signature,
+    input_names,
+    leaves,
+    name_outputs,
+)
+from tensorgraph.transforms.inliner import inline_everywhere
+from tensorgraph.transforms.input_shapes import reshape_inputs
+from tensorgraph.transforms.stored_shapes import forget_shapes
+from tensorgraph.transforms.subgraph import cut_out, given_shapes
+from tensorgraph.transforms.variables_to_constants import replace_variables
+from tensorgraph.values.tensors import TensorValue
+
+# More than the attrs of a constant take besides its values.
+_BYTES_AROUND_A_VALUE = 100
+
+
+@collector_paused()
+def freeze(
+    model: Model,
+    signature: str = DEFAULT_SIGNATURE,
+    outputs: Names | Mapping[str, Any] | None = None,
+    *,
+    inputs: Inputs = (),
+    values: Mapping[Any, Any] | None = None,
+    keep_devices: bool = False,
+) -> Model:
+    """A model of just what one signature needs, with constants in place of its variables.
+
+    Calls are inlined, and each output gets a node that is named after its key. The loads of the
+    tables that the outputs use are kept, as `initializers`. Nothing is run.
+
+    Args:
+        outputs: In place of the signature's: some of its keys, tensors, or a dict of them by key.
+        inputs: More tensors to turn into placeholders, or a dict from inputs to their new shapes.
+        values: Constants for placeholders, such as `{"training": False}`. The branches that they
+            rule out go first, so it does not matter if those write variables.
+        keep_devices: Keep the placements, which are mostly those of the machines that trained it.
+    """
+    model = as_model(model)
+    key, chosen = chosen_signature(model, signature, outputs)
+    graph = model.graph.copy()
+    for name in graph.get_all_collection_keys():
+        graph.get_collection_ref(name).clear()
+    by_key = input_names(model, key)
+    named = [by_key.get(name, name) for name in names_of(inputs)]
+    if values is not None:
+        graph, chosen = _bound(graph, model, chosen, named, values, by_key)
+    assets = startup.bind_assets(graph, model)
+    chosen = _cut(graph, model, chosen, named)
+    inline_everywhere(graph)
+    results = [own_operation(graph, part) for part in leaves(chosen.outputs)]
+    fed = find_ops(graph, [*leaves(chosen.inputs), *named])
+
+    initializers = [own_operation(graph, op) for op in model.initializers]
+    startup.drop_unused_seeds(graph, results)
+    assigned = startup.disarm(graph, results, initializers)
+    stored = _Values(model, assigned)
+    stored.take_initial_values(graph)
+    for body in all_graphs(graph):
+        startup.drop_idle_waits(body)
+    loads = startup.needed_loads(graph, results, initializers, model.saved_tables)
+    prune(graph, [*results, *fed, *loads])
+    prune_functions(graph)
+    stored.check(graph)
+    replace_variables(graph, stored.of)
+    forget_shapes(stored.resized)
+    shapes = {by_key.get(name, name): shape for name, shape in given_shapes(inputs).items()}
+    reshape_inputs(graph, shapes)
+
+    if not keep_devices:
+        unplace(graph, keep_colocation=False)
+    if named or not chosen.inputs:
+        chosen = _with_all_inputs(chosen, by_key, results)
+    frozen = Model(
+        graph,
+        signatures={key: name_outputs(graph, chosen)},
+        initializers=[_group(graph, loads)] if loads else [],
+        assets={op.output(): path for op, path in assets.items() if op in graph},
+    )
+    _report_start(frozen, loads, model.opaque_state.targets if model.opaque_state else [])
+    return frozen
+
+
+def _wanted(graph: Graph, model: Model, chosen: Signature) -> list[Any]:
+    tables = [table.name for table in model.saved_tables if table.name in graph]
+    return [*leaves(chosen.outputs), *leaves(chosen.inputs), *model.initializers, *tables]
+
+
+def _bound(
+    graph: Graph,
+    model: Model,
+    chosen: Signature,
+    named: list[str],
+    values: Mapping[Any, Any],
+    by_key: Mapping[str, str],
+) -> tuple[Graph, Signature]:
+    """With constants for these inputs, and without the branches that are then never taken."""
+    if not isinstance(values, Mapping):
+        raise DTypeError(f"Expected values by placeholder, but got {type(values).__name__}.")
+    values = {by_key.get(name, name): value for name, value in values.items()}
+    bound = {op.name for op in find_ops(graph, list(values))}
+    free = {k: e for k, e in chosen.inputs.items() if not {t.op.name for t in parts(e)} <= bound}
+    chosen = chosen._replace(inputs=free)
+    wanted = [*_wanted(graph, model, chosen), *named]
+    return remove_dead_branches(implant_constants(graph, values), wanted), chosen
+
+
+def _cut(graph: Graph, model: Model, chosen: Signature, named: list[str]) -> Signature:
+    """Keep what the outputs and the model's start need, with a placeholder for each input."""
+    inner = [tensor for tensor in leaves(chosen.inputs) if tensor.op.type not in PLACEHOLDERS]
+    cut_out(graph, _wanted(graph, model, chosen), [*inner, *named])
+    chosen = chosen.in_graph(graph)
+    if not named:
+        return chosen
+    needed = ancestors(own_operation(graph, part) for part in leaves(chosen.outputs))
+    kept = {k: e for k, e in chosen.inputs.items() if any(t.op in needed for t in parts(e))}
+    known = set(leaves(chosen.inputs))
+    added = [t for t in dict.fromkeys(map(graph.get_tensor_by_name, named)) if t not in known]
+    return chosen._replace(inputs=kept | Signature.of(graph, added, None).inputs)
+
+
+def _with_all_inputs(
+    chosen: Signature, by_key: Mapping[str, str], results: list[Operation]
+) -> Signature:
+    """Add the placeholders that the outputs need, under the keys that the model has for them."""
+    keys, known = {name: key for key, name in by_key.items()}, set(leaves(chosen.inputs))
+    found = {
+        keys.get(op.output().name, op.name): op.output()
+        for op in ancestors(results, cut=known)
+        if op.type in PLACEHOLDERS and op.output() not in known
+    }
+    return chosen._replace(inputs=chosen.inputs | dict(sorted(found.items())))
+
+
+class _Values:
+    """Finds each variable's value: in the model, or else in what an initializer assigns it."""
+
+    def __init__(self, model: Model, assigned: Mapping[Operation, Tensor | None]) -> None:
+        self._model, self._assigned = model, assigned
+        self._own = {op.name: op for op in variable_ops(model.graph) if op.name in model.variables}
+        self._shared = {sharing(op): op for op in self._own.values() if sharing(op)}
+        self.resized: list[Operation] = []
+        """The variables that training has given another shape than they were declared with."""
+
+    def _source(self, op: Operation) -> Operation | None:
+        """The model's variable that `op` is, or shares its value with."""
+        own = self._own.get(op.name) if op.graph.function is None else None
+        return own or self._shared.get(sharing(op))
+
+    def take_initial_values(self, graph: Graph) -> None:
+        """Give a variable that has no value, such as an asset's, its assigned one as an input."""
+        varying = startup.varying(graph) if self._assigned else {}
+        for op, value in self._assigned.items():
+            if value is not None and self._source(op) is None and value.op not in varying:
+                graph.update(op, inputs=[value])
+
+    def check(self, graph: Graph) -> None:
+        """Before any value is read, refuse what lacks one, or would be too large."""
+        variables = [op for body in all_graphs(graph) for op in variable_ops(body)]
+        sources = {op: self._source(op) for op in variables if not op.inputs}
+        if lacking := [op.name for op, source in sources.items() if source is None]:
+            stored = self._model.origin and self._model.origin.values
+            if stored:
+                raise UnknownNameError(f"Cannot freeze. {absence(lacking, stored.checkpoint)}")
+            raise GraphError(
+                f"Cannot freeze, as the variables {listed(lacking)} have no values. Load the graph "
+                "with its checkpoint, or make the model with `tg.Model.from_session`."
+            )
+        sizes = {op: self._size(source) for op, source in sources.items() if source is not None}
+        _check_size(graph, sizes)
+        if overwritten := [op.name for op in sizes if op in self._assigned]:
+            warnings.warn(
+                f"The model's init op would overwrite {listed(overwritten)} when it is loaded. "
+                "The frozen graph has the saved values instead.",
+                Notice,
+                stacklevel=4,
+            )
+
+    def _size(self, variable: Operation) -> int:
+        dtype, shape = declared(variable)
+        count = shape.num_elements()
+        if count is not None and dtype.size:
+            return count * dtype.size
+        value = self._model.value_of(variable)
+        return value.nbytes if dtype.size else sum(len(item) + 6 for item in value.flat)
+
+    def of(self, op: Operation) -> TensorValue | Tensor:
+        source = self._source(op)
+        if source is None:
+            return op.inputs[0]
+        array = self._model.value_of(source)
+        if not declared(op)[1].is_compatible_with(array.shape):
+            self.resized.append(op)
+        return TensorValue.of(array, copy=array.flags.writeable)
+
+
+def _check_size(graph: Graph, sizes: Mapping[Operation, int]) -> None:
+    constants = (op for op in all_operations(graph) if op.type == "Const")
+    every = {op: sum(map(len, op.attrs.chunks())) for op in constants} | dict(sizes)
+    if sum(every.values()) < wire.MAX_MESSAGE_BYTES // 2:
+        return
+    total = sum(map(len, encode_graph(graph))) + sum(sizes.values())
+    if total + _BYTES_AROUND_A_VALUE * len(sizes) <= wire.MAX_MESSAGE_BYTES:
+        return
+    largest = sorted(every, key=every.__getitem__, reverse=True)[:5]
+    rows = "".join(f"\n  {every[op]:>15,}  {op.name}" for op in largest)
+    raise LimitError(
+        f"The frozen graph would take {total:,} bytes, past protobuf's limit of 2 GiB. Keep the "
+        f"model as a SavedModel, or freeze a part of it. Its largest tensors, in bytes:{rows}"
+    )
+
+
+def _group(graph: Graph, loads: list[Operation]) -> Operation:
+    if INIT_ALL_TABLES in graph:
+        graph.rename(INIT_ALL_TABLES, graph.unique_name(INIT_ALL_TABLES))
+    return graph.add("NoOp", name=INIT_ALL_TABLES, control_inputs=loads)
+
+
+def _report_start(frozen: Model, loads: list[Operation], opaque: list[str]) -> None:
+    sentences = []
+    if lost := [name for name in opaque if name in frozen.graph]:
+        sentences.append(f"The saved state of {listed(lost)} cannot be frozen, and is left out.")
+    if loads:
+        names = listed(op.name for op in loads)
+        sentences.append(f"Run {INIT_ALL_TABLES!r} once before the outputs, as it runs {names}.")
+    if paths := dict.fromkeys(map(str, frozen.assets.values())):
+        sentences.append(f"The frozen graph reads {listed(paths)}, which must stay in place.")
+    if sentences:
+        warnings.warn(" ".join(sentences), Notice, stacklevel=4)

@@ -1,0 +1,348 @@
+"""Resource variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tensorgraph.builder import build, build_all, build_op, convert_to_tensor
+from tensorgraph.builder.collections import GraphKeys, get_collection
+from tensorgraph.builder.scopes import (
+    as_operation,
+    control_dependencies,
+    graph_of,
+    name_scope,
+    op_scope,
+)
+from tensorgraph.errors import DTypeError, GraphError, ShapeError
+from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
+from tensorgraph.graph.context import current, using
+from tensorgraph.graph.traversal import ancestors, topological_order
+from tensorgraph.ops.basics import group
+from tensorgraph.ops.state.variables import stored
+from tensorgraph.values.dtypes import DType, DTypeLike
+from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
+from tensorgraph.variables.initializers import Initializer
+
+_MADE_KEY = "__made_variables"
+
+
+def made_variables(graph: Graph) -> list[Variable]:
+    """The live list of those that were not loaded, whatever their collections; removed ones too."""
+    return graph.functions.graph.get_collection_ref(_MADE_KEY)
+
+
+@contextmanager
+def at_top_level(graph: Graph) -> Iterator[None]:
+    """Build outside any function and control dependency, where things that run once belong."""
+    with using(current.get()._replace(graph=graph.functions.graph, control_inputs=())):
+        yield
+
+
+class Variable(TensorLike):
+    """A tensor that keeps its value from one run to the next, once its `initializer` has run.
+
+    Each use in an op reads it anew, under the control dependencies of that place.
+
+    Args:
+        initial_value: A tensor, a Python value, or a function that returns one.
+        trainable: Whether optimizers update it by default. True unless given.
+        collections: Where to list it, in place of `GraphKeys.GLOBAL_VARIABLES`.
+        validate_shape: Whether the initial value's shape must be fully known.
+        constraint: A function that optimizers apply to the value after each update.
+        use_resource: Accepted for ported programs. Every variable is a resource variable.
+        shape: A less specific shape than the initial value's, to let it change size.
+    """
+
+    __slots__ = ("_value", "constraint", "handle", "initial_value", "initializer", "trainable")
+
+    def __init__(
+        self,
+        initial_value: Any,
+        trainable: bool | None = None,
+        collections: Iterable[str] | None = None,
+        validate_shape: bool = True,
+        *,
+        name: str | None = None,
+        dtype: DTypeLike | None = None,
+        constraint: Callable[[Tensor], Tensor] | None = None,
+        use_resource: bool | None = None,
+        shape: ShapeLike = None,
+    ) -> None:
+        if isinstance(trainable, str) or isinstance(collections, str):
+            raise DTypeError("Give a variable's name as `name=`, and its `collections` as a list.")
+        if isinstance(initial_value, Initializer):
+            raise DTypeError(
+                "An initializer needs a shape. Call it with one, or give both to `tg.get_variable`."
+            )
+        self.trainable = trainable is None or bool(trainable)
+        self.constraint = constraint
+        graph = graph_of([initial_value]).functions.graph
+        if isinstance(initial_value, Tensor):
+            _check_not_in_function(initial_value)
+        with at_top_level(graph), op_scope(name, "Variable") as scope:
+            with name_scope("Initializer"):
+                value = initial_value() if callable(initial_value) else initial_value
+                self.initial_value = convert_to_tensor(value, dtype, "initial_value")
+            declared = _declared_shape(self.initial_value, shape, validate_shape)
+            self.handle = _new_handle(scope, self.initial_value.dtype, declared)
+            start = _from_initialized_values(self.initial_value)
+            self.initializer = build_op("AssignVariableOp", self.handle, start, name="Assign")
+            self._value = self.read_value("Read/ReadVariableOp")
+        keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
+        for key in dict.fromkeys(keys + [GraphKeys.TRAINABLE_VARIABLES] * self.trainable):
+            graph.add_to_collection(key, self)
+        made_variables(graph).append(self)
+
+    @classmethod
+    def from_handle(cls, handle: Tensor | Operation) -> Variable:
+        """The variable behind a loaded `VarHandleOp`, with its initializer if it has one.
+
+        Otherwise its `initializer` leaves the value as it is.
+        """
+        op = as_operation(handle)
+        if op.type != "VarHandleOp":
+            raise DTypeError(
+                f"{op.name!r} is a {op.type}, and not a resource variable. To train it, make a "
+                "`tg.Variable` of its value and put that in its place with `graph.rewire`."
+            )
+        with at_top_level(op.graph):
+            name, dtype = f"{op.name}/Read/ReadVariableOp/", stored(op.output().fact).dtype
+            value = build("ReadVariableOp", op.output(), dtype=dtype, name=name)
+            initializer = _initializer_of(op.output()) or build_op(
+                "AssignVariableOp", op.output(), value, name=f"{op.name}/Assign/"
+            )
+        return cls._of_nodes(op.output(), value, initializer)
+
+    @classmethod
+    def _of_nodes(cls, handle: Tensor, value: Tensor, initializer: Operation) -> Variable:
+        """A variable whose nodes are all there."""
+        self = cls.__new__(cls)
+        self.handle, self._value, self.initializer = handle, value, initializer
+        self.initial_value, self.trainable, self.constraint = initializer.inputs[1], True, None
+        return self
+
+    @property
+    def op(self) -> Operation:
+        """The `VarHandleOp`."""
+        return self.handle.op
+
+    @property
+    def name(self) -> str:
+        return self.handle.name
+
+    @property
+    def graph(self) -> Graph:
+        return self.handle.graph
+
+    @property
+    def device(self) -> str:
+        return self.handle.device
+
+    @property
+    def dtype(self) -> DType:
+        return stored(self.handle.fact).dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape.of_sizes(stored(self.handle.fact).shape)
+
+    def as_tensor(self) -> Tensor:
+        return self.read_value()
+
+    def value(self) -> Tensor:
+        """The value here: a new read in a body or under control dependencies, else a shared one."""
+        is_plain = not current.get().control_inputs and graph_of([self]) is self.graph
+        return self._value if is_plain else self.read_value()
+
+    def as_fetch(self) -> Tensor:
+        return self._value
+
+    def eval(self, session: Any = None) -> Any:  # type: ignore[override]
+        """The value in `session`, or else in that of the enclosing `with` block."""
+        return self._value.eval(session=session)
+
+    def read_value(self, name: str | None = None) -> Tensor:
+        """A new read, under the enclosing control dependencies."""
+        return build("ReadVariableOp", self.handle, dtype=self.dtype, name=name)
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        """The rows at `indices`, without reading the rest. Their gradient is sparse."""
+        return build(
+            "ResourceGather", self.handle, indices, dtype=self.dtype, name=name or "Gather"
+        )
+
+    def initialized_value(self) -> Tensor:
+        """The value if the variable has one, and else its initial value."""
+        with at_top_level(self.graph):
+            return _initialized_value(self.handle, self.initializer.inputs[1])
+
+    def assign(
+        self,
+        value: Any,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """Set the variable. Returns the new value, or without `read_value`, the operation."""
+        return self._update("AssignVariableOp", [value], name, read_value)
+
+    def assign_add(
+        self,
+        delta: Any,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """Add to the variable, as `assign` sets it."""
+        return self._update("AssignAddVariableOp", [delta], name, read_value)
+
+    def assign_sub(
+        self,
+        delta: Any,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """Subtract from the variable, as `assign` sets it."""
+        return self._update("AssignSubVariableOp", [delta], name, read_value)
+
+    def _update(self, op_type: str, inputs: list[Any], name: str | None, read_value: bool) -> Any:
+        default_name = op_type.removesuffix("VariableOp") if read_value else op_type
+        with op_scope(name, default_name, self.handle) as scope:
+            if op_type == "AssignVariableOp":
+                inputs = [self._checked(*inputs)]
+            own_name = None if read_value else scope
+            update = build_op(op_type, self.handle, *inputs, dtype=self.dtype, name=own_name)
+            if not read_value:
+                return update
+            with control_dependencies([update]):
+                return self.read_value(scope)
+
+    def _checked(self, value: Any) -> Any:
+        """The kernel would take any shape without a word, and so falsify all inferred from ours."""
+        is_vague = isinstance(value, TensorLike) and tells_more(self.shape, value.shape)
+        return build("EnsureShape", value, shape=self.shape) if is_vague else value
+
+    def load(self, value: Any, session: Any = None) -> None:
+        """Set the variable in a session, without adding to the graph."""
+        self.initializer.run({self.initializer.inputs[1]: value}, session)
+
+    def _rebound(self, twin_of: Callable[[Operation], Operation]) -> Variable:
+        twin = Variable.__new__(Variable)
+        twin.handle, twin._value, twin.initial_value = (
+            twin_of(tensor.op).output(tensor.value_index)
+            for tensor in (self.handle, self._value, self.initial_value)
+        )
+        twin.initializer = twin_of(self.initializer)
+        twin.trainable, twin.constraint = self.trainable, self.constraint
+        return twin
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variable) and other.handle is self.handle
+
+    def __hash__(self) -> int:
+        return hash(self.handle)
+
+    def __repr__(self) -> str:
+        return f"<tg.Variable {self.name!r} shape={self.shape} dtype={self.dtype}>"
+
+
+def tells_more(shape: ShapeLike, known: TensorShape) -> bool:
+    """Whether `shape` agrees with what is known, and adds to it."""
+    return known.is_compatible_with(shape) and known.merge_with(shape) != known
+
+
+def _check_not_in_function(initial_value: Tensor) -> None:
+    if initial_value.graph.function is not None:
+        raise GraphError(
+            f"A variable cannot start from {initial_value.name!r}, which is made inside a "
+            "function, branch or loop. Give a function that returns the value: "
+            "`tg.Variable(lambda: ...)`."
+        )
+
+
+def _declared_shape(initial_value: Tensor, shape: ShapeLike, validate: bool) -> TensorShape:
+    if shape is not None or not validate:
+        return TensorShape(shape)
+    if not initial_value.shape.is_fully_defined():
+        raise ShapeError(
+            f"A variable needs a fully known shape, but would start from {initial_value!r}. "
+            "Pass `validate_shape=False` to allow that."
+        )
+    return initial_value.shape
+
+
+def _new_handle(scope: str, dtype: DType, shape: TensorShape) -> Tensor:
+    handle = build("VarHandleOp", dtype=dtype, shape=shape, shared_name=scope[:-1], name=scope)
+    if handle.op.name != scope[:-1]:
+        # Handles with one shared name are one variable, so it must follow the unique node name.
+        handle.graph.set_attr(handle.op, "shared_name", handle.op.name)
+    return handle
+
+
+def _initializer_of(handle: Tensor) -> Operation | None:
+    return next((op for op in handle.consumers() if op.type == "AssignVariableOp"), None)
+
+
+def _initialized_value(handle: Tensor, initial_value: Tensor) -> Tensor:
+    with op_scope(None, "initialized_value", handle) as scope:
+        is_ready = build("VarIsInitializedOp", handle)
+        ready_handle = build_all("Switch", handle, is_ready)[1]
+        value = build("ReadVariableOp", ready_handle, dtype=initial_value.dtype)
+        return build("Merge", [build("Switch", initial_value, is_ready), value], name=scope)
+
+
+def _from_initialized_values(value: Tensor) -> Tensor:
+    """`value`, computed so that it needs no other variable to have been initialized first."""
+    graph = value.graph
+    twins: dict[Tensor, Tensor] = {}
+    for op in topological_order(ancestors([value.op])):
+        if op.type == "ReadVariableOp" and not op.control_inputs:
+            if initializer := _initializer_of(op.inputs[0]):
+                twins[op.output()] = _initialized_value(*initializer.inputs)
+        elif any(tensor in twins for tensor in op.inputs):
+            twin = graph.add(
+                op.type,
+                [twins.get(tensor, tensor) for tensor in op.inputs],
+                op.attrs,
+                name=graph.unique_name(current.get().prefix + op.name),
+                device=op.device,
+                control_inputs=op.control_inputs,
+            )
+            twins.update(zip(op.outputs, twin.outputs))
+    return twins.get(value, value)
+
+
+def global_variables(scope: str | None = None) -> list[Variable]:
+    """The default graph's variables, optimizers' own included, in the order they were made."""
+    return get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
+
+
+def trainable_variables(scope: str | None = None) -> list[Variable]:
+    """The default graph's variables that optimizers update."""
+    return get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
+
+
+def local_variables(scope: str | None = None) -> list[Variable]:
+    """The default graph's variables in `GraphKeys.LOCAL_VARIABLES`, which are not saved."""
+    return get_collection(GraphKeys.LOCAL_VARIABLES, scope)
+
+
+def variables_initializer(var_list: Iterable[Variable], name: str = "init") -> Operation:
+    """An operation that gives these variables their initial values."""
+    variables = None if isinstance(var_list, TensorLike) else list(var_list)
+    if variables is None or not all(isinstance(variable, Variable) for variable in variables):
+        raise DTypeError(f"Expected a list of variables, but got {var_list!r}.")
+    return group([variable.initializer for variable in variables], name=name)
+
+
+def global_variables_initializer() -> Operation:
+    """An operation named `init` that initializes every variable made so far."""
+    return variables_initializer(global_variables())
+
+
+def local_variables_initializer() -> Operation:
+    """An operation that initializes the variables in `GraphKeys.LOCAL_VARIABLES`."""
+    return variables_initializer(local_variables())

@@ -1,0 +1,269 @@
+"""Sharing variables by name, through `variable_scope` and `get_variable`."""
+
+from __future__ import annotations
+
+import copy
+import enum
+import inspect
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from itertools import accumulate
+from typing import Any
+
+from tensorgraph.builder.collections import GraphKeys
+from tensorgraph.builder.scopes import get_default_graph, graph_of, name_scope
+from tensorgraph.errors import DTypeError, GraphError, ShapeError, UnknownNameError, suggest
+from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.values import dtypes
+from tensorgraph.values.dtypes import DTypeLike, as_dtype
+from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
+from tensorgraph.variables import initializers
+from tensorgraph.variables.initializers import glorot_uniform_initializer, zeros_initializer
+from tensorgraph.variables.variable import Variable, at_top_level
+
+_STORE_KEY = "__shared_variables"
+
+
+class _Reuse(enum.Enum):
+    AUTO_REUSE = 1
+
+
+AUTO_REUSE = _Reuse.AUTO_REUSE
+"""As `reuse`: share a variable if it exists, and else make it."""
+
+
+class VariableScope:
+    """A prefix for variable names, and the defaults of `get_variable` within it."""
+
+    def __init__(self) -> None:
+        self.name = ""
+        self.reuse: bool | _Reuse = False
+        self.initializer: Any = None
+        self.regularizer: Callable[[Variable], Any] | None = None
+        self.constraint: Callable[[Tensor], Tensor] | None = None
+        self.dtype: DTypeLike = dtypes.float32
+        self.original_name_scope = ""
+
+    def reuse_variables(self) -> None:
+        """From here to the end of the scope, `get_variable` gives existing variables."""
+        self.reuse = True
+
+    def _full_name(self, name: str) -> str:
+        if not isinstance(name, str):
+            raise DTypeError(f"The name of a variable or of its scope is a string, not {name!r}.")
+        return f"{self.name}/{name}" if self.name else name
+
+
+class _Store:
+    """One graph's shared variables, and the scope names that are taken."""
+
+    def __init__(self) -> None:
+        self.variables: dict[str, Variable] = {}
+        # By each leading part of their names, and by "" for all of them.
+        self.opened: defaultdict[str, set[str]] = defaultdict(set)
+        # For each default name, by the scope around it: below this number, all are taken.
+        self.counts: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        self.root = VariableScope()
+
+    def take(self, name: str) -> None:
+        for names in self._holders(name):
+            names.add(name)
+
+    def release(self, name: str) -> None:
+        for names in self._holders(name):
+            names.discard(name)
+        self.counts.pop(name.rpartition("/")[0], None)
+
+    def free_suffix(self, name: str) -> str:
+        """What makes the name of a scope one that is not taken: nothing, `_1`, `_2` and so on."""
+        counts = self.counts[name.rpartition("/")[0]]
+        count = counts.get(name, 0)
+        while name + (suffix := f"_{count}" if count else "") in self.opened[""]:
+            count += 1
+        counts[name] = count
+        return suffix
+
+    def _holders(self, name: str) -> list[set[str]]:
+        """The sets in `opened` that list the scope `name` while it is taken."""
+        outer = accumulate(name.split("/")[:-1], lambda head, part: f"{head}/{part}")
+        return [self.opened[prefix] for prefix in ("", *outer)]
+
+    def _rebound(self, twin_of: Callable[[Operation], Operation]) -> _Store:
+        twin = _Store()
+        present = {name: v for name, v in self.variables.items() if v.op in v.graph}
+        twin.variables = {name: variable._rebound(twin_of) for name, variable in present.items()}
+        twin.opened.update((prefix, set(names)) for prefix, names in self.opened.items())
+        return twin
+
+
+_entered: ContextVar[tuple[_Store, VariableScope] | None] = ContextVar("scope", default=None)
+
+
+def _store(graph: Graph) -> _Store:
+    stores = graph.functions.graph.get_collection_ref(_STORE_KEY)
+    if not stores:
+        stores.append(_Store())
+    store: _Store = stores[0]
+    return store
+
+
+def get_variable_scope() -> VariableScope:
+    """The innermost variable scope of the default graph."""
+    store, entered = _store(get_default_graph()), _entered.get()
+    return entered[1] if entered and entered[0] is store else store.root
+
+
+@contextmanager
+def variable_scope(
+    name_or_scope: str | VariableScope | None,
+    default_name: str | None = None,
+    values: Iterable[Any] | None = None,
+    initializer: Any = None,
+    regularizer: Callable[[Variable], Any] | None = None,
+    *,
+    reuse: bool | _Reuse | None = None,
+    dtype: DTypeLike | None = None,
+    use_resource: bool | None = None,
+    constraint: Callable[[Tensor], Tensor] | None = None,
+    auxiliary_name_scope: bool = True,
+) -> Iterator[VariableScope]:
+    """Prefix the names that `get_variable` uses in the block, and set its defaults.
+
+    With `reuse=True` it gives existing variables, and with `AUTO_REUSE` it makes only the missing
+    ones. Inner scopes inherit this. Without a name, `default_name` is made unique. The block is
+    also a name scope.
+    """
+    graph = graph_of(values or ())
+    with graph.as_default():
+        store, outer = _store(graph), get_variable_scope()
+        reentered = isinstance(name_or_scope, VariableScope)
+        if isinstance(name_or_scope, VariableScope):
+            scope = copy.copy(name_or_scope)
+        else:
+            scope = copy.copy(outer)
+            name = _unused(store, outer, default_name) if name_or_scope is None else name_or_scope
+            scope.name = outer._full_name(name)
+        settings = {"initializer": initializer, "regularizer": regularizer, "dtype": dtype}
+        settings.update(constraint=constraint, reuse=reuse or None)
+        vars(scope).update({key: value for key, value in settings.items() if value is not None})
+        label = scope.name.rpartition("/")[2] if reentered else name_or_scope or default_name
+        store.take(scope.name)
+        inside = store.opened[scope.name] if reentered or scope.name else set()
+        kept = set(inside if reentered else ())
+        token = _entered.set((store, scope))
+        naming = name_scope(str(label)) if label and auxiliary_name_scope else nullcontext()
+        try:
+            with naming as prefix:
+                if not reentered:
+                    scope.original_name_scope = prefix or ""
+                yield scope
+        finally:
+            _entered.reset(token)
+            # Entering the scope again must give its unnamed inner scopes the same names again.
+            for inner in inside - kept:
+                store.release(inner)
+
+
+def _unused(store: _Store, outer: VariableScope, name: str | None) -> str:
+    if not name:
+        raise GraphError("`variable_scope` needs a name, a scope or a `default_name`.")
+    return name + store.free_suffix(outer._full_name(name))
+
+
+def get_variable(
+    name: str,
+    shape: ShapeLike = None,
+    dtype: DTypeLike | None = None,
+    initializer: Any = None,
+    regularizer: Callable[[Variable], Any] | None = None,
+    trainable: bool | None = None,
+    collections: Iterable[str] | None = None,
+    *,
+    validate_shape: bool = True,
+    use_resource: bool | None = None,
+    constraint: Callable[[Tensor], Tensor] | None = None,
+) -> Variable:
+    """Make the variable `name` in the enclosing variable scope, or if that reuses, share it.
+
+    `initializer` is an initializer, or the value itself. By default, floats start as
+    `glorot_uniform_initializer` has it, and other types as zeros. What `regularizer` returns for a
+    new variable is added to `GraphKeys.REGULARIZATION_LOSSES`.
+    """
+    graph, scope = get_default_graph().functions.graph, get_variable_scope()
+    known, full_name = _store(graph).variables, scope._full_name(name)
+    if full_name in known and known[full_name].op in graph:
+        return _shared(known[full_name], scope, shape, dtype)
+    if scope.reuse is True:
+        raise UnknownNameError(
+            f"There is no variable {full_name!r} to reuse.{suggest(full_name, known)} "
+            "Use `reuse=tg.AUTO_REUSE` to make it where it is missing."
+        )
+    initializer = scope.initializer if initializer is None else initializer
+    if initializer is None or callable(initializer):
+        initializer, dtype = _deferred(full_name, initializer, shape, dtype, scope.dtype)
+    elif shape is not None:
+        raise ShapeError(
+            f"{full_name!r} starts from a value, which has a shape: leave `shape` out."
+        )
+    with at_top_level(graph), name_scope(None), graph.transaction():
+        variable = known[full_name] = Variable(
+            initializer,
+            trainable,
+            collections,
+            validate_shape,
+            name=full_name,
+            dtype=dtype,
+            constraint=constraint or scope.constraint,
+        )
+        if not variable.shape.is_compatible_with(shape):
+            raise ShapeError(
+                f"{full_name!r} is to have the shape {TensorShape(shape)}, but its initializer "
+                f"gives {variable.shape}."
+            )
+        regularizer = regularizer or scope.regularizer
+        with name_scope(f"{variable.op.name}/Regularizer/"):
+            loss = regularizer(variable) if regularizer else None
+    if loss is not None:
+        graph.add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
+    return variable
+
+
+def _deferred(
+    name: str, initializer: Any, shape: ShapeLike, given: DTypeLike | None, default: DTypeLike
+) -> tuple[Callable[[], Any], DTypeLike | None]:
+    """What makes the initial value, and the dtype that this must have."""
+    dtype = as_dtype(default if given is None else given)
+    if initializer is None:
+        initializer = glorot_uniform_initializer() if dtype.is_floating else zeros_initializer()
+    elif isinstance(initializer, type) or _makes_initializers(initializer):
+        # As in `initializer=tg.zeros_initializer`, without the call.
+        initializer = initializer()
+    known = TensorShape(shape)
+    if known.is_fully_defined():
+        # An initializer written for TensorFlow 1 may require this argument.
+        extra = {"partition_info"}.intersection(inspect.signature(initializer).parameters)
+        return lambda: initializer(known.as_list(), dtype=dtype, **dict.fromkeys(extra)), dtype
+    if shape is None and not isinstance(initializer, initializers.Initializer):
+        return initializer, given
+    raise ShapeError(f"The new variable {name!r} needs a shape of numbers alone, but got {known}.")
+
+
+def _makes_initializers(value: Any) -> bool:
+    return inspect.isfunction(value) and value.__module__ == initializers.__name__
+
+
+def _shared(
+    variable: Variable, scope: VariableScope, shape: ShapeLike, dtype: DTypeLike | None
+) -> Variable:
+    if not scope.reuse:
+        raise GraphError(
+            f"The variable {variable.op.name!r} exists. To share it, enter its variable scope with "
+            "`reuse=True` or `reuse=tg.AUTO_REUSE`; otherwise choose another name."
+        )
+    if not variable.shape.is_compatible_with(shape):
+        raise ShapeError(f"Cannot share {variable!r} as one of shape {TensorShape(shape)}.")
+    if dtype is not None and as_dtype(dtype) is not variable.dtype:
+        raise DTypeError(f"Cannot share {variable!r} as one of dtype {as_dtype(dtype)}.")
+    return variable

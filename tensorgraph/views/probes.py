@@ -1,0 +1,96 @@
+"""Choosing the tensors to fetch, for a drawing that shows the values of one run."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import cache
+
+from tensorgraph.analysis.roles import Role, Roles
+from tensorgraph.drawing.labels import constant_text
+from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.effects import FILE_OPS, PYTHON_OPS, has_effects
+from tensorgraph.graph.op_types import ASSIGNMENTS, REQUIRED_INPUTS
+from tensorgraph.graph.traversal import (
+    ancestors,
+    descendants,
+    is_back_edge,
+    needed_functions,
+    reachable,
+)
+
+# What trains a variable under the reader's eyes, may wait for ever, or ends the process.
+_UNWANTED = re.compile(r"Apply|^(Resource)?Scatter|Queue|Iterator|Barrier|Stage|Recv|Abort")
+_NESTING = {"Enter": 1, "Switch": 1, "Merge": -1, "Exit": -2}
+
+
+def observable(graph: Graph, fed: Collection[Tensor]) -> list[Tensor]:
+    """The model's tensors that these feeds reach or meet, and that a run returns harmlessly.
+
+    A tensor inside a v1 loop or branch has many values or none, so it is left out.
+    """
+    roles = Roles(graph)
+
+    def needs(op: Operation) -> list[Operation]:
+        return [tensor.op for tensor in op.inputs if tensor not in fed] + op.control_inputs
+
+    needed_by: dict[Operation, list[Operation]] = defaultdict(list)
+    depths: dict[Operation, int] = {}
+    for op in roles.order:
+        for other in needs(op):
+            needed_by[other].append(op)
+        is_loop_head = any(is_back_edge(other, op) for other in needs(op))
+        step = 0 if is_loop_head else _NESTING.get(op.type.removeprefix("Ref"), 0)
+        depths[op] = max(max((depths.get(other, 0) for other in needs(op)), default=0) + step, 0)
+    obstacles = _with_callers(graph, _is_unwanted)
+    obstacles += filter(_is_unwanted_at_top, (*graph, *needed_by))
+    blocked = reachable(obstacles, needed_by.__getitem__)
+    reached = descendants(tensor.op for tensor in fed)
+    relevant = ancestors(op for op in reached if op not in blocked)
+    consumed = {tensor for op in graph for tensor in op.inputs}
+    return [
+        tensor
+        for op in roles.order
+        if roles.of[op] is not Role.INTERNAL and not depths[op] and not constant_text(op)
+        for tensor in op.outputs
+        if tensor.dtype.is_numpy_compatible
+        and (tensor in fed or (op in relevant and op not in blocked))
+        and (tensor in consumed or not tensor.value_index)
+    ]
+
+
+def initializers(graph: Graph) -> list[Operation]:
+    """The assignments that TensorFlow puts in each variable's own scope."""
+    unsafe = descendants(_with_callers(graph, _reaches_outside))
+    return [
+        op
+        for op in graph
+        if op.type in ASSIGNMENTS
+        and op.inputs
+        and op.name == f"{op.inputs[0].op.name}/Assign"
+        and op not in unsafe
+    ]
+
+
+def _with_callers(graph: Graph, applies: Callable[[Operation], bool]) -> list[Operation]:
+    """The operations to which something applies, or to any of the functions that they need."""
+
+    @cache
+    def applies_within(function: Function) -> bool:
+        return any(map(applies, function.operations))
+
+    return [op for op in graph if applies(op) or any(map(applies_within, needed_functions([op])))]
+
+
+def _reaches_outside(op: Operation) -> bool:
+    return op.type in FILE_OPS or op.type in PYTHON_OPS
+
+
+def _is_unwanted(op: Operation) -> bool:
+    return _reaches_outside(op) or bool(_UNWANTED.search(op.type) and has_effects(op))
+
+
+def _is_unwanted_at_top(op: Operation) -> bool:
+    """In a function, an assignment must pass: it is how a Keras layer advances its seed."""
+    return op.schema is None or op.type in REQUIRED_INPUTS or "Assign" in op.type

@@ -1,0 +1,238 @@
+"""Choosing what a drawing shows of a graph."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from tensorgraph.analysis.roles import Role, is_internal_function
+from tensorgraph.drawing.figure import Figure
+from tensorgraph.drawing.overlays import Heat, Marks, Overlay
+from tensorgraph.drawing.scope_roles import Survey
+from tensorgraph.drawing.scope_tree import Scope, drawn_operations, graph_tree, path_of
+from tensorgraph.errors import GraphError, Notice, UnknownNameError, listed, suggest
+from tensorgraph.graph import Function, Graph, Operation, Tensor, TensorLike
+from tensorgraph.graph.traversal import ancestors, needed_functions
+from tensorgraph.values.arrays import Array
+from tensorgraph.views.overview import LARGE, Overview
+
+Subject: TypeAlias = str | Operation | TensorLike
+
+HIDEABLE = ("constants", "training", "functions")
+
+
+class View(NamedTuple):
+    """The options of `tg.draw`, which describes them."""
+
+    depth: int | None = None
+    collapse: tuple[str, ...] = ()
+    expand: tuple[str, ...] = ()
+    focus: tuple[Subject, ...] = ()
+    radius: int = 2
+    outputs: tuple[Subject, ...] = ()
+    hide: tuple[str, ...] = ()
+    values: Mapping[Any, Any] | None = None
+    heat: Mapping[str, float] | None = None
+    marks: Mapping[str, str] | None = None
+
+
+def figure_of(graph: Graph, view: View) -> tuple[Figure, list[str] | None]:
+    """The figure, not yet laid out; and if it is an overview, the largest scopes that it closed."""
+    survey, overlay = Survey(), _overlay(graph, view)
+    focus = [op for subject in view.focus for op in _operations(graph, subject)]
+    ops, bodies = _select(graph, view, focus, survey)
+    root = graph_tree(ops, bodies, lambda scope: _matches(scope.path, view.collapse))
+    scopes = root.walk()[1:]
+    _check_patterns(graph, view.collapse + view.expand)
+    wanted = _holders(scopes, view.expand, set(focus))
+    closed = None
+    if view.depth is not None:
+        for scope in scopes:
+            scope.is_open = scope.depth < view.depth or scope in wanted
+    for scope in scopes:
+        if _matches(scope.path, view.collapse):
+            scope.is_open = False
+    if view.depth is None and "*" not in view.expand and _box_count(root) > LARGE:
+        closed = Overview(root, {*wanted, *focus}, survey, overlay).apply()
+    values = {_tensor(graph, key): _array(key, value) for key, value in (view.values or {}).items()}
+    highlights = set(focus) if len(focus) == len(view.focus) else set()
+    return Figure(
+        root,
+        survey,
+        values=values,
+        overlay=overlay,
+        highlights=highlights,
+        is_overview=closed is not None,
+    ), closed
+
+
+def _overlay(graph: Graph, view: View) -> Overlay:
+    if view.heat is not None and view.marks is not None:
+        raise GraphError("Heat and marks both colour the boxes: give only one of them.")
+    colored = view.heat or view.marks
+    if colored and colored.keys().isdisjoint(
+        [*map(path_of, _all_operations(graph)), *graph.functions]
+    ):
+        warnings.warn(
+            f"The graph has none of {listed(colored, 3)} to colour.", Notice, stacklevel=5
+        )
+    if view.heat is not None:
+        return Heat(view.heat)
+    return Overlay() if view.marks is None else Marks(view.marks)
+
+
+def _select(
+    graph: Graph, view: View, focus: list[Operation], survey: Survey
+) -> tuple[list[Operation], dict[Function, list[Operation]]]:
+    """The operations to show, of the graph and of each function."""
+    if unknown := sorted(set(view.hide) - set(HIDEABLE)):
+        raise GraphError(f"Cannot hide {listed(unknown)}. The choices are {listed(HIDEABLE)}.")
+    outputs = [op for subject in view.outputs for op in _operations(graph, subject)]
+    if len(outputs) == len(view.outputs):
+        survey.overrides.update(dict.fromkeys(outputs, Role.OUTPUT))
+    hidden = {Role.CONSTANT} if "constants" in view.hide else set()
+    hidden |= {Role.INTERNAL} if "training" in view.hide else set()
+    asked = {*focus, *outputs}
+    named = asked if len(asked) <= len(view.focus + view.outputs) else set()  # Not by their scope.
+    near = _neighbourhood(focus, view.radius) if focus else None
+    needed = ancestors(outputs) if outputs else None
+    limited = {op.graph for op in asked}
+
+    def shown(ops: list[Operation]) -> list[Operation]:
+        kept = [
+            op
+            for op in ops
+            if op in named
+            or (
+                not (hidden and survey.role(op) in hidden)
+                and (op.graph not in limited or near is None or op in near)
+                and (op.graph not in limited or needed is None or op in needed)
+            )
+        ]
+        missing = {other: None for op in kept for other in op.dependencies() if other.is_missing}
+        return [*missing, *kept]
+
+    own = graph.function
+    ops = (
+        shown(drawn_operations(own) if own else list(graph))
+        if graph in limited or not asked
+        else []
+    )
+    functions = list(graph.functions.values())
+    if asked or own or "training" in view.hide:
+        used = {*needed_functions([*ops, *asked]), *(body.function for body in limited)}
+        functions = [function for function in functions if function in used and function is not own]
+    if "training" in view.hide:
+        functions = [function for function in functions if not is_internal_function(function.name)]
+    if "functions" in view.hide:
+        functions = [function for function in functions if function.graph in limited]
+    return ops, {function: shown(drawn_operations(function)) for function in functions}
+
+
+def _neighbourhood(centres: list[Operation], radius: int) -> set[Operation]:
+    """What lies so many steps before or after the centres."""
+    if radius < 0:
+        raise GraphError(f"A radius counts steps from 0 up, but got {radius}.")
+    found = set(centres)
+    for step in (Operation.dependencies, Operation.users):
+        seen, front = set(centres), set(centres)
+        for _ in range(radius):
+            front = {other for op in front for other in step(op)} - seen
+            if not front:
+                break
+            seen |= front
+        found |= seen
+    return found
+
+
+def _all_operations(graph: Graph) -> Iterable[Operation]:
+    yield from graph
+    for function in graph.functions.values():
+        yield from drawn_operations(function)
+
+
+def _operations(graph: Graph, subject: Subject) -> list[Operation]:
+    """An operation, a tensor's operation, or all that are in a scope or a function."""
+    if not isinstance(subject, str):
+        op = subject if isinstance(subject, Operation) else getattr(subject, "op", None)
+        if not isinstance(op, Operation) or op.graph.functions is not graph.functions:
+            raise GraphError(f"{subject!r} is no name, operation or tensor of this graph.")
+        return [op]
+    if subject in graph:
+        return [graph[subject]]
+    name, _, index = subject.rpartition(":")
+    if index.isdigit() and name in graph:
+        return [graph[name]]
+    paths = {op: path_of(op) for op in _all_operations(graph)}
+    prefix = f"{subject.rstrip('/')}/"
+    found = [op for op, path in paths.items() if path == subject]
+    found = found or [op for op, path in paths.items() if path.startswith(prefix)]
+    if not found:
+        hint = suggest(subject, [*paths.values(), *_scope_paths(graph)])
+        raise UnknownNameError(f"The graph has no operation, scope or function {subject!r}.{hint}")
+    return found
+
+
+def _tensor(graph: Graph, key: object) -> Tensor:
+    if isinstance(key, Tensor) and key.graph.functions is graph.functions:
+        return key
+    name = key if isinstance(key, str) else getattr(key, "name", None)
+    if not isinstance(name, str):
+        raise GraphError(f"Values go by tensors or their names, but got {key!r}.")
+    return graph.get_tensor_by_name(name)
+
+
+def _array(key: object, value: Any) -> Array:
+    try:
+        return np.asarray(value, object if isinstance(value, bytes) else None)
+    except ValueError as error:
+        raise GraphError(f"The value for {key!r} is no array: {error}") from None
+
+
+def _matches(path: str, patterns: Iterable[str]) -> bool:
+    return any(path == pattern or fnmatchcase(path, pattern) for pattern in patterns)
+
+
+def _scope_paths(graph: Graph) -> list[str]:
+    paths = dict.fromkeys(graph.functions)
+    for op in _all_operations(graph):
+        path = path_of(op)
+        while (path := path.rpartition("/")[0]) and path not in paths:
+            paths[path] = None
+    return list(paths)
+
+
+def _check_patterns(graph: Graph, patterns: tuple[str, ...]) -> None:
+    paths = _scope_paths(graph) if patterns else []
+    for pattern in patterns:
+        if pattern != "*" and not any(_matches(path, [pattern]) for path in paths):
+            raise UnknownNameError(
+                f"The graph has no scope or function {pattern!r}.{suggest(pattern, paths)}"
+            )
+
+
+def _holders(scopes: list[Scope], expand: tuple[str, ...], focus: set[Operation]) -> set[Scope]:
+    """The scopes that are to be opened, or hold one that is, or hold the focus."""
+    wanted: set[Scope] = set()
+    for scope in reversed(scopes):
+        # A scope that holds only one other is drawn as one with it, and answers to both names.
+        parts = scope.path.split("/")
+        names = ["/".join(parts[: len(parts) - i]) for i in range(scope.title.count("/") + 1)]
+        if any(_matches(name, expand) for name in names) or any(
+            member in wanted or member in focus for member in scope.members
+        ):
+            wanted.add(scope)
+    return wanted
+
+
+def _box_count(root: Scope) -> int:
+    count, scopes = 0, [root]
+    for scope in scopes:
+        opened = [child for child in scope.children() if child.is_open]
+        count += len(scope.members) - len(opened)
+        scopes += opened
+    return count
