@@ -47,6 +47,7 @@ from tensorgraph.ops.raw_functions import UnknownOpError as _UnknownOpError
 from tensorgraph.ops.rules.gradients import IndexedSlices, gradient_rule, no_gradient
 from tensorgraph.proto.graph_pb2 import GraphDef, NodeDef
 from tensorgraph.registry.rules import shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values.attrs import FunctionRef
 from tensorgraph.values.dtypes import (
     DType,
@@ -219,6 +220,7 @@ __all__ = [
     "datasets", "local_variables", "scatter_add", "scatter_sub", "scatter_update",
     # Gradients, and rules for your own ops
     "gradients", "IndexedSlices", "stop_gradient", "gradient_rule", "no_gradient", "shape_rule",
+    "op_traits",
     # Files and models
     "dumps", "load", "loads", "save", "draw", "load_model", "save_model", "read_checkpoint",
     "write_checkpoint", "Model", "freeze", "export_weights",

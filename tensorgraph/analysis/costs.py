@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from tensorgraph.analysis.roles import Role, Roles
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.inference.engine import MALFORMED
 from tensorgraph.graph.op_types import CALL_OPS, VARIABLE_OPS
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.ops.state.variables import stored
@@ -121,7 +120,7 @@ def parameter_count(op: Operation) -> int:
 def _flops(op: Operation) -> int:
     try:
         return 0 if op.inputs[0].dtype.is_integer else _FLOPS[op.type](op)
-    except MALFORMED:
+    except (LookupError, TypeError, ValueError):
         return 0
 
 

@@ -151,7 +151,7 @@ class _Frame:
         heads = [switch.inputs[0].op for switch in self.condition.users() if switch.inputs]
         for op in reachable(heads, lambda op: [] if op in exits else op.users()):
             is_own_state = op.type.startswith(("TensorArray", "Stack"))
-            acts = self.outer.effects.of(op) & (Effect.ACT | Effect.CHANCE)
+            acts = self.outer.effects.of(op) & (Effect.SIDE_EFFECT | Effect.RANDOM)
             # A function cannot be given a ref.
             if not is_own_state and (acts or op.output().is_ref):
                 raise _unsupported(op, f"the loop would have to run its {op.type} a second time")

@@ -30,7 +30,7 @@ from tensorgraph.values.dtypes import DType
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.tensor_shape import TensorShape
 
-_ONCE = Effect.CHANCE | Effect.ACT
+_ONCE = Effect.RANDOM | Effect.SIDE_EFFECT
 
 
 def references(op: Operation) -> list[FunctionRef]:

@@ -10,13 +10,12 @@ from tensorgraph.errors import DTypeError, Error, GraphError, ShapeError
 from tensorgraph.graph.attr_binding import bind_attrs
 from tensorgraph.graph.context import current
 from tensorgraph.graph.graph import Graph
-from tensorgraph.graph.inference.engine import MALFORMED
 from tensorgraph.graph.names import check_name
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import NotAnArrayError, Tensor, TensorLike
 from tensorgraph.registry import catalog
-from tensorgraph.registry.input_ranks import demands, rank_objections
 from tensorgraph.registry.schema import Arg, OpSchema, resolve
+from tensorgraph.registry.traits import rank_faults, traits
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attr, Attrs
 from tensorgraph.values.dims import SymbolicDim
@@ -111,15 +110,16 @@ def _append(
     op._inputs = tuple(inputs)
     try:
         facts = inference.apply(op, given, resolved)
-        if schema.name in demands():
-            for objection in rank_objections(schema.name, resolved, given):
-                raise ShapeError(objection)
-    except MALFORMED as error:
-        if isinstance(error, Error):
-            raise
+    except Error:
+        raise
+    except Exception as error:
         raise ShapeError(
-            f"its inputs or attrs are not of the form that it needs ({error!r})"
+            f"its shape rule fails on these inputs and attrs, with {error!r}"
         ) from error
+    for fault in (
+        rank_faults(schema.name, resolved, given) if traits(schema.name).input_ranks else ()
+    ):
+        raise ShapeError(fault)
     if context.control_inputs:
         op._control = _control_inputs(graph, context.control_inputs, inputs)
     inference.facts[op] = facts

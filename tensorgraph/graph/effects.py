@@ -2,73 +2,26 @@
 
 from __future__ import annotations
 
-from enum import Flag, auto
-
 from tensorgraph.graph.call_graph import Search, runs_functions
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.traversal import needed_functions
-from tensorgraph.registry.rules import op_names
+from tensorgraph.registry.traits import EFFECTS, Effect, traits
 from tensorgraph.values import dtypes
 
-FILE_OPS = frozenset(
-    op_names(
-        [
-            """ReadFile WriteFile MatchingFiles MatchingFilesDataset ImmutableConst
-            LoadAndRemapMatrix FileSystemSetConfiguration
-            Save SaveV2 SaveSlices Restore RestoreV2 RestoreSlice MergeV2Checkpoints PrintV2
-            GenerateVocabRemapping InitializeTableFromTextFile InitializeTableFromTextFileV2
-            ReaderRead ReaderReadV2 ReaderReadUpTo ReaderReadUpToV2 TextLineDataset TFRecordDataset
-            TFRecordDatasetV2 FixedLengthRecordDataset FixedLengthRecordDatasetV2 CSVDataset
-            CSVDatasetV2 ExperimentalCSVDataset LMDBDataset SqlDataset CacheDataset CacheDatasetV2
-            SaveDataset SaveDatasetV2 LoadDataset SnapshotDataset SnapshotDatasetV2 RecordInput
-            DatasetToTFRecord CreateSummaryFileWriter CreateSummaryDbWriter
-            DebugIdentity DebugIdentityV2 DebugIdentityV3 DebugNanCount DebugNumericSummary"""
-        ]
-    )
-)
-PYTHON_OPS = frozenset({"PyFunc", "PyFuncStateless", "EagerPyFunc"})
-# Their results vary, but no other operation can tell that they ran.
-_READS = frozenset(
-    op_names(
-        [
-            """Variable VariableV2 VarHandleOp ReadVariableOp _ReadVariablesOp ResourceGather
-            ResourceGatherNd VariableShape IsVariableInitialized VarIsInitializedOp HashTable
-            HashTableV2 MutableHashTableV2 LookupTableFind LookupTableFindV2 LookupTableSize
-            LookupTableSizeV2 LookupTableExportV2 RefSwitch RefEnter RefIdentity"""
-        ]
-    )
-)
-_CHECKS = frozenset({"Assert", "CheckNumerics", "CheckNumericsV2"})
-# These write into their first input.
-_IN_PLACE = frozenset({"InplaceAdd", "InplaceSub", "InplaceUpdate", "_ParallelConcatUpdate"})
-_ALWAYS = FILE_OPS | PYTHON_OPS | _CHECKS | _IN_PLACE | {"Abort"}
+__all__ = ["MUST_RUN", "Effect", "Effects", "has_effects"]
 
-
-class Effect(Flag):
-    """What an operation does besides computing its outputs."""
-
-    NONE = 0
-    READ = auto()
-    """Gives the same again as long as nothing is written."""
-    CHANCE = auto()
-    CHECK = auto()
-    """Must run, but may run twice."""
-    ACT = auto()
-    """Must run exactly once."""
-    WRITE = auto()
-    """An act that may change a resource."""
-
-
-MUST_RUN = Effect.ACT | Effect.CHECK
+MUST_RUN = Effect.SIDE_EFFECT | Effect.CHECK
 _NONE = Effect.NONE
 
 
 def _has_own_effects(op: Operation) -> bool:
-    schema = op.schema
-    # Such an op may be flagged stateful in case that its functions are, so the functions decide.
+    # A call may be flagged stateful just in case, so its functions decide.
     if runs_functions(op):
         return False
-    if schema is None or op.type in _ALWAYS:
+    schema, declared = op.schema, traits(op.type)
+    if declared.effect is not None:
+        return declared.effect != "none"
+    if schema is None or declared.touches_files or declared.calls_python or declared.in_place:
         return True
     if any(function.name not in op.graph.functions for function in op.attrs.functions()):
         return True
@@ -109,13 +62,11 @@ class Effects:
     def _own(self, op: Operation) -> Effect:
         if not self._has_own(op):
             return _NONE
-        if op.type in _READS:
-            return Effect.READ
-        if op.type in _CHECKS:
-            return Effect.CHECK
+        if (declared := traits(op.type).effect) in ("read", "random", "check"):
+            return EFFECTS[declared]
         if any(tensor.dtype is dtypes.resource for tensor in op.inputs):
-            return Effect.ACT | Effect.WRITE
-        return Effect.CHANCE if op.schema and "seed2" in op.schema.attrs else Effect.ACT
+            return Effect.SIDE_EFFECT | Effect.WRITE
+        return Effect.RANDOM if op.schema and "seed2" in op.schema.attrs else Effect.SIDE_EFFECT
 
     def _has_own(self, op: Operation) -> bool:
         if any(op.attrs.functions()):

@@ -186,7 +186,8 @@ class Graph:
         """An independent graph with the same content. Weights are immutable, and so are shared."""
         if self._function is not None:
             raise GraphError("A function's body is copied with its function: `function.copy`.")
-        return copy_into(Graph(), self)
+        copy_into(copy := Graph(), self)
+        return copy
 
     __copy__ = copy
 

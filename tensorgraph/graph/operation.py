@@ -170,6 +170,11 @@ class Operation:
         return f"<tg.Operation {self._name!r} type={self._type!r}>"
 
 
+def is_well_formed(op: Operation) -> bool:
+    """Whether a node is of a known op, with the attrs and the number of inputs that it needs."""
+    return op.resolved.arity == len(op._inputs)
+
+
 def constant_value(op: Operation) -> TensorValue | None:
     """The value of a `Const`, with no array made yet. None for any other node, or a broken one."""
     attr = op.attrs.entries.get("value") if op.type == "Const" else None

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from tensorgraph.errors import DTypeError, ShapeError
 from tensorgraph.graph.hooks import hooks
@@ -13,8 +13,11 @@ from tensorgraph.values.facts import Fact
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from tensorgraph.graph.graph import Graph
     from tensorgraph.graph.operation import Operation
+    from tensorgraph.values.dims import SymbolicDim
 
 
 class NotAnArrayError(DTypeError):
@@ -125,6 +128,14 @@ class TensorLike:
             f"{self!r} has no value until it is run, so it cannot become an array. Use "
             "tensorgraph's function in place of numpy's, or fetch it with `Session.run`."
         )
+
+
+TensorInput: TypeAlias = (
+    "TensorLike | TensorShape | SymbolicDim | ArrayLike | Sequence[TensorInput]"
+)
+"""What an op takes as an input: a tensor, a variable, a shape, or values for a constant."""
+FeedDict: TypeAlias = "Mapping[Any, object]"
+"""Values by tensor, variable or name, or by a tuple of these. A mapping's key type is invariant."""
 
 
 class Tensor(TensorLike):

@@ -41,6 +41,11 @@ def _with_bytes(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def is_known(op_type: str) -> bool:
+    """Whether there is such an op. Its signature is not read."""
+    return op_type in _lines() or op_type in SCHEMAS
+
+
 def find_schema(op_type: str) -> OpSchema | None:
     """The signature of an op, or None if it is unknown."""
     schema = SCHEMAS.get(op_type)

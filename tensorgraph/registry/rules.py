@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
+from tensorgraph.errors import Notice, suggest
+from tensorgraph.registry import catalog
 from tensorgraph.registry.schema import Resolved
 from tensorgraph.values.attrs import FunctionRef
 from tensorgraph.values.dtypes import DType
@@ -89,15 +92,30 @@ def op_names(groups: Sequence[str]) -> list[str]:
     return " ".join(groups).split()
 
 
+def registered_names(groups: Sequence[str]) -> list[str]:
+    """`op_names`, with a notice for each that no known op has, as it is likely misspelt."""
+    names = op_names(groups)
+    for name in names:
+        if not catalog.is_known(name):
+            warnings.warn(
+                f"There is no op {name!r} yet.{suggest(name, catalog.op_types())} "
+                "Make a custom op known first, with `load_op_library` or `register_ops`.",
+                Notice,
+                stacklevel=3,
+            )
+    return names
+
+
 def shape_rule(*op_types: str) -> Callable[[_Rule], _Rule]:
     """Register the decorated function as the shape rule of these ops.
 
     It takes a `Node`, and returns a shape (a tuple, or None for an unknown rank) or a `Fact`; for
     several outputs, a list of these. It raises `ShapeError` if the node cannot run.
     """
+    names = registered_names(op_types)
 
     def register(rule: _Rule) -> _Rule:
-        SHAPE_RULES.update(dict.fromkeys(op_names(op_types), rule))
+        SHAPE_RULES.update(dict.fromkeys(names, rule))
         return rule
 
     return register

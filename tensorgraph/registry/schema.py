@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from tensorgraph.proto.graph_pb2 import OpDef
@@ -83,20 +84,9 @@ def _show(value: object) -> str:
 class Resolved:
     """A signature applied to attrs: their values with defaults, and the dtypes of the outputs."""
 
-    __slots__ = (
-        "_attr_fault",
-        "_entries",
-        "_input_spans",
-        "_output_spans",
-        "dtypes",
-        "schema",
-        "values",
-    )
-
     def __init__(self, schema: OpSchema | None, attrs: Attrs) -> None:
         self.schema = schema
         self._entries = attrs.entries
-        self._attr_fault: str | None = None
         self._input_spans: list[tuple[Arg, range]] | None = None
         self._output_spans: list[tuple[Arg, range]] | None = None
         self.values: dict[str, Any] = dict(schema.defaults) if schema else {}
@@ -108,15 +98,20 @@ class Resolved:
         self.dtypes = self._flat_dtypes(schema.outputs) if schema else None
         """None if the op is unknown, or its attrs do not tell how many outputs it has."""
 
-    @property
+    @cached_property
+    def arity(self) -> int | None:
+        """How many inputs the node takes. None unless its attrs are all valid and concrete."""
+        expected = self.input_dtypes()
+        is_generic = any(attr.kind == "placeholder" for attr in self._entries.values())
+        return None if expected is None or is_generic or self.attr_fault else len(expected)
+
+    @cached_property
     def attr_fault(self) -> str:
         """The first missing or invalid attr, as in "it lacks the attr 'padding'"; or "".
 
         Dtype attrs may be missing, as the inputs imply them, and any dtype passes.
         """
-        if self._attr_fault is None:
-            self._attr_fault = next(self._attr_faults(self.schema), "") if self.schema else ""
-        return self._attr_fault
+        return next(self._attr_faults(self.schema), "") if self.schema else ""
 
     def _attr_faults(self, schema: OpSchema) -> Iterator[str]:
         for name, spec in schema.attrs.items():

@@ -8,7 +8,6 @@ import numpy as np
 
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.gc_pause import collector_paused
-from tensorgraph.graph.inference.engine import MALFORMED
 from tensorgraph.rewrite.constants import float_value
 from tensorgraph.rewrite.control_dependence import Flow
 from tensorgraph.rewrite.edits import Inputs, Names, Report, add_constant, forward, replace
@@ -77,7 +76,7 @@ def fold_scales(job: Job, body: Graph, flow: Flow) -> None:
                 axes = [-2] if is_flipped else _LINEAR[op.type][1]
                 size = int(np.prod([weights.shape[axis] for axis in axes]))
                 chains.append((op, weights, axes, _steps(job, flow, op, size)))
-        except MALFORMED:
+        except (LookupError, TypeError, ValueError):
             continue
     for chain in chains:
         job.changes["Batch norms and scales folded"] += _fold(flow, *chain)

@@ -9,7 +9,6 @@ import numpy as np
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import is_call, redirect_calls
 from tensorgraph.graph.gc_pause import collector_paused
-from tensorgraph.graph.inference.engine import MALFORMED
 from tensorgraph.graph.op_types import MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.traversal import called_functions, reachable
 from tensorgraph.rewrite.calls import call_kind
@@ -103,7 +102,7 @@ def _taken_function(op: Operation) -> FunctionRef | None:
             branch = values["then_branch" if choice.item() else "else_branch"]
         else:
             branch = values["branches"][choice if 0 <= choice < len(values["branches"]) else -1]
-    except MALFORMED:
+    except (LookupError, TypeError, ValueError):
         return None
     return branch if isinstance(branch, FunctionRef) else None
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.gc_pause import collector_paused
-from tensorgraph.graph.inference.engine import MALFORMED
 from tensorgraph.rewrite.constants import float_value
 from tensorgraph.rewrite.control_dependence import Flow
 from tensorgraph.rewrite.edits import Inputs, Names, Report, forward
@@ -64,7 +63,7 @@ def find_dropouts(ops: Iterable[Operation]) -> Iterator[_Dropout]:
                 found = _match(op, op.inputs[1], op.inputs[0])
             else:
                 continue
-        except MALFORMED:
+        except (LookupError, TypeError, ValueError):
             continue
         if found:
             yield found

@@ -9,7 +9,6 @@ import numpy as np
 from tensorgraph.analysis.check.nodes import is_plain_value
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.gc_pause import collector_paused
-from tensorgraph.graph.inference.engine import MALFORMED
 from tensorgraph.graph.op_types import MERGES
 from tensorgraph.rewrite.constants import stored_value
 from tensorgraph.rewrite.control_dependence import (
@@ -96,7 +95,7 @@ def expose_identities(job: Job, body: Graph, flow: Flow) -> None:
     for op in flow.order:
         try:
             source = _NO_OPS[op.type](op) if op.type in _NO_OPS else None
-        except MALFORMED:
+        except (LookupError, TypeError, ValueError):
             continue
         if source is None or source.dtype is not op.output().dtype:
             continue

@@ -17,6 +17,7 @@ from tensorgraph.builder.scopes import (
 )
 from tensorgraph.errors import DTypeError, GraphError, ShapeError
 from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
+from tensorgraph.graph.clone import CloneMap
 from tensorgraph.graph.context import current, using
 from tensorgraph.graph.traversal import ancestors, topological_order
 from tensorgraph.ops.basics import group
@@ -229,13 +230,12 @@ class Variable(TensorLike):
         """Set the variable in a session, without adding to the graph."""
         self.initializer.run({self.initializer.inputs[1]: value}, session)
 
-    def _rebound(self, twin_of: Callable[[Operation], Operation]) -> Variable:
+    def _rebound(self, mapping: CloneMap) -> Variable:
         twin = Variable.__new__(Variable)
         twin.handle, twin._value, twin.initial_value = (
-            twin_of(tensor.op).output(tensor.value_index)
-            for tensor in (self.handle, self._value, self.initial_value)
+            mapping[tensor] for tensor in (self.handle, self._value, self.initial_value)
         )
-        twin.initializer = twin_of(self.initializer)
+        twin.initializer = mapping[self.initializer]
         twin.trainable, twin.constraint = self.trainable, self.constraint
         return twin
 

@@ -15,7 +15,8 @@ from typing import Any
 from tensorgraph.builder.collections import GraphKeys
 from tensorgraph.builder.scopes import get_default_graph, graph_of, name_scope
 from tensorgraph.errors import DTypeError, GraphError, ShapeError, UnknownNameError, suggest
-from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph import Graph, Tensor
+from tensorgraph.graph.clone import CloneMap
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DTypeLike, as_dtype
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
@@ -90,10 +91,10 @@ class _Store:
         outer = accumulate(name.split("/")[:-1], lambda head, part: f"{head}/{part}")
         return [self.opened[prefix] for prefix in ("", *outer)]
 
-    def _rebound(self, twin_of: Callable[[Operation], Operation]) -> _Store:
+    def _rebound(self, mapping: CloneMap) -> _Store:
         twin = _Store()
         present = {name: v for name, v in self.variables.items() if v.op in v.graph}
-        twin.variables = {name: variable._rebound(twin_of) for name, variable in present.items()}
+        twin.variables = {name: variable._rebound(mapping) for name, variable in present.items()}
         twin.opened.update((prefix, set(names)) for prefix, names in self.opened.items())
         return twin
 

@@ -10,7 +10,7 @@ from functools import cache
 from tensorgraph.analysis.roles import Role, Roles
 from tensorgraph.drawing.labels import constant_text
 from tensorgraph.graph import Function, Graph, Operation, Tensor
-from tensorgraph.graph.effects import FILE_OPS, PYTHON_OPS, has_effects
+from tensorgraph.graph.effects import has_effects
 from tensorgraph.graph.op_types import ASSIGNMENTS, REQUIRED_INPUTS
 from tensorgraph.graph.traversal import (
     ancestors,
@@ -19,6 +19,7 @@ from tensorgraph.graph.traversal import (
     needed_functions,
     reachable,
 )
+from tensorgraph.registry.traits import traits
 
 # What trains a variable under the reader's eyes, may wait for ever, or ends the process.
 _UNWANTED = re.compile(r"Apply|^(Resource)?Scatter|Queue|Iterator|Barrier|Stage|Recv|Abort")
@@ -84,7 +85,7 @@ def _with_callers(graph: Graph, applies: Callable[[Operation], bool]) -> list[Op
 
 
 def _reaches_outside(op: Operation) -> bool:
-    return op.type in FILE_OPS or op.type in PYTHON_OPS
+    return traits(op.type).touches_files or traits(op.type).calls_python
 
 
 def _is_unwanted(op: Operation) -> bool:

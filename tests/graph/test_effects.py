@@ -32,12 +32,12 @@ def test_the_kinds_of_effect():
         expected = {
             (x + x).op: Effect.NONE,
             variable.read_value().op: Effect.READ,
-            tg.random_shuffle([1, 2]).op: Effect.CHANCE,
+            tg.random_shuffle([1, 2]).op: Effect.RANDOM,
             tg.assert_equal(x, variable): Effect.CHECK,
-            tg.print(x): Effect.ACT,
-            variable.assign(x, read_value=False): Effect.ACT | Effect.WRITE,
+            tg.print(x): Effect.SIDE_EFFECT,
+            variable.assign(x, read_value=False): Effect.SIDE_EFFECT | Effect.WRITE,
             tg.cond(x > 0, variable.read_value, lambda: tg.random_normal([])).op.inputs[0].op: (
-                Effect.READ | Effect.CHANCE
+                Effect.READ | Effect.RANDOM
             ),
         }
     effects = Effects()
@@ -57,4 +57,4 @@ def test_functions_that_call_each_other_share_their_effects(first):
         graph.functions.add(function)
     effects = Effects()
     found = {effects.of(graph.add(name)) for name in (first, *calls)}
-    assert found == {Effect.CHECK | Effect.CHANCE}
+    assert found == {Effect.CHECK | Effect.RANDOM}

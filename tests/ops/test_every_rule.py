@@ -7,8 +7,8 @@ import random
 
 import tensorgraph as tg
 from tensorgraph.registry import catalog
-from tensorgraph.registry.input_ranks import rank_objections
 from tensorgraph.registry.rules import SHAPE_RULES
+from tensorgraph.registry.traits import rank_faults
 from tests.reference import tf
 
 ATTEMPTS = 14
@@ -113,7 +113,7 @@ def test_no_rule_contradicts_tensorflow_and_nearly_all_are_as_precise():
         trial = Trial(op_type)
         for theirs in trial.accepted():
             inputs = [tensor.fact for tensor in trial.op.inputs]
-            assert not list(rank_objections(op_type, trial.op.resolved, inputs)), op_type
+            assert not list(rank_faults(op_type, trial.op.resolved, inputs)), op_type
             try:
                 facts = trial.graph._inference.apply(trial.op, inputs, trial.op.resolved)
             except tg.errors.ShapeError:

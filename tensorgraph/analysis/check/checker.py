@@ -12,7 +12,6 @@ from tensorgraph.analysis.check.nodes import REPAIR, signature_faults
 from tensorgraph.errors import listed, suggest
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.devices import is_device
-from tensorgraph.graph.effects import FILE_OPS, PYTHON_OPS
 from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.graph import as_graph
 from tensorgraph.graph.hooks import hooks
@@ -20,7 +19,7 @@ from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.names import VALID_NAME
 from tensorgraph.graph.traversal import all_graphs, cycles
 from tensorgraph.registry import catalog
-from tensorgraph.registry.input_ranks import demands, rank_objections
+from tensorgraph.registry.traits import rank_faults, traits
 from tensorgraph.values import shapes
 from tensorgraph.values.attrs import STORED_SHAPES
 
@@ -84,6 +83,10 @@ def _graph_faults(graph: Graph) -> Iterator[Finding]:
         yield from signature_faults(op)
         yield from argument_faults(op)
         yield from _notes(op)
+        if error := graph._inference.failures.get(op):
+            problem = f"the shape rule of {op.type} raised {type(error).__name__}: {error}"
+            cure = "Correct the node's inputs and attrs, or else the rule"
+            yield Finding.at(op, "shape-rule", problem, cure)
         if op in conflicts:
             operands = "; ".join(f"{tensor.name!r} {tensor.shape}" for tensor in op.inputs[:8])
             problem = f"{conflicts[op].rstrip('.')} ({op.type} of {operands})"
@@ -98,9 +101,9 @@ def _graph_faults(graph: Graph) -> Iterator[Finding]:
 
 
 def _rank_faults(op: Operation) -> Iterator[Finding]:
-    if op.type in demands():
+    if traits(op.type).input_ranks:
         facts = [tensor.fact for tensor in op.inputs]
-        for problem in rank_objections(op.type, op.resolved, facts):
+        for problem in rank_faults(op.type, op.resolved, facts):
             yield Finding.at(op, "shape", problem, "Reshape that input, or give another")
 
 
@@ -175,11 +178,11 @@ def stale_shapes(op: Operation) -> str | None:
 
 
 def _notes(op: Operation) -> Iterator[Finding]:
-    if op.type in FILE_OPS:
+    if traits(op.type).touches_files:
         cure = "Run it only if you trust the graph"
         yield Finding.at(
             op, "touches-files", f"{op.type} reads or writes files", cure, is_note=True
         )
-    if op.type in PYTHON_OPS:
+    if traits(op.type).calls_python:
         problem = f"{op.type} calls Python code that is not in the file, so it cannot run elsewhere"
         yield Finding.at(op, "calls-python", problem, "Cut it off with `extract`", is_note=True)

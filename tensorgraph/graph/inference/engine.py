@@ -8,10 +8,10 @@ from itertools import zip_longest
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from tensorgraph.errors import Error, ShapeError
+from tensorgraph.errors import ShapeError
 from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.op_types import MERGES, NEXT_ITERATIONS
-from tensorgraph.graph.operation import Operation
+from tensorgraph.graph.operation import Operation, is_well_formed
 from tensorgraph.registry.rules import SHAPE_RULES, Node
 from tensorgraph.registry.schema import Resolved
 from tensorgraph.values import dtypes, shapes
@@ -25,9 +25,6 @@ if TYPE_CHECKING:
     from tensorgraph.graph.graph import Graph
 
 
-# What a rule raises on a node that lacks an input or an attr, or has one of the wrong kind.
-MALFORMED = (Error, LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
-
 _PRODUCER = attrgetter("_op")
 
 
@@ -38,6 +35,8 @@ class Inference:
         self.graph = graph
         self.facts: dict[Operation, Sequence[Fact]] = {}
         self.conflicts: dict[Operation, str] = {}
+        self.failures: dict[Operation, Exception] = {}
+        """What a shape rule raised on a well-formed node."""
         self.given: dict[Operation, Fact] = {}
         """For a function's arguments."""
         self.declared: dict[Operation, dict[int, Shape]] = {}
@@ -78,11 +77,12 @@ class Inference:
             op = stack.pop()
             if self.facts.pop(op, None) is not None:
                 self.conflicts.pop(op, None)
+                self.failures.pop(op, None)
                 stack += op.users()
 
     def drop(self, op: Operation) -> None:
         """Clear all about an operation that was removed."""
-        for table in (self.facts, self.conflicts, self.given, self.declared):
+        for table in (self.facts, self.conflicts, self.failures, self.given, self.declared):
             table.pop(op, None)
 
     def infer(self, roots: Iterable[Operation]) -> None:
@@ -148,10 +148,15 @@ class Inference:
         try:
             facts = self.apply(op, inputs, resolved)
             return self._finish(op, facts) if op in self.declared else facts
-        except MALFORMED as error:
-            if isinstance(error, ShapeError):
-                self.conflicts[op] = str(error)
-            return self._finish(op, [Fact(dtype) for dtype in resolved.dtypes or ()])
+        except ShapeError as error:
+            self.conflicts[op] = str(error)
+        except (MemoryError, RecursionError):
+            raise
+        except Exception as error:
+            # A rule need not expect a malformed node. Any other failure is for `check` to report.
+            if is_well_formed(op):
+                self.failures[op] = error.with_traceback(None)
+        return self._finish(op, [Fact(dtype) for dtype in resolved.dtypes or ()])
 
     def _finish(self, op: Operation, inferred: Sequence[Fact]) -> Sequence[Fact]:
         """Add what `set_shape` has declared."""
@@ -282,6 +287,13 @@ def adding_outputs(op: Operation) -> Iterator[None]:
     finally:
         if before is not None:
             inference.facts[op] = (*before, *inference.of(op)[len(before) :])
+
+
+def is_sound(op: Operation) -> bool:
+    """Whether a node is well formed, and its shape rule accepts its inputs and attrs."""
+    inference = op._graph._inference
+    inference.of(op)
+    return is_well_formed(op) and op not in inference.conflicts and op not in inference.failures
 
 
 def infer_all(graph: Graph) -> dict[Operation, str]:

@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 
 from tensorgraph.builder import build
 from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
-from tensorgraph.registry.rules import GRADIENT_RULES, GradientRule, op_names
+from tensorgraph.registry.rules import GRADIENT_RULES, GradientRule, registered_names
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.tensor_shape import TensorShape
 
@@ -86,7 +86,9 @@ def body_gradient_rule(*op_types: str) -> Callable[[_Rule], _Rule]:
 
 def _registering(op_types: Sequence[str], **flags: bool) -> Callable[[_Rule], _Rule]:
     def register(rule: _Rule) -> _Rule:
-        GRADIENT_RULES.update(dict.fromkeys(op_names(op_types), GradientRule(rule, **flags)))
+        GRADIENT_RULES.update(
+            dict.fromkeys(registered_names(op_types), GradientRule(rule, **flags))
+        )
         return rule
 
     return register
@@ -94,7 +96,7 @@ def _registering(op_types: Sequence[str], **flags: bool) -> Callable[[_Rule], _R
 
 def no_gradient(*op_types: str) -> None:
     """Declare that no gradient flows through these ops, which is not the same as having no rule."""
-    GRADIENT_RULES.update(dict.fromkeys(op_names(op_types), GradientRule(None)))
+    GRADIENT_RULES.update(dict.fromkeys(registered_names(op_types), GradientRule(None)))
 
 
 def identity_gradient(*op_types: str) -> None:
