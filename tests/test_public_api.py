@@ -16,7 +16,7 @@ def python(program):
 
 def test_the_surface_is_the_pinned_one():
     # See tools/public_api.py before changing the pin.
-    assert public_api.surface() == public_api.PIN.read_text(encoding="utf-8").splitlines()
+    assert public_api.surface() == sorted(public_api.PIN.read_text(encoding="utf-8").splitlines())
 
 
 def test_the_generated_pages_are_current():
@@ -33,6 +33,14 @@ def test_every_function_is_documented():
     functions = {name: value for name, value in public if type(value).__name__ == "function"}
     assert len(functions) > 250
     assert [name for name, function in functions.items() if not function.__doc__] == []
+
+
+def test_a_star_import_gives_the_names_that_dir_lists():
+    namespace = {}
+    exec("from tensorgraph import *", namespace)
+    assert sorted(namespace.keys() - {"__builtins__"}) == dir(tg)
+    assert {"Session", "reshape", "train"} <= namespace.keys()
+    assert {"export_all", "graph", "ops", "sizes"}.isdisjoint(namespace)
 
 
 def test_importing_loads_nothing_heavy():

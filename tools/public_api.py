@@ -11,10 +11,9 @@ import importlib
 import inspect
 import pkgutil
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import tensorgraph as tg
 from tensorgraph.analysis.check.findings import Finding, Findings
@@ -38,7 +37,7 @@ from tensorgraph.variables.variable_scope import VariableScope
 PIN = Path(__file__).resolve().parent.parent / "tests" / "public_api.txt"
 
 # What public functions return or pass, though no program names the class.
-HANDED_OUT: dict[str, Any] = {
+HANDED_OUT: dict[str, type] = {
     "op.attrs": Attrs,
     "graph.functions": Library,
     "shape[i]": SymbolicDim,
@@ -80,7 +79,7 @@ INTERNAL = {
 }
 
 
-def signature(function: Any) -> str:
+def signature(function: Callable[..., object]) -> str:
     """The parameters with their defaults, and without types."""
     if any(function is made for made in (tg.DType, tg.Function, tg.Operation, tg.Tensor)):
         return ""  # Only the package makes these.
@@ -92,7 +91,7 @@ def signature(function: Any) -> str:
     return str(found.replace(parameters=kept, return_annotation=found.empty))
 
 
-def members(owner: Any) -> Iterator[tuple[str, Any]]:
+def members(owner: object) -> Iterator[tuple[str, object]]:
     """The public members of one of our modules or classes."""
     if isinstance(owner, ModuleType):
         yield from ((name, getattr(owner, name)) for name in vars(owner).get("__all__", ()))
@@ -114,9 +113,9 @@ def _is_handwritten(owner: type) -> bool:
     return owner.__module__.startswith("tensorgraph.") and not owner.__module__.endswith("_pb2")
 
 
-def _lines(name: str, value: Any) -> Iterator[str]:
+def _lines(name: str, value: object) -> Iterator[str]:
     is_callable = inspect.isroutine(value) or (isinstance(value, type) and _is_handwritten(value))
-    yield name + (signature(value) if is_callable else "")
+    yield name + (signature(value) if is_callable and callable(value) else "")
     for inner, member in members(value):
         yield from _lines(f"{name}.{inner}", member)
 
@@ -131,7 +130,7 @@ def command_parsers() -> Iterator[tuple[ModuleType, argparse.ArgumentParser]]:
 
 
 def surface() -> list[str]:
-    lines = [line for name in tg.__all__ for line in _lines(f"tg.{name}", getattr(tg, name))]
+    lines = [line for name, value in members(tg) for line in _lines(f"tg.{name}", value)]
     for label, owner in HANDED_OUT.items():
         lines += [
             line for name, value in members(owner) for line in _lines(f"{label}.{name}", value)
@@ -140,7 +139,7 @@ def surface() -> list[str]:
         for action in parser._actions:
             spelling = " ".join(action.option_strings) or action.metavar or action.dest
             lines.append(f"{parser.prog} {spelling}")
-    return lines
+    return sorted(lines)
 
 
 if __name__ == "__main__":

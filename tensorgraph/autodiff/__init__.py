@@ -1,9 +1,7 @@
 """Reverse-mode differentiation, as nodes of the graph."""
 
-from tensorgraph.autodiff import (
-    conditionals,  # noqa: F401
-    loops,  # noqa: F401
-)
-from tensorgraph.autodiff.api import gradients
+from tensorgraph.autodiff import conditionals, loops  # noqa: F401
+from tensorgraph.autodiff.api import gradients as gradients
+from tensorgraph.exports import export_all
 
-__all__ = ["gradients"]
+export_all(globals())

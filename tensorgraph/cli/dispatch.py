@@ -18,7 +18,7 @@ from typing import NoReturn
 from tensorgraph.cli import commands
 from tensorgraph.cli.terminal import note, say
 from tensorgraph.errors import Error, LibraryError, Notice, suggest
-from tensorgraph.runtime import library_info
+from tensorgraph.runtime.library import library_info
 from tensorgraph.version import __version__
 
 ERROR = 2

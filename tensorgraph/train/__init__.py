@@ -1,33 +1,21 @@
 """Optimizers, learning rates and checkpoints, offered as `tg.train`."""
 
-from tensorgraph.saved_model.checkpoint.state_file import latest_checkpoint
-from tensorgraph.train.optimizer import Optimizer
+from tensorgraph.exports import export_all
+from tensorgraph.saved_model.checkpoint.state_file import latest_checkpoint as latest_checkpoint
+from tensorgraph.train.optimizer import Optimizer as Optimizer
 from tensorgraph.train.optimizers import (
-    AdadeltaOptimizer,
-    AdagradOptimizer,
-    AdamOptimizer,
-    GradientDescentOptimizer,
-    MomentumOptimizer,
-    RMSPropOptimizer,
+    AdadeltaOptimizer as AdadeltaOptimizer,
+    AdagradOptimizer as AdagradOptimizer,
+    AdamOptimizer as AdamOptimizer,
+    GradientDescentOptimizer as GradientDescentOptimizer,
+    MomentumOptimizer as MomentumOptimizer,
+    RMSPropOptimizer as RMSPropOptimizer,
 )
-from tensorgraph.train.saver import Saver
+from tensorgraph.train.saver import Saver as Saver
 from tensorgraph.train.schedules import (
-    exponential_decay,
-    get_global_step,
-    get_or_create_global_step,
+    exponential_decay as exponential_decay,
+    get_global_step as get_global_step,
+    get_or_create_global_step as get_or_create_global_step,
 )
 
-__all__ = [
-    "AdadeltaOptimizer",
-    "AdagradOptimizer",
-    "AdamOptimizer",
-    "GradientDescentOptimizer",
-    "MomentumOptimizer",
-    "Optimizer",
-    "RMSPropOptimizer",
-    "Saver",
-    "exponential_decay",
-    "get_global_step",
-    "get_or_create_global_step",
-    "latest_checkpoint",
-]
+export_all(globals())

@@ -26,7 +26,8 @@ from tensorgraph.rewrite.edits import (
     replace,
 )
 from tensorgraph.rewrite.pass_manager import NO_LIBRARY, Job
-from tensorgraph.runtime import Session, can_run
+from tensorgraph.runtime.library import can_run
+from tensorgraph.runtime.session import Session
 from tensorgraph.transforms.identities import IDENTITIES
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs

@@ -11,7 +11,7 @@ from typing import Any
 from tensorgraph.builder import convert_to_tensor
 from tensorgraph.builder.scopes import as_operation, get_default_graph, op_scope
 from tensorgraph.errors import DTypeError, GraphError, Notice, ShapeError, listed
-from tensorgraph.formats import loads
+from tensorgraph.formats.api import loads
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.context import current
 from tensorgraph.graph.devices import merge_devices

@@ -10,7 +10,7 @@ import numpy as np
 from tensorgraph.errors import GraphError, OpError
 from tensorgraph.graph import Graph
 from tensorgraph.rewrite.edits import Names, find_ops, name_of, names_of
-from tensorgraph.runtime import Session
+from tensorgraph.runtime.session import Session
 from tensorgraph.transforms.sample_inputs import made_up_inputs
 
 

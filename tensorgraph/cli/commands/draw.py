@@ -20,7 +20,7 @@ from tensorgraph.graph import Graph, Tensor
 from tensorgraph.graph.traversal import descendants
 from tensorgraph.model.model import Model
 from tensorgraph.model.signature import DEFAULT_SIGNATURE
-from tensorgraph.runtime import Session
+from tensorgraph.runtime.session import Session
 from tensorgraph.saved_model.loader import model_of, read_model_source
 from tensorgraph.saved_model.meta_graphs import choose, meta_graphs
 from tensorgraph.views.draw import FORMATS, draw, format_for

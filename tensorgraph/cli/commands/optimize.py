@@ -14,7 +14,7 @@ from tensorgraph.cli.arguments import FEED_HELP, parse_feeds
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import Error
 from tensorgraph.rewrite.edits import find_ops
-from tensorgraph.runtime import library_info
+from tensorgraph.runtime.library import library_info
 
 EXAMPLE = """
 tensorgraph optimize frozen.pb small.pb --output logits --verify

@@ -12,7 +12,7 @@ from tensorgraph.analysis.check.checker import check
 from tensorgraph.cli.arguments import FILE_HELP
 from tensorgraph.cli.destinations import protect_model, target_format
 from tensorgraph.cli.terminal import counted, note, progress
-from tensorgraph.formats import save
+from tensorgraph.formats.api import save
 from tensorgraph.saved_model.loader import read_model_source
 from tensorgraph.transforms import repair
 

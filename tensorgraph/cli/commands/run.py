@@ -20,7 +20,8 @@ from tensorgraph.errors import Error
 from tensorgraph.files import replacing
 from tensorgraph.model.model import Model, meant_key
 from tensorgraph.model.signature import DEFAULT_SIGNATURE, Signature, own_element
-from tensorgraph.runtime import Session, load_op_library
+from tensorgraph.runtime.op_lists import load_op_library
+from tensorgraph.runtime.session import Session
 from tensorgraph.runtime.signatures import inputs_by_key, signature_run
 from tensorgraph.saved_model.loader import model_of, read_model_source
 from tensorgraph.values import dtypes

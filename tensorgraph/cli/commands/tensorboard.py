@@ -18,7 +18,8 @@ from tensorgraph.cli.terminal import note, progress, say
 from tensorgraph.errors import Error
 from tensorgraph.formats.api import load
 from tensorgraph.graph import Graph
-from tensorgraph.runtime import EventWriter, tensorboard
+from tensorgraph.runtime.events import EventWriter
+from tensorgraph.runtime.tensorboard import tensorboard
 
 EXAMPLE = """
 tensorgraph tensorboard model.pb

@@ -9,7 +9,7 @@ from typing import Any
 from tensorgraph.cli.arguments import add_model_arguments
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error
-from tensorgraph.formats import load
+from tensorgraph.formats.api import load
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.saved_model.checkpoint import read_checkpoint
 from tensorgraph.saved_model.checkpoint.state_file import STATE_FILE

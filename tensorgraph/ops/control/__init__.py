@@ -7,5 +7,3 @@ from tensorgraph.ops.control import (  # noqa: F401
     tensor_arrays,
     v1_control_flow,
 )
-
-__all__: list[str] = []

@@ -1,19 +1,13 @@
 """Random ops and their seeds."""
 
+from tensorgraph.exports import export_all
 from tensorgraph.ops.random.sampling import (
-    multinomial,
-    random_normal,
-    random_shuffle,
-    random_uniform,
-    truncated_normal,
+    multinomial as multinomial,
+    random_normal as random_normal,
+    random_shuffle as random_shuffle,
+    random_uniform as random_uniform,
+    truncated_normal as truncated_normal,
 )
-from tensorgraph.ops.random.seeds import set_random_seed
+from tensorgraph.ops.random.seeds import set_random_seed as set_random_seed
 
-__all__ = [
-    "multinomial",
-    "random_normal",
-    "random_shuffle",
-    "random_uniform",
-    "set_random_seed",
-    "truncated_normal",
-]
+export_all(globals())

@@ -1,5 +1,3 @@
 """The ops of variables and optimizers."""
 
 from tensorgraph.ops.state import updates, variables  # noqa: F401
-
-__all__: list[str] = []

@@ -1,0 +1,37 @@
+# The public names that `tensorgraph` imports on first use. It reads this file, as type checkers do.
+
+from tensorgraph import datasets as datasets, train as train, transforms as transforms
+from tensorgraph.analysis.check.checker import check as check
+from tensorgraph.analysis.diff.graphs import diff as diff
+from tensorgraph.analysis.summary import summarize as summarize
+from tensorgraph.formats.api import dumps as dumps, load as load, loads as loads, save as save
+from tensorgraph.model.model import Model as Model
+from tensorgraph.proto.config_pb2 import (
+    ConfigProto as ConfigProto,
+    RunMetadata as RunMetadata,
+    RunOptions as RunOptions,
+)
+from tensorgraph.runtime.eager import execute as execute
+from tensorgraph.runtime.events import EventWriter as EventWriter
+from tensorgraph.runtime.library import can_run as can_run, library_info as library_info
+from tensorgraph.runtime.op_lists import (
+    load_op_library as load_op_library,
+    register_ops as register_ops,
+)
+from tensorgraph.runtime.session import (
+    Session as Session,
+    first_gpu as first_gpu,
+    get_default_session as get_default_session,
+    list_devices as list_devices,
+)
+from tensorgraph.runtime.tensorboard import tensorboard as tensorboard
+from tensorgraph.saved_model.checkpoint import (
+    read_checkpoint as read_checkpoint,
+    write_checkpoint as write_checkpoint,
+)
+from tensorgraph.saved_model.loader import load_model as load_model
+from tensorgraph.saved_model.npz import export_weights as export_weights
+from tensorgraph.saved_model.writer import save_model as save_model
+from tensorgraph.transforms import import_graph_def as import_graph_def
+from tensorgraph.transforms.freeze import freeze as freeze
+from tensorgraph.views.draw import draw as draw
