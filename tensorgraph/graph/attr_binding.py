@@ -69,7 +69,7 @@ def _bind(schema: OpSchema, signature: Signature, given: Mapping[str, Any]) -> A
         if name not in entries:
             if spec.default is None:
                 raise GraphError(f"it needs the attr {name!r}, of kind {spec.kind}")
-        elif objection := spec.objection(entries[name]):
+        elif objection := spec.violation(entries[name]):
             what = f"attr {name!r}" if given.get(name) is not None else sources[name]
             if "type" in spec.kind and not what.startswith("attr"):
                 raise DTypeError(f"the dtype of {what} {objection}. Convert it with `tg.cast`")

@@ -131,9 +131,9 @@ class TensorLike:
 
 
 TensorInput: TypeAlias = (
-    "TensorLike | TensorShape | SymbolicDim | ArrayLike | Sequence[TensorInput]"
+    "TensorLike | TensorShape | SymbolicDim | ArrayLike | Sequence[TensorInput | None]"
 )
-"""What an op takes as an input: a tensor, a variable, a shape, or values for a constant."""
+"""An op's input: a tensor, variable, shape or constant. None is for the type of `x.shape[i]`."""
 FeedDict: TypeAlias = "Mapping[Any, object]"
 """Values by tensor, variable or name, or by a tuple of these. A mapping's key type is invariant."""
 

@@ -20,7 +20,6 @@ from tensorgraph.ops import (  # noqa: F401
     sparse,
     state,
     strings,
-    unplaced_a,
     unplaced_b,
     xla,
 )

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, overload
+import typing
+from collections.abc import Sequence
+from typing import overload
 
 from tensorgraph.builder import add_constant, build, build_op, convert_to_tensor
 from tensorgraph.builder.scopes import (
@@ -13,7 +15,7 @@ from tensorgraph.builder.scopes import (
     op_scope,
 )
 from tensorgraph.errors import DTypeError, GraphError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.graph.tensor import NotAnArrayError
 from tensorgraph.ops.rules.gradients import (
     Gradients,
@@ -24,10 +26,12 @@ from tensorgraph.ops.rules.gradients import (
 )
 from tensorgraph.ops.rules.shape_tables import each_input_itself, first_input_itself, scalars
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.attrs import STORED_SHAPES
 from tensorgraph.values.dtypes import DType, DTypeLike, as_dtype
 from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.nest import Nest
 from tensorgraph.values.shapes import Shape
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 from tensorgraph.values.tensors import TensorValue, make_value
@@ -46,16 +50,18 @@ def _placeholder(node: Node) -> Inferred:
     shape = node.attrs["shape"].dims
     if shape == () and node.producer <= _LAST_PRODUCER_WITHOUT_SCALARS:
         shape = None
-    return Fact(node.dtypes[0], shape, None, _stated_handle(node))
+    return Fact(node.dtypes[0], shape, None, _handle_data(node))
 
 
-def placeholder_with_default(input: Any, shape: ShapeLike, name: str | None = None) -> Tensor:
+def placeholder_with_default(
+    input: TensorInput, shape: ShapeLike, name: str | None = None
+) -> Tensor:
     """An input that has the value of `input` in a run that does not feed it."""
     return build("PlaceholderWithDefault", input, shape=TensorShape(shape), name=name)
 
 
 @shape_rule("PlaceholderWithDefault", "PlaceholderV2")
-def _fed_in_its_own_shape(node: Node) -> Shape:
+def _placeholder_with_default(node: Node) -> Shape:
     shape: Shape = node.attrs["shape"].dims
     shapes.merge(shape, *(default.shape for default in node.inputs))
     return shape
@@ -66,10 +72,10 @@ def _argument(node: Node) -> Inferred:
     # Here the stored shape is a declaration, as a placeholder's is.
     stated = node.attrs.get(STORED_SHAPES) or [TensorShape(None)]
     shape = None if node.dtypes[0] is dtypes.resource else stated[0].dims
-    return Fact(node.dtypes[0], shape, None, _stated_handle(node))
+    return Fact(node.dtypes[0], shape, None, _handle_data(node))
 
 
-def _stated_handle(node: Node) -> tuple[Outline, ...] | None:
+def _handle_data(node: Node) -> tuple[Outline, ...] | None:
     if node.dtypes[0] is not dtypes.resource:
         return None
     pairs: zip[tuple[DType, TensorShape]] = zip(
@@ -79,7 +85,7 @@ def _stated_handle(node: Node) -> tuple[Outline, ...] | None:
 
 
 def constant(
-    value: Any,
+    value: object,
     dtype: DTypeLike | None = None,
     shape: ShapeLike = None,
     name: str = "Const",
@@ -101,7 +107,7 @@ def _constant(node: Node) -> Fact:
     return Fact(value.dtype, value.shape, value)
 
 
-def dtype_of(*operands: Any) -> DType:
+def dtype_of(*operands: TensorInput) -> DType:
     """The dtype that operands will share: that of the first tensor, or else of the first value."""
     for operand in operands:
         if isinstance(operand, TensorLike):
@@ -110,15 +116,15 @@ def dtype_of(*operands: Any) -> DType:
     try:
         return TensorValue.of(first, None).dtype
     except NotAnArrayError:
-        return dtype_of(*first)
+        return dtype_of(*typing.cast("Sequence[TensorInput]", first))
 
 
 @overload
 def cast(x: IndexedSlices, dtype: DTypeLike, name: str | None = None) -> IndexedSlices: ...  # type: ignore[overload-overlap]
 @overload
-def cast(x: object, dtype: DTypeLike, name: str | None = None) -> Tensor: ...
-def cast(x: Any, dtype: DTypeLike, name: str | None = None) -> Tensor | IndexedSlices:
-    """`x` in another dtype. Floats are cut towards zero, and imaginary parts are dropped."""
+def cast(x: TensorInput, dtype: DTypeLike, name: str | None = None) -> Tensor: ...
+def cast(x: TensorInput, dtype: DTypeLike, name: str | None = None) -> Tensor | IndexedSlices:
+    """`x` in another dtype. Floats are truncated towards zero, and imaginary parts are dropped."""
     if isinstance(x, IndexedSlices):
         return IndexedSlices(cast(x.values, dtype, name), x.indices, x.dense_shape)
     wanted = as_dtype(dtype).base_dtype
@@ -139,15 +145,15 @@ def cast(x: Any, dtype: DTypeLike, name: str | None = None) -> Tensor | IndexedS
 @overload
 def identity(input: IndexedSlices, name: str | None = None) -> IndexedSlices: ...  # type: ignore[overload-overlap]
 @overload
-def identity(input: object, name: str | None = None) -> Tensor: ...
-def identity(input: Any, name: str | None = None) -> Tensor | IndexedSlices:
+def identity(input: TensorInput, name: str | None = None) -> Tensor: ...
+def identity(input: TensorInput, name: str | None = None) -> Tensor | IndexedSlices:
     """The same value, under a new name and the enclosing device and control dependencies."""
     if isinstance(input, IndexedSlices):
         return IndexedSlices(identity(input.values, name), input.indices, input.dense_shape)
     return build("Identity", input, name=name)
 
 
-def stop_gradient(input: Any, name: str | None = None) -> Tensor:
+def stop_gradient(input: TensorInput, name: str | None = None) -> Tensor:
     """The same value, which `gradients` treats as a constant."""
     return build("StopGradient", input, name=name)
 
@@ -157,6 +163,9 @@ shape_rule(
     CopyHost DebugGradientIdentity DebugGradientRefIdentity"""
 )(first_input_itself)
 shape_rule("IdentityN")(each_input_itself)
+op_traits("Identity IdentityN Snapshot StopGradient", passes_input=True)
+op_traits("Identity IdentityN StopGradient", aliases_input=True)
+op_traits("RefIdentity", effect="read")
 identity_gradient(
     """Identity IdentityN RefIdentity Snapshot DeepCopy PlaceholderWithDefault EnsureShape
     GuaranteeConst DebugGradientIdentity DebugGradientRefIdentity"""
@@ -164,7 +173,7 @@ identity_gradient(
 
 
 @gradient_rule("PreventGradient")
-def _prevented(op: Operation, gradient: Tensor) -> Gradients:
+def _prevent_gradient(op: Operation, gradient: Tensor) -> Gradients:
     reason = op.get_attr("message").decode(errors="replace") or "it is there to prevent that"
     raise GraphError(f"Cannot differentiate {op.name!r}: {reason.rstrip('.')}.")
 
@@ -180,10 +189,10 @@ def no_op(name: str | None = None) -> Operation:
     return build_op("NoOp", name=name)
 
 
-def group(*inputs: Any, name: str | None = None) -> Operation:
+def group(*inputs: Nest, name: str | None = None) -> Operation:
     """An operation that is done when all of `inputs` are, which may be nested in lists or dicts."""
     ops: list[Operation] = []
-    stack: list[Any] = [inputs]
+    stack: list[object] = [inputs]
     while stack:
         item = stack.pop()
         if isinstance(item, list | tuple | dict):
@@ -195,4 +204,5 @@ def group(*inputs: Any, name: str | None = None) -> Operation:
 
 
 shape_rule("NoOp _Retval _DeviceRetval")(scalars)
+op_traits("_Arg", aliases_input=True)
 no_gradient("Const HostConst Placeholder PlaceholderV2 StopGradient NoOp _Arg")

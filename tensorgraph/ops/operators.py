@@ -1,20 +1,19 @@
-"""Python's operators on tensors. Slicing is with the array ops."""
+"""Python's operators on tensors. Subscripts are in `arrays/slices.py`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from tensorgraph.builder import build
-from tensorgraph.graph import Tensor
+from tensorgraph.graph import Tensor, TensorInput
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.ops import math
 from tensorgraph.ops.basics import dtype_of
 
 
 def _by_dtype(for_booleans: Callable[..., Tensor], for_integers: str) -> Callable[..., Tensor]:
-    def apply(*operands: Any, name: str | None = None) -> Tensor:
+    def apply(*operands: TensorInput, name: str | None = None) -> Tensor:
         if dtype_of(*operands).is_integer:
             return build(for_integers, *operands, name=name)
         return for_booleans(*operands, name=name)

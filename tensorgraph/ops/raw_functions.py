@@ -62,8 +62,8 @@ def _function_for(schema: OpSchema) -> Callable[..., Any]:
         inputs = []
         for arg in schema.inputs:
             if arg.name not in given:
-                strays = [key for key in given if key not in names and key not in schema.attrs]
-                hint = f" It has no {strays[0]!r}.{suggest(strays[0], names)}" if strays else ""
+                unknown = [key for key in given if key not in names and key not in schema.attrs]
+                hint = f" It has no {unknown[0]!r}.{suggest(unknown[0], names)}" if unknown else ""
                 raise GraphError(f"{schema} needs the input {arg.name!r}.{hint}")
             inputs.append(given.pop(arg.name))
         op = create_op(schema.name, inputs, given, name)

@@ -20,7 +20,7 @@ OpListLike: TypeAlias = Message | bytes | PathLike
 
 PATH = os.path.join(os.path.dirname(__file__), "ops.jsonl")
 
-# Those that have been read or registered so far.
+# The schemas that have been read or registered so far.
 SCHEMAS: dict[str, OpSchema] = {}
 
 
@@ -44,6 +44,14 @@ def _with_bytes(fields: dict[str, Any]) -> dict[str, Any]:
 def is_known(op_type: str) -> bool:
     """Whether there is such an op. Its signature is not read."""
     return op_type in _lines() or op_type in SCHEMAS
+
+
+def has_input(op_type: str, name: str) -> bool:
+    """Whether a known op has an input of this name. For speed, no signature is parsed."""
+    if op_type in SCHEMAS:
+        return any(arg.name == name for arg in SCHEMAS[op_type].inputs)
+    inputs = _lines()[op_type].partition('"output_arg"')[0].partition('"attr"')[0]
+    return f'{{"name": "{name}"' in inputs.partition('"input_arg"')[2]
 
 
 def find_schema(op_type: str) -> OpSchema | None:

@@ -1,4 +1,4 @@
-"""The tables of shape and gradient rules, and what a shape rule gets to see."""
+"""The tables of shape and gradient rules, and a shape rule's view of a node."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from tensorgraph.values.facts import Fact
 from tensorgraph.values.shapes import Shape
 
 
-class Surroundings(Protocol):
-    """The little that a rule may ask about the graph around its node."""
+class InferenceContext(Protocol):
+    """What a shape rule may ask about the graph around its node."""
 
     @property
     def producer(self) -> int: ...
@@ -27,10 +27,10 @@ class Surroundings(Protocol):
 class Node:
     """A node as a shape rule sees it: facts and attrs, and never the graph."""
 
-    __slots__ = ("_resolved", "_surroundings", "attrs", "dtypes", "inputs", "type")
+    __slots__ = ("_context", "_resolved", "attrs", "dtypes", "inputs", "type")
 
     def __init__(
-        self, op_type: str, inputs: Sequence[Fact], resolved: Resolved, surroundings: Surroundings
+        self, op_type: str, inputs: Sequence[Fact], resolved: Resolved, context: InferenceContext
     ) -> None:
         self.type = op_type
         self.inputs = inputs
@@ -39,7 +39,7 @@ class Node:
         self.dtypes: Sequence[DType] = resolved.dtypes or ()
         """The dtype of each output."""
         self._resolved = resolved
-        self._surroundings = surroundings
+        self._context = context
 
     def input_list(self, name: str) -> Sequence[Fact]:
         """The facts of the input that the op's signature calls `name`."""
@@ -59,11 +59,11 @@ class Node:
     @property
     def producer(self) -> int:
         """The GraphDef version that wrote the graph."""
-        return self._surroundings.producer
+        return self._context.producer
 
     def call(self, function: FunctionRef, arguments: Sequence[Fact]) -> list[Fact] | None:
         """The facts of a function's results, or None if they cannot be inferred."""
-        return self._surroundings.call(function, arguments)
+        return self._context.call(function, arguments)
 
 
 # A shape or a fact for an op's only output, or a list with one for each output.
@@ -88,7 +88,7 @@ GRADIENT_RULES: dict[str, GradientRule] = {}
 
 
 def op_names(groups: Sequence[str]) -> list[str]:
-    """The op names in strings that may each hold several, apart by white space."""
+    """The op names in strings that may each hold several, separated by white space."""
     return " ".join(groups).split()
 
 

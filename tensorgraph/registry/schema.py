@@ -1,4 +1,4 @@
-"""An op's signature, and what a node's attrs make of it."""
+"""An op's signature, and its resolution against a node's attrs."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Arg(NamedTuple):
         return bool(self.number_attr or self.type_list_attr)
 
     def length(self, values: Mapping[str, Any]) -> int | None:
-        """How many tensors there are, or None if the attrs do not tell."""
+        """How many tensors there are, or None if the attrs do not determine."""
         if self.type_list_attr:
             listed = values.get(self.type_list_attr)
             return len(listed) if type(listed) is tuple else None
@@ -38,7 +38,7 @@ class Arg(NamedTuple):
         return count if isinstance(count, int) and 0 <= count <= MAX_LIST_LENGTH else None
 
     def dtypes(self, values: Mapping[str, Any]) -> list[DType] | None:
-        """The dtype of each tensor, or None if the attrs do not tell how many there are."""
+        """The dtype of each tensor, or None if the attrs do not determine how many there are."""
         count = self.length(values)
         if count is None:
             return None
@@ -52,14 +52,14 @@ def _dtype(value: object) -> DType:
 
 
 class AttrSpec(NamedTuple):
-    """What an op asks of one attr."""
+    """An op's constraints on one attr."""
 
     kind: str
     default: Attr | None
     allowed: tuple[Any, ...] | None
     minimum: int | None
 
-    def objection(self, attr: Attr) -> str | None:
+    def violation(self, attr: Attr) -> str | None:
         """Why the op does not take this value, as in "must be at least 1, but is 0"."""
         if attr.kind == "placeholder":
             return None
@@ -96,7 +96,7 @@ class Resolved:
             elif schema and name in schema.attrs and attr.has_kind(schema.attrs[name].kind):
                 self.values[name] = ()
         self.dtypes = self._flat_dtypes(schema.outputs) if schema else None
-        """None if the op is unknown, or its attrs do not tell how many outputs it has."""
+        """None if the op is unknown, or its attrs do not determine how many outputs it has."""
 
     @cached_property
     def arity(self) -> int | None:
@@ -119,8 +119,8 @@ class Resolved:
             if attr is None:
                 if spec.default is None and not (spec.kind == "type" and name in schema.inferred):
                     yield f"it lacks the attr {name!r}"
-            elif not ("type" in spec.kind and attr.has_kind(spec.kind)) and spec.objection(attr):
-                yield f"its attr {name!r} {spec.objection(attr)}"
+            elif not ("type" in spec.kind and attr.has_kind(spec.kind)) and spec.violation(attr):
+                yield f"its attr {name!r} {spec.violation(attr)}"
 
     def _flat_dtypes(self, args: tuple[Arg, ...]) -> tuple[DType, ...] | None:
         flat: list[DType] = []
@@ -137,7 +137,7 @@ class Resolved:
         """The dtype that each input must have."""
         return self._flat_dtypes(self.schema.inputs) if self.schema else None
 
-    def settled_by(self, given: Sequence[DType]) -> dict[str, Attr]:
+    def infer_attrs(self, given: Sequence[DType]) -> dict[str, Attr]:
         """The dtype and length attrs that follow from inputs of these dtypes, stated or not."""
         found: dict[str, Attr] = {}
         args = self.schema.inputs if self.schema else ()
@@ -153,7 +153,7 @@ class Resolved:
         return found
 
     def _lengths(self, args: tuple[Arg, ...], total: int) -> list[int]:
-        """How many inputs each argument takes, or nothing if that could be one of several ways."""
+        """How many inputs each argument takes, or an empty list if that is ambiguous."""
         stated = [arg.length(self.values) for arg in args]
         unstated = [a.number_attr or a.type_list_attr for a, n in zip(args, stated) if n is None]
         spare = total - sum(filter(None, stated))
@@ -162,13 +162,13 @@ class Resolved:
         return [spare // len(unstated) if length is None else length for length in stated]
 
     def input_spans(self) -> list[tuple[Arg, range]]:
-        """The positions of each named input, as far as the attrs tell."""
+        """The positions of each named input, as far as the attrs determine them."""
         if self._input_spans is None:
             self._input_spans = self._spans(self.schema.inputs if self.schema else ())
         return self._input_spans
 
     def output_spans(self) -> list[tuple[Arg, range]]:
-        """The positions of each named output, as far as the attrs tell."""
+        """The positions of each named output, as far as the attrs determine them."""
         if self._output_spans is None:
             self._output_spans = self._spans(self.schema.outputs if self.schema else ())
         return self._output_spans

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Flag, auto
-from typing import Literal, NamedTuple, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, Unpack
 
 from tensorgraph.errors import DTypeError, GraphError, listed, suggest
+from tensorgraph.registry import catalog
 from tensorgraph.registry.rules import registered_names
 from tensorgraph.registry.schema import Resolved
 from tensorgraph.values.facts import Fact
@@ -33,7 +34,7 @@ class Sizes(NamedTuple):
 
     inputs: Sequence[Sequence[int]]
     outputs: Sequence[Sequence[int]]
-    attrs: Mapping[str, object]
+    attrs: Mapping[str, Any]
 
 
 Ranks: TypeAlias = int | range
@@ -84,7 +85,7 @@ def traits(op_type: str) -> Traits:
 
 
 def op_traits(*op_types: str, **declared: Unpack[_Declared]) -> None:
-    """Declare traits of these ops, for transforms, checks and costs. Earlier ones stay.
+    """Declare traits of these ops, for transforms, checks and costs. Other traits are kept.
 
     Args:
         passes_input: Each output is the input in its position, as with `Identity`.
@@ -98,17 +99,43 @@ def op_traits(*op_types: str, **declared: Unpack[_Declared]) -> None:
         touches_files: It reads or writes files.
         calls_python: It calls Python code that is not in the graph.
     """
-    for name in declared.keys() - set(Traits._fields):
-        raise DTypeError(f"There is no op trait {name!r}.{suggest(name, Traits._fields)}")
-    if declared.get("effect", "none") not in EFFECTS:
-        raise GraphError(f"The effect {declared['effect']!r} is none of {listed(EFFECTS)}.")
+    for trait, value in declared.items():
+        _check_trait(trait, value)
+    names = registered_names(op_types)
     by_names = declared.pop("input_ranks", {})
     ranks = {name: rank for names, rank in by_names.items() for name in names.split()}
-    for op_type in registered_names(op_types):
+    for name in ranks if all(map(catalog.is_known, names)) else ():
+        if not any(catalog.has_input(op_type, name) for op_type in names):
+            inputs = [arg.name for op_type in names for arg in catalog.get_schema(op_type).inputs]
+            raise GraphError(f"No input of {listed(names)} is {name!r}.{suggest(name, inputs)}")
+    for op_type in names:
         known = traits(op_type)
         _TRAITS[op_type] = known._replace(
             **declared | {"input_ranks": {**known.input_ranks, **ranks}}
         )
+
+
+def _check_trait(trait: str, value: object) -> None:
+    if trait not in Traits._fields:
+        raise DTypeError(f"There is no op trait {trait!r}.{suggest(trait, Traits._fields)}")
+    if trait == "effect":
+        is_valid, wanted = value in list(EFFECTS), f"one of {listed(EFFECTS)}"
+    elif trait == "flops":
+        is_valid, wanted = callable(value), "a function from a node's sizes to a count"
+    elif trait == "input_ranks":
+        is_valid = isinstance(value, Mapping) and all(map(_is_rank_entry, value.items()))
+        wanted = "a dict from input names to ranks, each such as 2 or `range(1, 3)` and not empty"
+    else:
+        is_valid, wanted = isinstance(value, bool), "True or False"
+    if not is_valid:
+        raise DTypeError(f"The op trait `{trait}` must be {wanted}, but is {value!r}.")
+
+
+def _is_rank_entry(entry: tuple[object, object]) -> bool:
+    names, ranks = entry
+    ranks = range(ranks, ranks + 1) if type(ranks) is int else ranks
+    is_span = isinstance(ranks, range) and ranks.step == 1 and 0 <= ranks.start < ranks.stop
+    return isinstance(names, str) and is_span
 
 
 def rank_faults(op_type: str, resolved: Resolved, inputs: Sequence[Fact]) -> Iterator[str]:

@@ -64,7 +64,7 @@ def _attr_faults(op: Operation, schema: OpSchema) -> Iterator[Finding]:
         elif has_ref_dtype(entries[name]):
             problem = f"its attr {name!r} must not be a ref dtype"
             yield Finding.at(op, "bad-attr", problem, f"{REPAIR} makes it a plain one")
-        elif objection := spec.objection(entries[name]) or _objection(entries[name]):
+        elif objection := spec.violation(entries[name]) or _objection(entries[name]):
             yield Finding.at(op, "bad-attr", f"its attr {name!r} {objection}", "Correct the attr")
     for arg in schema.outputs + schema.inputs:
         count = op.resolved.values.get(arg.number_attr) if arg.number_attr else 0
@@ -125,12 +125,12 @@ def settled_attrs(op: Operation) -> dict[str, Attr]:
     """The lacking dtype and length attrs, where the inputs settle them and no default fits."""
     if op.schema is None or op.schema.inferred <= op.attrs.entries.keys():
         return {}
-    settled = op.resolved.settled_by([tensor.dtype for tensor in op.inputs])
+    settled = op.resolved.infer_attrs([tensor.dtype for tensor in op.inputs])
     return {
         name: attr
         for name, attr in settled.items()
         if name not in op.attrs and op.schema.defaults.get(name) != attr.value
-        if name in op.schema.attrs and not op.schema.attrs[name].objection(attr)
+        if name in op.schema.attrs and not op.schema.attrs[name].violation(attr)
     }
 
 

@@ -62,7 +62,7 @@ def _tensors(body: Graph, spelling: str) -> list[Tensor]:
 
 
 def _completed(op: Operation, inputs: list[Tensor]) -> Attrs:
-    found = op.resolved.settled_by([_declared_dtype(tensor) for tensor in inputs])
+    found = op.resolved.infer_attrs([_declared_dtype(tensor) for tensor in inputs])
     if value := constant_value(op):
         found["dtype"] = Attr("type", value.dtype)
     missing = {name: attr for name, attr in found.items() if name not in op.attrs}

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.rules.backprop_kernels import build_like
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.ops.rules.partial_values import counts, divided, pairs
 from tensorgraph.registry.rules import Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import unnamed
 from tensorgraph.values.shapes import Shape
@@ -24,13 +23,15 @@ _INVERSES |= {inverse: op_type for op_type, inverse in _INVERSES.items()}
 
 
 def space_to_batch_nd(
-    input: Any, block_shape: Any, paddings: Any, name: str | None = None
+    input: TensorInput, block_shape: TensorInput, paddings: TensorInput, name: str | None = None
 ) -> Tensor:
     """Pad the axes after the batch, and make each position within a block an example of its own."""
     return build("SpaceToBatchND", input, block_shape, paddings, name=name)
 
 
-def batch_to_space_nd(input: Any, block_shape: Any, crops: Any, name: str | None = None) -> Tensor:
+def batch_to_space_nd(
+    input: TensorInput, block_shape: TensorInput, crops: TensorInput, name: str | None = None
+) -> Tensor:
     """The inverse of `space_to_batch_nd`: interleave examples into blocks, and then crop."""
     return build("BatchToSpaceND", input, block_shape, crops, name=name)
 
@@ -64,14 +65,14 @@ def _between_space_and_batch(node: Node) -> Shape:
 
 
 def space_to_depth(
-    input: Any, block_size: int, name: str | None = None, data_format: str = "NHWC"
+    input: TensorInput, block_size: int, name: str | None = None, data_format: str = "NHWC"
 ) -> Tensor:
     """Images with each square of `block_size` pixels as the channels of one pixel."""
     return build("SpaceToDepth", input, block_size=block_size, data_format=data_format, name=name)
 
 
 def depth_to_space(
-    input: Any, block_size: int, name: str | None = None, data_format: str = "NHWC"
+    input: TensorInput, block_size: int, name: str | None = None, data_format: str = "NHWC"
 ) -> Tensor:
     """The inverse of `space_to_depth`: each pixel's channels become a square of pixels."""
     return build("DepthToSpace", input, block_size=block_size, data_format=data_format, name=name)
@@ -95,5 +96,8 @@ def _between_space_and_depth(node: Node) -> Shape:
 
 
 @gradient_rule(*_INVERSES)
-def _moved_back(op: Operation, gradient: Tensor) -> Gradients:
+def _block_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return build_like(op, _INVERSES[op.type], gradient, *op.inputs[1:])
+
+
+op_traits("SpaceToBatchND", expands=True)

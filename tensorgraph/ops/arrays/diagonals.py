@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import typing
+from collections.abc import Iterable
 from typing import Any
+
+import numpy as np
 
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.arrays.fills import ones, scalar_of, zeros, zeros_like
 from tensorgraph.ops.arrays.joins import concat
@@ -17,16 +21,19 @@ from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.ops.rules.partial_values import smaller
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
+from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim, Size, is_signed
 from tensorgraph.values.dtypes import DTypeLike
 from tensorgraph.values.shapes import Shape
 
+_Side = int | np.integer | TensorLike
+
 
 def eye(
-    num_rows: Any,
-    num_columns: Any = None,
-    batch_shape: Any = None,
+    num_rows: _Side,
+    num_columns: _Side | None = None,
+    batch_shape: TensorInput | None = None,
     dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
@@ -35,33 +42,35 @@ def eye(
         batch = [] if batch_shape is None else sizes.as_vector(batch_shape)
         rows = _side_of(num_rows)
         if num_columns is None:
-            return build("MatrixDiag", ones(_extended(batch, rows), dtype), name=scope)
+            return build("MatrixDiag", ones(_with_batch(batch, rows), dtype), name=scope)
         columns = _side_of(num_columns)
-        blank = zeros(_extended(batch, rows, columns), dtype)
-        is_dynamic = isinstance(rows, Tensor) or isinstance(columns, Tensor)
-        length = build("Minimum", rows, columns) if is_dynamic else min(rows, columns)
-        return build("MatrixSetDiag", blank, ones(_extended(batch, length), dtype), name=scope)
+        blank = zeros(_with_batch(batch, rows, columns), dtype)
+        if isinstance(rows, Tensor) or isinstance(columns, Tensor):
+            length: _Side = build("Minimum", rows, columns)
+        else:
+            length = min(rows, columns)
+        return build("MatrixSetDiag", blank, ones(_with_batch(batch, length), dtype), name=scope)
 
 
-def _side_of(value: Any) -> Any:
+def _side_of(value: _Side) -> int | np.integer | Tensor:
     if not isinstance(value, TensorLike):
         return value
     side = cast(value, dtypes.int32)
     return side if side.shape.rank == 0 else build("Reshape", side, [])
 
 
-def _extended(batch: Any, *sides: Any) -> Any:
+def _with_batch(batch: TensorInput, *sides: _Side) -> TensorInput:
     if isinstance(batch, TensorLike):
         return concat([cast(batch, dtypes.int32), sides], 0)
-    return [*map(_side_of, batch), *sides]
+    return [*map(_side_of, typing.cast("Iterable[_Side]", batch)), *sides]
 
 
-def diag(diagonal: Any, name: str | None = None) -> Tensor:
+def diag(diagonal: TensorInput, name: str | None = None) -> Tensor:
     """The tensor of twice the rank that has `diagonal` on its diagonal, and zeros elsewhere."""
     return build("Diag", diagonal, name=name)
 
 
-def diag_part(input: Any, name: str | None = None) -> Tensor:
+def diag_part(input: TensorInput, name: str | None = None) -> Tensor:
     """The inverse of `diag`."""
     return build("DiagPart", input, name=name)
 
@@ -78,29 +87,29 @@ def _diag_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 def matrix_diag(
-    diagonal: Any,
+    diagonal: TensorInput,
     name: str = "diag",
-    k: Any = 0,
-    num_rows: Any = -1,
-    num_cols: Any = -1,
-    padding_value: Any = 0,
+    k: TensorInput = 0,
+    num_rows: TensorInput = -1,
+    num_cols: TensorInput = -1,
+    padding_value: TensorInput = 0,
     align: str = "RIGHT_LEFT",
 ) -> Tensor:
     """Matrices with the last axis of `diagonal` on diagonal `k`, and `padding_value` elsewhere.
 
     A positive `k` is above the main diagonal. A pair `k` is a band, given from its top diagonal
-    down, and `align` says at which end the shorter ones above and below the main one stand.
+    down, and `align` says how the shorter ones above and below the main one are aligned.
     """
     with op_scope(name, "diag", diagonal, k) as scope:
         diagonal = convert_to_tensor(diagonal, name="diagonal")
-        filler = _filler(padding_value, diagonal)
+        padding = _padding(padding_value, diagonal)
         return build(
-            "MatrixDiagV3", diagonal, k, num_rows, num_cols, filler, align=align, name=scope
+            "MatrixDiagV3", diagonal, k, num_rows, num_cols, padding, align=align, name=scope
         )
 
 
-def _filler(value: Any, beside: Tensor) -> Any:
-    return scalar_of(0, beside.dtype) if isinstance(value, int) and value == 0 else value
+def _padding(value: TensorInput, like: Tensor) -> TensorInput:
+    return scalar_of(0, like.dtype) if isinstance(value, int) and value == 0 else value
 
 
 def _band(node: Node) -> tuple[int, int] | None:
@@ -141,17 +150,17 @@ def _side(given: Size, other: Size, least: Size) -> Dim:
 
 
 def matrix_diag_part(
-    input: Any,
+    input: TensorInput,
     name: str = "diag_part",
-    k: Any = 0,
-    padding_value: Any = 0,
+    k: TensorInput = 0,
+    padding_value: TensorInput = 0,
     align: str = "RIGHT_LEFT",
 ) -> Tensor:
     """Diagonal `k` of each matrix, or a band of them, laid out as `matrix_diag` takes them."""
     with op_scope(name, "diag_part", input, k) as scope:
         input = convert_to_tensor(input, name="input")
-        filler = _filler(padding_value, input)
-        return build("MatrixDiagPartV3", input, k, filler, align=align, name=scope)
+        padding = _padding(padding_value, input)
+        return build("MatrixDiagPartV3", input, k, padding, align=align, name=scope)
 
 
 @shape_rule("MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3 BatchMatrixDiagPart")
@@ -167,7 +176,11 @@ def _matrix_diag_part(node: Node) -> Shape:
 
 
 def matrix_set_diag(
-    input: Any, diagonal: Any, name: str = "set_diag", k: Any = 0, align: str = "RIGHT_LEFT"
+    input: TensorInput,
+    diagonal: TensorInput,
+    name: str = "set_diag",
+    k: TensorInput = 0,
+    align: str = "RIGHT_LEFT",
 ) -> Tensor:
     """The matrices with diagonal `k`, or a band, replaced. See `matrix_diag` for the layout."""
     return build("MatrixSetDiagV3", input, diagonal, k, align=align, name=name)
@@ -205,8 +218,10 @@ def _matrix_set_diag_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return matrix_set_diag(gradient, zeros_like(replaced), **_layout(op, 2)), replaced
 
 
-def matrix_band_part(input: Any, num_lower: Any, num_upper: Any, name: str | None = None) -> Tensor:
-    """The matrices, zero beyond so many diagonals below and above the main one. -1 keeps all."""
+def matrix_band_part(
+    input: TensorInput, num_lower: TensorInput, num_upper: TensorInput, name: str | None = None
+) -> Tensor:
+    """The matrices, zero outside a band of diagonals around the main one. -1 keeps a whole side."""
     return build("MatrixBandPart", input, num_lower, num_upper, name=name)
 
 
@@ -215,13 +230,15 @@ def _matrix_band_part_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return build(op.type, gradient, *op.inputs[1:])
 
 
-def matrix_transpose(a: Any, name: str = "matrix_transpose", conjugate: bool = False) -> Tensor:
+def matrix_transpose(
+    a: TensorInput, name: str = "matrix_transpose", conjugate: bool = False
+) -> Tensor:
     """The tensor with its last two axes swapped."""
     with op_scope(name, "matrix_transpose", a):
         a = convert_to_tensor(a, name="a")
         shape = a.fact.with_rank_at_least(2)
         if shape is not None:
-            order: Any = [*range(len(shape) - 2), len(shape) - 1, len(shape) - 2]
+            order: TensorInput = [*range(len(shape) - 2), len(shape) - 1, len(shape) - 2]
         else:
             rank = sizes.rank(a)
             order = concat([build("Range", 0, rank - 2, 1), [rank - 1, rank - 2]], 0)
@@ -235,3 +252,9 @@ signatures(
         "[*b, m, n], [], [] -> [*b, m, n]": "MatrixBandPart BatchMatrixBandPart",
     }
 )
+op_traits("Diag MatrixDiagV2 MatrixDiagV3", input_ranks={"diagonal": at_least(1)})
+op_traits(
+    "MatrixDiagV2 MatrixDiagV3 MatrixDiagPartV2 MatrixDiagPartV3 MatrixSetDiagV2 MatrixSetDiagV3",
+    input_ranks={"k": range(2), "num_rows num_cols padding_value": 0},
+)
+op_traits("MatrixDiagV3", expands=True)

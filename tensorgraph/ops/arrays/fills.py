@@ -10,12 +10,13 @@ import numpy as np
 from tensorgraph.builder import build
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import DTypeError, ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.basics import constant
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.rules.partial_values import carried, counts, divided
+from tensorgraph.ops.rules.partial_values import counts, divided, propagate
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType, DTypeLike, as_dtype
@@ -27,7 +28,7 @@ from tensorgraph.values.tensor_shape import TensorShape
 _LARGE = 1000
 
 
-def fill(dims: Any, value: Any, name: str | None = None) -> Tensor:
+def fill(dims: TensorInput, value: TensorInput, name: str | None = None) -> Tensor:
     """A tensor of shape `dims` in which each element is the scalar `value`."""
     return build("Fill", sizes.as_vector(dims), value, name=name)
 
@@ -39,7 +40,7 @@ def _fill(node: Node) -> Inferred:
     # Old files have a vector of one in place of the scalar.
     if value.shape and not shapes.compatible(value.shape, (1,)):
         raise ShapeError(f"the value must be a scalar, but has shape {value.describe_shape()}")
-    return carried(node, shape, lambda entry: np.broadcast_to(entry.reshape(()), shape), value)
+    return propagate(node, shape, lambda entry: np.broadcast_to(entry.reshape(()), shape), value)
 
 
 @gradient_rule("Fill")
@@ -57,14 +58,14 @@ def _empty(node: Node) -> Shape:
     return counts(node.inputs[0], "a dimension")
 
 
-def zeros(shape: Any, dtype: DTypeLike = dtypes.float32, name: str | None = None) -> Tensor:
+def zeros(shape: TensorInput, dtype: DTypeLike = dtypes.float32, name: str | None = None) -> Tensor:
     """A tensor of zeros, which for strings are empty and for bools are false."""
-    return _uniform(0, shape, as_dtype(dtype), name, "zeros")
+    return _full(0, shape, as_dtype(dtype), name, "zeros")
 
 
-def ones(shape: Any, dtype: DTypeLike = dtypes.float32, name: str | None = None) -> Tensor:
+def ones(shape: TensorInput, dtype: DTypeLike = dtypes.float32, name: str | None = None) -> Tensor:
     """A tensor of ones."""
-    return _uniform(1, shape, as_dtype(dtype), name, "ones")
+    return _full(1, shape, as_dtype(dtype), name, "ones")
 
 
 def scalar_of(number: int, dtype: DType) -> Array:
@@ -76,7 +77,7 @@ def scalar_of(number: int, dtype: DType) -> Array:
     return np.full((), number, dtype.numpy)
 
 
-def _uniform(number: int, shape: Any, dtype: DType, name: str | None, default: str) -> Tensor:
+def _full(number: int, shape: TensorInput, dtype: DType, name: str | None, default: str) -> Tensor:
     with op_scope(name, default, shape) as scope:
         value = scalar_of(number, dtype.base_dtype)
         dims = sizes.as_vector(shape)
@@ -88,27 +89,33 @@ def _uniform(number: int, shape: Any, dtype: DType, name: str | None, default: s
 
 
 def zeros_like(
-    tensor: Any, dtype: DTypeLike | None = None, name: str | None = None, optimize: bool = True
+    tensor: TensorInput,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    optimize: bool = True,
 ) -> Tensor:
-    """Zeros in the shape of `tensor`. With `optimize`, a known shape makes it unneeded in a run."""
-    return _uniform_like(0, tensor, dtype, name, optimize)
+    """Zeros in the shape of `tensor`. With `optimize`, a static shape gives a constant."""
+    return _full_like(0, tensor, dtype, name, optimize)
 
 
 def ones_like(
-    tensor: Any, dtype: DTypeLike | None = None, name: str | None = None, optimize: bool = True
+    tensor: TensorInput,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    optimize: bool = True,
 ) -> Tensor:
-    """Ones in the shape of `tensor`. With `optimize`, a known shape makes it unneeded in a run."""
-    return _uniform_like(1, tensor, dtype, name, optimize)
+    """Ones in the shape of `tensor`. With `optimize`, a static shape gives a constant."""
+    return _full_like(1, tensor, dtype, name, optimize)
 
 
-def _uniform_like(
-    number: int, tensor: Any, dtype: DTypeLike | None, name: str | None, optimize: bool
+def _full_like(
+    number: int, tensor: TensorInput, dtype: DTypeLike | None, name: str | None, optimize: bool
 ) -> Tensor:
     with op_scope(name, "ones_like" if number else "zeros_like", tensor) as scope:
         tensor = sizes.tensor_like(tensor)
         wanted = tensor.dtype if dtype is None else as_dtype(dtype).base_dtype
         if optimize and tensor.shape.is_fully_defined() and wanted.is_numpy_compatible:
-            return _uniform(number, tensor.shape, wanted, scope, "")
+            return _full(number, tensor.shape, wanted, scope, "")
         if number == 0 and wanted is tensor.dtype:
             return build("ZerosLike", tensor, name=scope)
         return fill(build("Shape", tensor), scalar_of(number, wanted), scope)
@@ -120,10 +127,10 @@ def _like(node: Node) -> Fact:
     if source.handle is not None:
         return source.outline().fact()
     shape: Any = source.shape
-    return carried(node, shape, lambda: np.full(shape, int(node.type == "OnesLike")))
+    return propagate(node, shape, lambda: np.full(shape, int(node.type == "OnesLike")))
 
 
-def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
+def tile(input: TensorInput, multiples: TensorInput, name: str | None = None) -> Tensor:
     """The tensor repeated `multiples[i]` times along each axis `i`."""
     return build("Tile", input, sizes.as_vector(multiples), name=name)
 
@@ -137,7 +144,7 @@ def _tile(node: Node) -> Inferred:
         raise ShapeError(f"rank {source.rank} needs as many multiples, not {len(multiples)}")
     shape = tuple([n * times for n, times in zip(source.with_rank(len(multiples)), multiples)])
     times: Any = node.inputs[1].ints()
-    return shape if times is None else carried(node, shape, lambda v: np.tile(v, times), source)
+    return shape if times is None else propagate(node, shape, lambda v: np.tile(v, times), source)
 
 
 @shape_rule("TileGrad")
@@ -159,8 +166,8 @@ def _tile_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return build("Sum", build("Reshape", gradient, sizes.folded(split)), sizes.folded(copies))
 
 
-def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
-    """The tensor stretched to `shape`, as an elementwise op would stretch it."""
+def broadcast_to(input: TensorInput, shape: TensorInput, name: str | None = None) -> Tensor:
+    """The tensor broadcast to `shape`, as an elementwise op would broadcast it."""
     return build("BroadcastTo", input, sizes.as_vector(shape), name=name)
 
 
@@ -175,7 +182,7 @@ def _broadcast_to(node: Node) -> Inferred:
     if not shapes.compatible(wanted, padded):
         raise ShapeError(f"{source.describe_shape()} does not broadcast to {format_shape(wanted)}")
     shape: Any = shapes.merge(wanted, padded)
-    return carried(node, shape, lambda value: np.broadcast_to(value, shape), source)
+    return propagate(node, shape, lambda value: np.broadcast_to(value, shape), source)
 
 
 @gradient_rule("BroadcastTo", broadcasts=True)
@@ -183,4 +190,7 @@ def _broadcast_to_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return gradient, None
 
 
+op_traits("Fill", input_ranks={"dims": 1, "value": 0}, expands=True)
+op_traits("Tile BroadcastTo", input_ranks={"multiples shape": 1}, expands=True)
+op_traits("Empty", input_ranks={"shape": 1})
 no_gradient("Empty ZerosLike OnesLike")

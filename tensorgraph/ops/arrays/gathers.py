@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.arrays import ranges, sizes
 from tensorgraph.ops.arrays.joins import concat
 from tensorgraph.ops.arrays.reshapes import reshape, transpose
@@ -15,8 +13,9 @@ from tensorgraph.ops.arrays.sizes import folded
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.rules.cotangents import shape_of
 from tensorgraph.ops.rules.gradients import Gradients, IndexedSlices, gradient_rule
-from tensorgraph.ops.rules.partial_values import carried, number
+from tensorgraph.ops.rules.partial_values import number, propagate
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Size, SymbolicDim
 from tensorgraph.values.facts import Fact
@@ -24,14 +23,14 @@ from tensorgraph.values.shapes import Shape
 
 
 def gather(
-    params: Any,
-    indices: Any,
+    params: TensorInput,
+    indices: TensorInput,
     validate_indices: bool | None = None,
     name: str | None = None,
-    axis: Any = None,
+    axis: TensorInput | None = None,
     batch_dims: int = 0,
 ) -> Tensor:
-    """The slices of `params` at `indices` along `axis`, whose place their dimensions take.
+    """The slices of `params` at `indices` along `axis`, which the indices' dimensions replace.
 
     The first `batch_dims` dimensions of both are a batch, and the axis is by default the next one.
     `validate_indices` is ignored: a run on the CPU always checks them.
@@ -53,7 +52,7 @@ def _gather(node: Node) -> Inferred:
     length, chosen = params.dim(axis), indices.constant
     if chosen is None or not isinstance(length, int) or ((chosen < 0) | (chosen >= length)).any():
         return shape
-    return carried(node, shape, lambda value: value.take(chosen, axis), params)
+    return propagate(node, shape, lambda value: value.take(chosen, axis), params)
 
 
 def gathered(params: Fact, indices: Fact, batch: int, axis: Size | None = None) -> Shape:
@@ -77,30 +76,30 @@ def gathered(params: Fact, indices: Fact, batch: int, axis: Size | None = None) 
 def _gather_gradient(op: Operation, gradient: Tensor) -> Gradients:
     params, indices, *given_axis = op.inputs
     shape, batch = shape_of(params), op.attrs.get("batch_dims", 0)
-    batch = _settled(sizes.rank(indices) + batch) if batch < 0 else batch
-    axis = _settled(cast(given_axis[0], dtypes.int32)) if given_axis else batch
+    batch = _as_static(sizes.rank(indices) + batch) if batch < 0 else batch
+    axis = _as_static(cast(given_axis[0], dtypes.int32)) if given_axis else batch
     if axis != 0:
-        axis = _settled(axis % sizes.size(shape))
+        axis = _as_static(axis % sizes.size(shape))
     if axis != 0:
-        return _summed_back(gradient, indices, shape, axis, batch)
+        return _dense_gradient(gradient, indices, shape, axis, batch)
     if indices.shape.rank != 1:
         gradient = reshape(gradient, folded(concat([[sizes.size(indices)], shape[1:]], 0)))
         indices = reshape(indices, [-1])
     return IndexedSlices(gradient, indices, shape)
 
 
-def _settled(scalar: Tensor) -> int | Tensor:
+def _as_static(scalar: Tensor) -> int | Tensor:
     known = number(scalar.fact)
     return scalar if known is None else known
 
 
-def _summed_back(
+def _dense_gradient(
     gradient: Tensor, indices: Tensor, shape: Tensor, axis: int | Tensor, batch: int | Tensor
 ) -> Tensor:
     """The dense gradient of any gather, seen as one from `[examples, outer, length, inner]`."""
     parts = shape[:batch], shape[batch:axis], shape[axis + 1 :], sizes.shape(indices)[batch:]
-    examples, outer, inner, picks = (_settled(build("Prod", part, 0)) for part in parts)
-    length, rows = _settled(shape[axis]), reshape(indices, [examples, picks])
+    examples, outer, inner, picks = (_as_static(build("Prod", part, 0)) for part in parts)
+    length, rows = _as_static(shape[axis]), reshape(indices, [examples, picks])
     if examples != 1:
         starts = reshape(ranges.range(examples) * length, [-1, 1])
         rows = cast(rows, dtypes.int32) + folded(starts)
@@ -110,7 +109,9 @@ def _summed_back(
     return reshape(transpose(reshape(sums, [examples, length, outer, inner]), swap), shape)
 
 
-def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: int = 0) -> Tensor:
+def gather_nd(
+    params: TensorInput, indices: TensorInput, name: str | None = None, batch_dims: int = 0
+) -> Tensor:
     """The slices of `params` whose leading coordinates the last axis of `indices` lists.
 
     The first `batch_dims` dimensions of both are a batch, which the coordinates leave out.
@@ -163,7 +164,7 @@ def _gather_nd_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 def boolean_mask(
-    tensor: Any, mask: Any, name: str = "boolean_mask", axis: int | None = None
+    tensor: TensorInput, mask: TensorInput, name: str = "boolean_mask", axis: int | None = None
 ) -> Tensor:
     """The slices where `mask` is true. Its dimensions are those of `tensor` from `axis` on."""
     with op_scope(name, "boolean_mask", tensor, mask):
@@ -185,3 +186,6 @@ def boolean_mask(
             tensor = reshape(tensor, concat([dims[:start], sizes.shape(mask), *after], 0))
             start += depth - 1 if start < 0 else 0
         return gather(tensor, build("Squeeze", build("Where", mask), squeeze_dims=[1]), axis=start)
+
+
+op_traits("GatherV2", input_ranks={"axis": 0})

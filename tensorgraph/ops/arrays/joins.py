@@ -6,20 +6,20 @@ import itertools
 import operator
 from collections.abc import Iterable, Sequence
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
 from tensorgraph.builder import build, build_all, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.rules.partial_values import carried, divided, number, replaced, vector
+from tensorgraph.ops.rules.partial_values import divided, number, propagate, replaced, vector
 from tensorgraph.ops.rules.shape_tables import stated_shape
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.dims import Size, is_signed, unknown_integer, unnamed, visible
@@ -27,7 +27,7 @@ from tensorgraph.values.facts import Fact, IfVector
 from tensorgraph.values.shapes import Sizes, format_shape
 
 
-def stack(values: Any, axis: int = 0, name: str = "stack") -> Tensor:
+def stack(values: Iterable[TensorInput], axis: int = 0, name: str = "stack") -> Tensor:
     """Tensors of one shape side by side, along a new dimension that is at `axis` in the result."""
     if axis == 0:
         return convert_to_tensor(values, name=name)
@@ -43,7 +43,7 @@ def _pack(node: Node) -> Inferred:
     # An input of unknown rank takes its shape from the others, so that it has entries.
     parts = [fact if fact.shape == shape else fact.reshaped(shape) for fact in node.inputs]
     shape = (*shape[:axis], len(parts), *shape[axis:])
-    return carried(node, shape, lambda *values: np.stack(values, axis), *parts)
+    return propagate(node, shape, lambda *values: np.stack(values, axis), *parts)
 
 
 @gradient_rule("Pack")
@@ -52,7 +52,7 @@ def _pack_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 def unstack(
-    value: Any, num: int | None = None, axis: int = 0, name: str = "unstack"
+    value: TensorInput, num: int | None = None, axis: int = 0, name: str = "unstack"
 ) -> list[Tensor]:
     """The slices along `axis`. `num`, their number, is needed only if that size is unknown."""
     with op_scope(name, "unstack", value) as scope:
@@ -72,7 +72,7 @@ def _unpack(node: Node) -> Inferred:
     shapes.merge_dims(source.shape[axis], count, f"the size of axis {axis} and `num`")
     shape = replaced(source.shape, axis)
     return [
-        carried(node, shape, operator.methodcaller("take", index, axis), source)
+        propagate(node, shape, operator.methodcaller("take", index, axis), source)
         for index in range(count)
     ]
 
@@ -82,7 +82,7 @@ def _unpack_gradient(op: Operation, *gradients: Tensor) -> Gradients:
     return build("Pack", gradients, axis=op.get_attr("axis"))
 
 
-def concat(values: Any, axis: Any, name: str = "concat") -> Tensor:
+def concat(values: TensorInput, axis: TensorInput, name: str = "concat") -> Tensor:
     """The tensors end to end along `axis`. Their other dimensions must be equal."""
     parts = list(values) if isinstance(values, list | tuple) else [values]
     if isinstance(values, int):
@@ -102,25 +102,25 @@ def _concat(node: Node) -> Inferred:
     known = [fact.shape for fact in parts if fact.shape is not None]
     if not known:
         lengths = [fact.if_vector.length for fact in parts if fact.if_vector]
-        is_told = len(lengths) == len(parts) and sum(lengths) <= shapes.MAX_RANK
-        return Fact(node.dtypes[0], None, IfVector(sum(lengths)) if is_told else None)
+        is_known = len(lengths) == len(parts) and sum(lengths) <= shapes.MAX_RANK
+        return Fact(node.dtypes[0], None, IfVector(sum(lengths)) if is_known else None)
     if axis == 0 and not any(known):
         # Old files join scalars into a vector, and the kernel still does.
-        return carried(node, (len(parts),), lambda *values: np.stack(values), *parts)
+        return propagate(node, (len(parts),), lambda *values: np.stack(values), *parts)
     rank = len(known[0])
     if rank == 1 and len(known) < len(parts):
         parts = [fact.as_vector() for fact in parts]
     if axis is None and rank != 1:
         return shapes.of_rank(max(rank, 1))
     axis = shapes.normalize_axis(axis or 0, rank)
-    beside = [replaced(shape, axis, 0) if len(shape) == rank else shape for shape in known]
+    other_dims = [replaced(shape, axis, 0) if len(shape) == rank else shape for shape in known]
     try:
-        merged = shapes.merge(*beside) or ()
+        merged = shapes.merge(*other_dims) or ()
     except ShapeError:
         listed = ", ".join(map(format_shape, dict.fromkeys(known)))
         raise ShapeError(f"shapes may differ only on axis {axis}, but are {listed}") from None
     shape = replaced(merged, axis, sum(fact.dim(axis) for fact in parts))
-    return carried(node, shape, lambda *values: np.concatenate(values, axis), *parts)
+    return propagate(node, shape, lambda *values: np.concatenate(values, axis), *parts)
 
 
 @gradient_rule("Concat ConcatV2")
@@ -150,7 +150,11 @@ def _concat_offset(node: Node) -> Inferred:
 
 
 def split(
-    value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: str = "split"
+    value: TensorInput,
+    num_or_size_splits: TensorInput,
+    axis: TensorInput = 0,
+    num: int | None = None,
+    name: str = "split",
 ) -> list[Tensor]:
     """Pieces along `axis`: so many equal ones, or ones of these sizes, of which one may be -1.
 
@@ -187,7 +191,7 @@ def _split(node: Node) -> Inferred:
         return [replaced(source.shape, axis, length) for length in lengths]
     stops = list(itertools.accumulate(lengths))
     return [
-        carried(
+        propagate(
             node,
             replaced(source.shape, axis, length),
             operator.itemgetter((*[slice(None)] * axis, slice(stop - length, stop))),
@@ -227,9 +231,9 @@ def _split_v_gradient(op: Operation, *gradients: Tensor) -> Gradients:
 
 
 def dynamic_partition(
-    data: Any, partitions: Any, num_partitions: int, name: str | None = None
+    data: TensorInput, partitions: TensorInput, num_partitions: int, name: str | None = None
 ) -> list[Tensor]:
-    """The slices of `data`, dealt in order to the outputs that `partitions` numbers."""
+    """The slices of `data`, each sent to the output that `partitions` gives for it."""
     return build_all("DynamicPartition", data, partitions, num_partitions=num_partitions, name=name)
 
 
@@ -240,7 +244,7 @@ def _dynamic_partition(node: Node) -> Inferred:
     if row is None or chosen is None:
         return [None if row is None else (None, *row)] * len(node.dtypes)
     masks = [chosen == index for index in range(len(node.dtypes))]
-    return [carried(node, (int(m.sum()), *row), operator.itemgetter(m), data) for m in masks]
+    return [propagate(node, (int(m.sum()), *row), operator.itemgetter(m), data) for m in masks]
 
 
 def _row_shape(indices: Fact, data: Fact) -> Sizes | None:
@@ -263,7 +267,9 @@ def _dynamic_partition_gradient(op: Operation, *gradients: Tensor) -> Gradients:
     return build("Reshape", dynamic_stitch(origins, gradients), sizes.shape(data))
 
 
-def dynamic_stitch(indices: Iterable[Any], data: Iterable[Any], name: str | None = None) -> Tensor:
+def dynamic_stitch(
+    indices: Iterable[TensorInput], data: Iterable[TensorInput], name: str | None = None
+) -> Tensor:
     """The tensor whose row `indices[k][i]` is `data[k][i]`. Of equal indices, the last wins."""
     return build("DynamicStitch", indices, data, name=name)
 
@@ -281,13 +287,13 @@ def _dynamic_stitch(node: Node) -> Inferred:
     named_once = len(rows) == shape[0] or node.type == "DynamicStitch"
     if min(rows, default=0) < 0 or len(set(rows)) != shape[0] or not named_once:
         return shape
-    return carried(node, shape, lambda *values: _stitched(rows, values, shape), *data)
+    return propagate(node, shape, lambda *values: _stitched(rows, values, shape), *data)
 
 
-def _stitched(rows: list[int], values: Sequence[Array], shape: Any) -> Array:
+def _stitched(rows: list[int], values: Sequence[Array], shape: Sizes) -> Array:
     flat = np.concatenate([value.reshape(-1) for value in values]).reshape(len(rows), *shape[1:])
     last = {row: place for place, row in enumerate(rows)}
-    return flat[[last[row] for row in range(shape[0])]]
+    return flat[[last[row] for row in sorted(last)]]
 
 
 @gradient_rule("DynamicStitch ParallelDynamicStitch")
@@ -297,4 +303,6 @@ def _dynamic_stitch_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 shape_rule("ParallelConcat _ParallelConcatStart")(stated_shape)
+op_traits("Concat ConcatV2", input_ranks={"values": at_least(1), "axis concat_dim": 0})
+op_traits("SplitV", input_ranks={"value": at_least(1)})
 no_gradient("ConcatOffset")

@@ -8,22 +8,23 @@ import numpy as np
 
 from tensorgraph.builder import build
 from tensorgraph.errors import GraphError, ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.arrays.fills import sum_of_all
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
-from tensorgraph.ops.rules.partial_values import carried, pairs
+from tensorgraph.ops.rules.partial_values import pairs, propagate
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.arrays import Array
 
 
 def pad(
-    tensor: Any,
-    paddings: Any,
+    tensor: TensorInput,
+    paddings: TensorInput,
     mode: str = "CONSTANT",
     name: str | None = None,
-    constant_values: Any = 0,
+    constant_values: TensorInput = 0,
 ) -> Tensor:
     """The tensor with `paddings[i][0]` elements before axis `i`, and `paddings[i][1]` after it.
 
@@ -63,14 +64,14 @@ def _pad(node: Node) -> Inferred:
     if paddings.constant is None:
         return shape
 
-    def padded(value: Array, fill: Any = 0) -> Array:
+    def padded(value: Array, fill: Array | int = 0) -> Array:
         widths = np.array(amounts, int).reshape(-1, 2)
         result: Array = np.full(widths.sum(1) + np.array(value.shape, int), fill, object)
         inside: Any = (*map(slice, widths[:, 0], widths[:, 0] + value.shape), ...)
         result[inside] = value
         return result
 
-    return carried(node, shape, padded, source, *filler)
+    return propagate(node, shape, padded, source, *filler)
 
 
 @gradient_rule("Pad PadV2")
@@ -87,3 +88,6 @@ def _pad_gradient(op: Operation, gradient: Tensor) -> Gradients:
 def _mirror_pad_gradient(op: Operation, gradient: Tensor) -> Gradients:
     adjoint = "MirrorPadGrad" if op.type == "MirrorPad" else "MirrorPad"
     return build(adjoint, gradient, op.inputs[1], mode=op.get_attr("mode"))
+
+
+op_traits("Pad PadV2 MirrorPad", expands=True)

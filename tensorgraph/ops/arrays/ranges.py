@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import DTypeError, ShapeError
-from tensorgraph.graph import Tensor, TensorLike
+from tensorgraph.graph import Tensor, TensorInput, TensorLike
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.arrays.fills import scalar_of
 from tensorgraph.ops.basics import cast, dtype_of
 from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.partial_values import size_in
 from tensorgraph.registry.rules import Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike, as_dtype
 from tensorgraph.values.shapes import Shape
 
 
 def range(
-    start: Any,
-    limit: Any = None,
-    delta: Any = 1,
+    start: TensorInput,
+    limit: TensorInput | None = None,
+    delta: TensorInput = 1,
     dtype: DTypeLike | None = None,
     name: str = "range",
 ) -> Tensor:
@@ -48,9 +47,12 @@ def range(
 
 
 def sequence_mask(
-    lengths: Any, maxlen: Any = None, dtype: DTypeLike = dtypes.bool_, name: str | None = None
+    lengths: TensorInput,
+    maxlen: TensorInput | None = None,
+    dtype: DTypeLike = dtypes.bool_,
+    name: str | None = None,
 ) -> Tensor:
-    """For each length, a row of `maxlen` that is true so far. By default the longest fills it."""
+    """For each length, a row that is true up to it. `maxlen` defaults to the longest."""
     with op_scope(name, "SequenceMask", lengths, maxlen):
         lengths = convert_to_tensor(lengths)
         if maxlen is None:
@@ -61,10 +63,10 @@ def sequence_mask(
 
 
 def one_hot(
-    indices: Any,
-    depth: Any,
-    on_value: Any = None,
-    off_value: Any = None,
+    indices: TensorInput,
+    depth: TensorInput,
+    on_value: TensorInput | None = None,
+    off_value: TensorInput | None = None,
     axis: int | None = None,
     dtype: DTypeLike | None = None,
     name: str | None = None,
@@ -100,4 +102,5 @@ def _one_hot(node: Node) -> Shape:
     return (*shape[:axis], depth, *shape[axis:])
 
 
+op_traits("OneHot", expands=True)
 no_gradient("OneHot")

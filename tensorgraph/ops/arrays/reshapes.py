@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
-from tensorgraph.ops.rules.partial_values import carried, number, replaced, vector
+from tensorgraph.ops.rules.partial_values import number, propagate, replaced, vector
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Size, SymbolicDim, divide_exactly, is_signed, unnamed
 from tensorgraph.values.dtypes import DTypeLike
@@ -23,8 +23,8 @@ from tensorgraph.values.facts import Fact
 from tensorgraph.values.shapes import Shape, Sizes, format_shape
 
 
-def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
-    """The same elements in another shape, in which one -1 stands for whatever size is left."""
+def reshape(tensor: TensorInput, shape: TensorInput, name: str | None = None) -> Tensor:
+    """The same elements in another shape, in which one -1 stands for the remaining size."""
     return build("Reshape", tensor, sizes.as_vector(shape), name=name)
 
 
@@ -35,7 +35,7 @@ def _reshape(node: Node) -> Inferred:
 
 
 def _in_shape(node: Node, shape: Sizes) -> Fact:
-    return carried(node, shape, lambda value: value.reshape(shape), node.inputs[0])
+    return propagate(node, shape, lambda value: value.reshape(shape), node.inputs[0])
 
 
 def _reshaped(source: Sizes | None, wanted: Sizes) -> Sizes:
@@ -46,7 +46,7 @@ def _reshaped(source: Sizes | None, wanted: Sizes) -> Sizes:
         )
     if negative:
         free = wanted.index(-1)
-        result = [*wanted[:free], _left_over(source, wanted), *wanted[free + 1 :]]
+        result = [*wanted[:free], _wildcard_size(source, wanted), *wanted[free + 1 :]]
     else:
         # An unknown integer may be the -1, unless it is known to be a size.
         result = [unnamed() if is_signed(n) and n not in (source or ()) else n for n in wanted]
@@ -66,7 +66,7 @@ def _reshaped(source: Sizes | None, wanted: Sizes) -> Sizes:
     return tuple([_refined(size, total, count) for size in result])
 
 
-def _left_over(source: Sizes | None, wanted: Sizes) -> Size:
+def _wildcard_size(source: Sizes | None, wanted: Sizes) -> Size:
     if source is None:
         return unnamed()
     if 0 in wanted:
@@ -78,14 +78,14 @@ def _left_over(source: Sizes | None, wanted: Sizes) -> Size:
 
 
 def _refined(size: Size, total: Size, count: Size) -> Size:
-    """One dimension of the result, which the number of elements may tell more of."""
+    """One dimension of the result, refined by the number of elements."""
     others = divide_exactly(count, size) if isinstance(size, SymbolicDim) else None
     if others is None or (total == 0 and isinstance(others, SymbolicDim)):
         return size
     return shapes.merge_dims(size, divide_exactly(total, others))
 
 
-def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
+def expand_dims(input: TensorInput, axis: TensorInput, name: str | None = None) -> Tensor:
     """The tensor with a new dimension of size 1, which is at `axis` in the result."""
     return build("ExpandDims", input, axis, name=name)
 
@@ -101,7 +101,9 @@ def _expand_dims(node: Node) -> Inferred:
     return _in_shape(node, (*shape[:axis], 1, *shape[axis:]))
 
 
-def squeeze(input: Any, axis: int | Sequence[int] | None = None, name: str | None = None) -> Tensor:
+def squeeze(
+    input: TensorInput, axis: int | Sequence[int] | None = None, name: str | None = None
+) -> Tensor:
     """The tensor without these dimensions of size 1, or by default without any."""
     axes = [] if axis is None else np.ravel(axis).tolist()
     return build("Squeeze", input, squeeze_dims=axes, name=name)
@@ -128,7 +130,12 @@ def _reshape_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return reshape(gradient, sizes.shape(op.inputs[0]))
 
 
-def transpose(a: Any, perm: Any = None, name: str = "transpose", conjugate: bool = False) -> Tensor:
+def transpose(
+    a: TensorInput,
+    perm: TensorInput | None = None,
+    name: str = "transpose",
+    conjugate: bool = False,
+) -> Tensor:
     """The tensor whose axis `i` is axis `perm[i]` of `a`. By default, the axes are reversed."""
     with op_scope(name, "transpose", a, perm) as scope:
         a = convert_to_tensor(a, name="a")
@@ -140,11 +147,12 @@ def transpose(a: Any, perm: Any = None, name: str = "transpose", conjugate: bool
         return build(op_type, a, perm, name=scope)
 
 
-def with_axes_last(x: Tensor, axes: Sequence[Any]) -> Tensor:
+def with_axes_last(x: Tensor, axes: Sequence[int | Tensor]) -> Tensor:
     """The tensor with these axes, which are ints or scalar tensors, moved behind the others."""
     rank = x.shape.rank
-    if rank is not None and all(isinstance(axis, int) for axis in axes):
-        last = [shapes.normalize_axis(axis, rank) for axis in axes]
+    static = [axis for axis in axes if isinstance(axis, int)]
+    if rank is not None and len(static) == len(axes):
+        last = [shapes.normalize_axis(axis, rank) for axis in static]
         return transpose(x, [axis for axis in range(rank) if axis not in last] + last)
     count = sizes.rank(x)
     moved = build("FloorMod", axes, count)
@@ -162,7 +170,7 @@ def _transpose(node: Node) -> Inferred:
     if listed is None:
         return shape if len(set(shape)) <= 1 else shapes.of_rank(len(shape))
     axes = _permutation([shapes.normalize_axis(axis, len(shape)) for axis in listed])
-    return carried(node, tuple([shape[a] for a in axes]), lambda v: v.transpose(axes), source)
+    return propagate(node, tuple([shape[a] for a in axes]), lambda v: v.transpose(axes), source)
 
 
 def _permutation(entries: list[int]) -> list[int]:
@@ -181,7 +189,7 @@ def _transpose_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return build(op.type, gradient, invert_permutation(from_front))
 
 
-def invert_permutation(x: Any, name: str | None = None) -> Tensor:
+def invert_permutation(x: TensorInput, name: str | None = None) -> Tensor:
     """The permutation `y` for which `y[x[i]]` is `i`."""
     return build("InvertPermutation", x, name=name)
 
@@ -191,11 +199,11 @@ def _invert_permutation(node: Node) -> Inferred:
     shape, entries = node.inputs[0].with_rank(1), node.inputs[0].ints()
     if entries is None:
         return shape
-    return carried(node, shape, lambda: np.argsort(_permutation(entries)))
+    return propagate(node, shape, lambda: np.argsort(_permutation(entries)))
 
 
-def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
-    """The tensor back to front along each of the axes that the vector `axis` lists."""
+def reverse(tensor: TensorInput, axis: TensorInput, name: str | None = None) -> Tensor:
+    """The tensor reversed along each of the axes that the vector `axis` lists."""
     return build("ReverseV2", tensor, sizes.as_vector(axis), name=name)
 
 
@@ -214,19 +222,20 @@ def _reverse(node: Node) -> Inferred:
     axes = [shapes.normalize_axis(axis, len(source.shape)) for axis in listed]
     if len(set(axes)) < len(axes):
         raise ShapeError(f"the axes {listed} name one dimension twice")
-    return carried(node, source.shape, lambda value: np.flip(value, tuple(axes)), source)
+    return propagate(node, source.shape, lambda value: np.flip(value, tuple(axes)), source)
 
 
 def reverse_sequence(
-    input: Any,
-    seq_lengths: Any,
+    input: TensorInput,
+    seq_lengths: TensorInput,
     seq_axis: int,
     batch_axis: int | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """The tensor with the first `seq_lengths[i]` steps of each example `i` back to front."""
-    attrs: dict[str, Any] = {"seq_dim": seq_axis, "batch_dim": batch_axis}
-    return build("ReverseSequence", input, seq_lengths, name=name, **attrs)
+    """The tensor with the first `seq_lengths[i]` steps of each example `i` reversed."""
+    return build(
+        "ReverseSequence", input, seq_lengths, seq_dim=seq_axis, batch_dim=batch_axis, name=name
+    )
 
 
 @shape_rule("ReverseSequence")
@@ -251,11 +260,14 @@ def _reverse_sequence_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return reverse_sequence(gradient, op.inputs[1], *axes)
 
 
-def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
+def roll(
+    input: TensorInput, shift: TensorInput, axis: TensorInput, name: str | None = None
+) -> Tensor:
     """The elements moved `shift` places along `axis`, wrapping round. Both may be vectors."""
     return build("Roll", input, shift, axis, name=name)
 
 
+op_traits("Roll", input_ranks={"input": at_least(1), "shift axis": range(2)})
 signatures({"[*s], [*axes], [*axes] -> [*s]": "Roll"})
 
 
@@ -264,7 +276,7 @@ def _roll_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return roll(gradient, sizes.folded(-op.inputs[1]), op.inputs[2])
 
 
-def bitcast(input: Any, type: DTypeLike, name: str | None = None) -> Tensor:
+def bitcast(input: TensorInput, type: DTypeLike, name: str | None = None) -> Tensor:
     """The same bytes as another dtype. A last dimension comes or goes if their widths differ."""
     return build("Bitcast", input, type=type, name=name)
 
@@ -281,4 +293,6 @@ def _bitcast(node: Node) -> Shape:
     return shape[:-1]
 
 
+op_traits("Reshape ExpandDims Squeeze", input_ranks={"shape": 1}, aliases_input=True)
+op_traits("ReverseV2", input_ranks={"axis": 1})
 no_gradient("InvertPermutation Bitcast")

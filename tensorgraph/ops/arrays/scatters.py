@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.arrays.gathers import gather_nd
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
-from tensorgraph.ops.rules.partial_values import carried, counts
+from tensorgraph.ops.rules.partial_values import counts, propagate
 from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.shapes import Shape, Sizes, format_shape
 
+_INTO_A_COPY = """TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin
+    TensorScatterMax ScatterNdNonAliasingAdd"""
+_IN_PLACE = "InplaceUpdate InplaceAdd InplaceSub _ParallelConcatUpdate"
 
-def scatter_nd(indices: Any, updates: Any, shape: Any, name: str | None = None) -> Tensor:
+
+def scatter_nd(
+    indices: TensorInput, updates: TensorInput, shape: TensorInput, name: str | None = None
+) -> Tensor:
     """Zeros of `shape`, plus `updates` at the coordinates that the last axis of `indices` lists."""
     return build("ScatterNd", indices, updates, shape, name=name)
 
@@ -27,11 +32,11 @@ def scatter_nd(indices: Any, updates: Any, shape: Any, name: str | None = None) 
 @shape_rule("ScatterNd")
 def _scatter_nd(node: Node) -> Shape:
     indices, updates, shape = node.inputs
-    return _checked(counts(shape, "a dimension"), indices, updates)
+    return _check_updates(counts(shape, "a dimension"), indices, updates)
 
 
-def _checked(target: Sizes | None, indices: Fact, updates: Fact) -> Shape:
-    """The target's shape, once the updates are seen to fit it."""
+def _check_updates(target: Sizes | None, indices: Fact, updates: Fact) -> Shape:
+    """The target's shape, after checking that the updates fit it."""
     picks = indices.shape
     if target is None or picks is None or len(picks) < 2 or 0 in picks + (updates.shape or ()):
         return target
@@ -53,33 +58,30 @@ def _scatter_nd_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 def tensor_scatter_nd_update(
-    tensor: Any, indices: Any, updates: Any, name: str | None = None
+    tensor: TensorInput, indices: TensorInput, updates: TensorInput, name: str | None = None
 ) -> Tensor:
     """A copy of `tensor` with `updates` in place of the slices that `gather_nd` would read."""
     return build("TensorScatterUpdate", tensor, indices, updates, name=name)
 
 
 def tensor_scatter_nd_add(
-    tensor: Any, indices: Any, updates: Any, name: str | None = None
+    tensor: TensorInput, indices: TensorInput, updates: TensorInput, name: str | None = None
 ) -> Tensor:
     """A copy of `tensor` with `updates` added to the slices that `gather_nd` would read."""
     return build("TensorScatterAdd", tensor, indices, updates, name=name)
 
 
 def tensor_scatter_nd_sub(
-    tensor: Any, indices: Any, updates: Any, name: str | None = None
+    tensor: TensorInput, indices: TensorInput, updates: TensorInput, name: str | None = None
 ) -> Tensor:
-    """A copy of `tensor` with `updates` taken from the slices that `gather_nd` would read."""
+    """A copy of `tensor` with `updates` subtracted from the slices that `gather_nd` would read."""
     return build("TensorScatterSub", tensor, indices, updates, name=name)
 
 
-@shape_rule(
-    """TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax
-    ScatterNdNonAliasingAdd"""
-)
+@shape_rule(_INTO_A_COPY)
 def _tensor_scatter(node: Node) -> Inferred:
     target, indices, updates = node.inputs
-    shape, places = _checked(target.shape, indices, updates), indices.ints()
+    shape, places = _check_updates(target.shape, indices, updates), indices.ints()
     # Setting entries of a vector is how a shape or a permutation is edited.
     if node.type != "TensorScatterUpdate" or places is None or not shape or len(shape) > 1:
         return shape
@@ -92,7 +94,7 @@ def _tensor_scatter(node: Node) -> Inferred:
         result[places] = entries.astype(object)
         return result
 
-    return carried(node, shape, update, target, updates)
+    return propagate(node, shape, update, target, updates)
 
 
 @gradient_rule("TensorScatterUpdate")
@@ -112,12 +114,17 @@ def _scatter_add_gradient(op: Operation, gradient: Tensor) -> Gradients:
 def _scatter_extreme_gradient(op: Operation, gradient: Tensor) -> Gradients:
     (target, indices, updates), result = op.inputs, op.outputs[0]
     kept = build("Cast", build("Equal", target, result), DstT=gradient.dtype)
-    won = build("Cast", build("Equal", updates, gather_nd(result, indices)), DstT=gradient.dtype)
+    selected = build(
+        "Cast", build("Equal", updates, gather_nd(result, indices)), DstT=gradient.dtype
+    )
     # Values that tie share the gradient equally.
     share = gradient / (
-        kept + scatter_nd(indices, won, sizes.shape(target, out_type=indices.dtype))
+        kept + scatter_nd(indices, selected, sizes.shape(target, out_type=indices.dtype))
     )
-    return share * kept, None, gather_nd(share, indices) * won
+    return share * kept, None, gather_nd(share, indices) * selected
 
 
-shape_rule("InplaceUpdate InplaceAdd InplaceSub _ParallelConcatUpdate")(like_first_input)
+shape_rule(_IN_PLACE)(like_first_input)
+op_traits(_IN_PLACE, in_place=True)
+op_traits(_INTO_A_COPY, input_ranks={"tensor input indices": at_least(1)})
+op_traits("ScatterNd", input_ranks={"indices updates": at_least(1), "shape": 1}, expands=True)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tensorgraph.builder import build, build_all
 from tensorgraph.errors import GraphError, ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.rules.partial_values import replaced, smaller, vector
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import unnamed
 from tensorgraph.values.dtypes import DTypeLike
@@ -37,7 +38,12 @@ class ListDiff(NamedTuple):
     idx: Tensor
 
 
-def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
+def where(
+    condition: TensorInput,
+    x: TensorInput | None = None,
+    y: TensorInput | None = None,
+    name: str | None = None,
+) -> Tensor:
     """`x` where `condition` is true and `y` elsewhere; without them, the true coordinates.
 
     `x` and `y` have one shape, and a condition that is a vector picks whole rows of them. For
@@ -46,12 +52,23 @@ def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None)
     return _where("Select", condition, x, y, name)
 
 
-def where_v2(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
+def where_v2(
+    condition: TensorInput,
+    x: TensorInput | None = None,
+    y: TensorInput | None = None,
+    name: str | None = None,
+) -> Tensor:
     """As `where`, but the three broadcast together, as in numpy."""
     return _where("SelectV2", condition, x, y, name)
 
 
-def _where(op_type: str, condition: Any, x: Any, y: Any, name: str | None) -> Tensor:
+def _where(
+    op_type: str,
+    condition: TensorInput,
+    x: TensorInput | None,
+    y: TensorInput | None,
+    name: str | None,
+) -> Tensor:
     if x is None and y is None:
         return build("Where", condition, name=name)
     if x is None or y is None:
@@ -67,13 +84,13 @@ def _true_coordinates(node: Node) -> Inferred:
     return (None, condition.rank)
 
 
-def unique(x: Any, out_idx: DTypeLike = dtypes.int32, name: str | None = None) -> Unique:
+def unique(x: TensorInput, out_idx: DTypeLike = dtypes.int32, name: str | None = None) -> Unique:
     """A vector's distinct values `y` as they first appear, and `idx` such that `y[idx]` is `x`."""
     return Unique(*build_all("Unique", x, out_idx=out_idx, name=name))
 
 
 def unique_with_counts(
-    x: Any, out_idx: DTypeLike = dtypes.int32, name: str | None = None
+    x: TensorInput, out_idx: DTypeLike = dtypes.int32, name: str | None = None
 ) -> UniqueWithCounts:
     """As `unique`, and how often each distinct value appears."""
     return UniqueWithCounts(*build_all("UniqueWithCounts", x, out_idx=out_idx, name=name))
@@ -101,9 +118,9 @@ def _unique_along(node: Node) -> Inferred:
 
 
 def setdiff1d(
-    x: Any, y: Any, index_dtype: DTypeLike = dtypes.int32, name: str | None = None
+    x: TensorInput, y: TensorInput, index_dtype: DTypeLike = dtypes.int32, name: str | None = None
 ) -> ListDiff:
-    """The values `out` of the vector `x` that are not in `y`, in order, and their places `idx`."""
+    """The values `out` of the vector `x` that are not in `y`, in order, and their indices `idx`."""
     return ListDiff(*build_all("ListDiff", x, y, out_idx=index_dtype, name=name))
 
 
@@ -151,5 +168,12 @@ signatures(
         "[b, ?], [b, n] -> [b, n]": "LowerBound UpperBound",
         "[b, *], [] -> [b, 8]": "Fingerprint",
     }
+)
+op_traits(
+    "EditDistance",
+    input_ranks={
+        "hypothesis_indices truth_indices": 2,
+        "hypothesis_values hypothesis_shape truth_values truth_shape": 1,
+    },
 )
 no_gradient("Where UnravelIndex EditDistance LowerBound UpperBound Fingerprint")

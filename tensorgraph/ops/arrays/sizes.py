@@ -2,44 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from tensorgraph.builder import build, build_all, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
-from tensorgraph.graph import Tensor, TensorLike
+from tensorgraph.graph import Tensor, TensorInput, TensorLike
 from tensorgraph.ops.basics import constant
 from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.partial_values import vector
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.arrays import Array
-from tensorgraph.values.dims import unnamed
+from tensorgraph.values.dims import Size, unnamed
 from tensorgraph.values.dtypes import DType, DTypeLike, as_dtype
 from tensorgraph.values.facts import Fact
+from tensorgraph.values.shapes import Shape
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 
 
-def tensor_like(value: Any) -> TensorLike:
+def tensor_like(value: TensorInput) -> TensorLike:
     """Something with a dtype and a shape. A variable is not read for that."""
     return value if isinstance(value, TensorLike) else convert_to_tensor(value)
 
 
-def as_vector(value: Any) -> Any:
-    """A lone number as a list of one, which TensorFlow's inference insists on for a shape."""
+def as_vector(value: TensorInput) -> TensorInput:
+    """A scalar as a list of one, since TensorFlow's inference needs a shape to be a vector."""
     is_scalar = value.shape == () if hasattr(value, "shape") else isinstance(value, int)
     return [value] if is_scalar else value
 
 
 def folded(tensor: Tensor) -> Tensor | Array:
-    """The value if inference knows it. In a gradient, the ops that computed it are then dropped."""
+    """The tensor's constant value, if inference knows it. A gradient then needs fewer ops."""
     value = tensor.fact.constant
     return tensor if value is None else value
 
 
-def shape(input: Any, name: str | None = None, out_type: DTypeLike | None = None) -> Tensor:
+def shape(input: TensorInput, name: str | None = None, out_type: DTypeLike | None = None) -> Tensor:
     """The dimensions as a vector, by default of int32. It is a constant if all are known."""
     with op_scope(name, "Shape", input) as scope:
         input, dtype = tensor_like(input), out_type or dtypes.int32
@@ -55,7 +56,7 @@ def dimension(tensor: Tensor, axis: int | Tensor) -> int | Tensor:
 
 
 def shape_n(
-    input: Iterable[Any], out_type: DTypeLike = dtypes.int32, name: str | None = None
+    input: Iterable[TensorInput], out_type: DTypeLike = dtypes.int32, name: str | None = None
 ) -> list[Tensor]:
     """The shape of each of several tensors of one dtype."""
     return build_all("ShapeN", list(input), out_type=out_type, name=name)
@@ -69,11 +70,11 @@ def _shape(node: Node) -> Inferred:
     ]
 
 
-def _of_entries(dtype: DType, entries: Any) -> Fact:
+def _of_entries(dtype: DType, entries: Size | Sequence[Size]) -> Fact:
     return Fact.of_value(dtype, np.array(entries, object))
 
 
-def size(input: Any, name: str | None = None, out_type: DTypeLike | None = None) -> Tensor:
+def size(input: TensorInput, name: str | None = None, out_type: DTypeLike | None = None) -> Tensor:
     """The number of elements, by default as an int32. It is a constant if it is known."""
     with op_scope(name, "Size", input) as scope:
         input, dtype = tensor_like(input), as_dtype(out_type or dtypes.int32)
@@ -89,7 +90,7 @@ def _size(node: Node) -> Fact:
     return _of_entries(node.dtypes[0], unnamed() if sizes is None else shapes.product(sizes))
 
 
-def rank(input: Any, name: str | None = None) -> Tensor:
+def rank(input: TensorInput, name: str | None = None) -> Tensor:
     """The number of dimensions. It is a constant if it is known."""
     with op_scope(name, "Rank", input) as scope:
         input = tensor_like(input)
@@ -104,12 +105,12 @@ def _rank(node: Node) -> Fact:
     return _of_entries(node.dtypes[0], unnamed() if known is None else known)
 
 
-def ensure_shape(x: Any, shape: ShapeLike, name: str | None = None) -> Tensor:
+def ensure_shape(x: TensorInput, shape: ShapeLike, name: str | None = None) -> Tensor:
     """The same value, with a shape that inference relies on and that each run checks."""
     return build("EnsureShape", x, shape=TensorShape(shape), name=name)
 
 
-def broadcast_dynamic_shape(shape_x: Any, shape_y: Any) -> Tensor:
+def broadcast_dynamic_shape(shape_x: TensorInput, shape_y: TensorInput) -> Tensor:
     """The shape of an elementwise result of tensors with these two shapes."""
     return build("BroadcastArgs", shape_x, shape_y)
 
@@ -130,7 +131,7 @@ def _broadcast_gradient_args(node: Node) -> Inferred:
     result = shapes.broadcast(first, second) or ()
     # The kernel lists every axis of size 1, unless the two shapes are the same.
     differ = not shapes.compatible(first, second)
-    outputs: list[Any] = []
+    outputs: list[Fact | Shape] = []
     for sizes in (first, second):
         padded = (1,) * (len(result) - len(sizes)) + sizes
         axes = [axis for axis, size in enumerate(padded) if size == 1]
@@ -139,4 +140,5 @@ def _broadcast_gradient_args(node: Node) -> Inferred:
     return outputs
 
 
+op_traits("BroadcastArgs BroadcastGradientArgs", input_ranks={"s0 s1": 1})
 no_gradient("Shape ShapeN Size Rank BroadcastArgs BroadcastGradientArgs")

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import builtins
 import operator
-from typing import Any
+import typing
+from collections.abc import Sized
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import DTypeError, ShapeError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.ops.arrays import sizes
 from tensorgraph.ops.arrays.gathers import boolean_mask
@@ -19,15 +21,18 @@ from tensorgraph.ops.arrays.strided_slices import MASKS
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.rules.backprop_kernels import build_like
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
-from tensorgraph.ops.rules.partial_values import carried, counts, vector
+from tensorgraph.ops.rules.partial_values import counts, propagate, vector
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes
 from tensorgraph.values.dims import Dim, Size, SymbolicDim, is_signed, visible
 
-_BITS_OF_A_MASK = 32
+_MASK_BITS = 32
 
 
-def slice(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor:
+def slice(
+    input_: TensorInput, begin: TensorInput, size: TensorInput, name: str | None = None
+) -> Tensor:
     """The block of shape `size` that starts at `begin`. A size of -1 reaches to the end."""
     return build("Slice", input_, begin, size, name=name)
 
@@ -47,7 +52,7 @@ def _slice(node: Node) -> Inferred:
     if not all(isinstance(part, int) for part in (*begin, *shape)):
         return shape
     key = tuple([builtins.slice(start, start + (n or 0)) for start, n in zip(begin, shape)])
-    return carried(node, shape, operator.itemgetter(key), source)
+    return propagate(node, shape, operator.itemgetter(key), source)
 
 
 def _slice_length(whole: Size, start: Size, length: Size) -> Dim:
@@ -73,10 +78,10 @@ def _slice_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 def strided_slice(
-    input_: Any,
-    begin: Any,
-    end: Any,
-    strides: Any = None,
+    input_: TensorInput,
+    begin: TensorInput,
+    end: TensorInput,
+    strides: TensorInput | None = None,
     begin_mask: int = 0,
     end_mask: int = 0,
     ellipsis_mask: int = 0,
@@ -96,7 +101,9 @@ def strided_slice(
     with op_scope(name, "StridedSlice", input_, begin, end, strides) as scope:
         if strides is None:
             is_tensor = isinstance(begin, TensorLike)
-            strides = build("OnesLike", begin) if is_tensor else [1] * len(begin)
+            strides = (
+                build("OnesLike", begin) if is_tensor else [1] * len(typing.cast("Sized", begin))
+            )
         return build("StridedSlice", input_, begin, end, strides, name=scope, **masks)
 
 
@@ -120,13 +127,13 @@ def _strided_slice_update_gradient(op: Operation, gradient: Tensor) -> Gradients
     return kept, None, None, None, replaced
 
 
-def _subscript(tensor: TensorLike, key: Any) -> Tensor:
+def _subscript(tensor: TensorLike, key: object) -> Tensor:
     """`tensor[key]`. As in TensorFlow, a list that is not a mask means what a tuple does."""
     if _is_mask(key):
         return boolean_mask(tensor, key)
     items = list(key) if isinstance(key, tuple | list) else [key]
-    if len(items) >= _BITS_OF_A_MASK:
-        raise ShapeError(f"A subscript can have {_BITS_OF_A_MASK - 1} parts, not {len(items)}.")
+    if len(items) >= _MASK_BITS:
+        raise ShapeError(f"A subscript can have {_MASK_BITS - 1} parts, not {len(items)}.")
     masks: dict[str, Any] = dict.fromkeys(MASKS, 0)
     with op_scope(None, "strided_slice", tensor) as scope:
         rows = []
@@ -143,7 +150,7 @@ def _subscript(tensor: TensorLike, key: Any) -> Tensor:
         return build("StridedSlice", tensor, begin, end, strides, name=scope, **masks)
 
 
-def _is_mask(key: Any) -> bool:
+def _is_mask(key: object) -> TypeGuard[TensorInput]:
     if isinstance(key, list) and key:
         return _is_mask(key[0])
     if isinstance(key, TensorLike):
@@ -151,7 +158,7 @@ def _is_mask(key: Any) -> bool:
     return isinstance(key, bool | np.ndarray | np.bool_) and np.asarray(key).dtype == bool
 
 
-def _bounds(item: Any) -> tuple[list[Any], list[str]]:
+def _bounds(item: object) -> tuple[list[int | Tensor], list[str]]:
     """The begin, end and stride of one part of a subscript, and the masks that it is in."""
     if item is Ellipsis or item is None:
         return [0, 0, 1], ["new_axis_mask" if item is None else "ellipsis_mask"]
@@ -163,13 +170,13 @@ def _bounds(item: Any) -> tuple[list[Any], list[str]]:
     return [index, index + 1, 1], ["shrink_axis_mask"]
 
 
-def _index(value: Any) -> int | Tensor:
+def _index(value: object) -> int | Tensor:
     if isinstance(value, SymbolicDim):
         raise DTypeError(f"{value} is not known until the graph runs. Use `tg.shape(x)[axis]`.")
     if isinstance(value, TensorLike):
         if value.dtype.is_integer and not value.shape.rank:
             return value.as_tensor()
-    elif not _is_mask(value) and hasattr(value, "__index__") and not np.ndim(value):
+    elif not _is_mask(value) and hasattr(value, "__index__") and not getattr(value, "ndim", 0):
         return operator.index(value)
     raise DTypeError(
         f"Cannot index with {value!r}. Use ints, scalar integer tensors, slices of these, `...` "
@@ -183,4 +190,5 @@ def _needs_int64(bound: int | Tensor) -> bool:
     return not -(2**31) <= bound < 2**31
 
 
+op_traits("Slice", input_ranks={"begin size": 1})
 hooks.binary["getitem"] = _subscript

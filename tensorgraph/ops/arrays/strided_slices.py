@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tensorgraph.errors import ShapeError
-from tensorgraph.ops.rules.partial_values import carried, counts, vector
+from tensorgraph.ops.rules.partial_values import counts, propagate, vector
 from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Dim, Size, SymbolicDim, is_nonnegative
 from tensorgraph.values.shapes import Shape, Sizes
@@ -50,13 +51,13 @@ def _strided_slice(node: Node) -> Inferred:
     if any(isinstance(part, SymbolicDim) for part in parts):
         return shape
     key = tuple([index.as_slice() if isinstance(index, _Span) else index for index in indices])
-    return carried(node, shape, operator.itemgetter(key), source)
+    return propagate(node, shape, operator.itemgetter(key), source)
 
 
 def _indices(
     attrs: Mapping[str, Any], begin: Sizes, end: Sizes, strides: Sizes, rank: int
 ) -> list[_Index]:
-    """The subscript as Python would spell it, with no ellipsis."""
+    """The subscript as Python indices, with the ellipsis expanded."""
     open_start, open_stop, ellipsis, new_axis, shrink = (attrs[mask] for mask in MASKS)
     indices: list[_Index] = []
     gaps = []
@@ -140,4 +141,5 @@ def _strided_slice_grad(node: Node) -> Shape:
     return counts(node.inputs[0], "a dimension")
 
 
+op_traits("StridedSliceGrad", input_ranks={"shape": range(2)})
 shape_rule("TensorStridedSliceUpdate")(like_first_input)

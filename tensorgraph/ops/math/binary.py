@@ -4,28 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import reduce
-from typing import Any
 
 from tensorgraph.builder import build, convert_alike, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import DTypeError, GraphError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.ops.basics import cast, dtype_of
+from tensorgraph.ops.math.elementwise import binary
 from tensorgraph.ops.math.gradient_helpers import conjugate, derivatives, masked
 from tensorgraph.ops.math.partial_evaluation import fold
+from tensorgraph.ops.rules.flops import per_output
 from tensorgraph.ops.rules.gradients import Gradient, Gradients, gradient_rule, no_gradient
 from tensorgraph.registry.rules import Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Fact, Outline
 
+subtract = binary("subtract", "Sub", "`x - y`.")
+multiply = binary("multiply", "Mul", "`x * y`.")
+mod = binary("mod", "FloorMod", "`x % y`, which has the sign of `y`.")
+floormod = binary("floormod", "FloorMod", "`x % y`, the same as `mod`.")
+pow = binary("pow", "Pow", "`x ** y`.")
+maximum = binary(
+    "maximum", "Maximum", "The larger of each pair. In a tie, the gradient goes to `x`."
+)
+minimum = binary(
+    "minimum", "Minimum", "The smaller of each pair. In a tie, the gradient goes to `x`."
+)
+squared_difference = binary(
+    "squared_difference", "SquaredDifference", "`(x - y) ** 2`; for complex numbers, its magnitude."
+)
 
-def add(x: Any, y: Any, name: str | None = None) -> Tensor:
+
+def add(x: TensorInput, y: TensorInput, name: str | None = None) -> Tensor:
     """`x + y`. Strings are joined."""
     is_text = dtype_of(x, y) is dtypes.string
     return build("Add" if is_text else "AddV2", x, y, name=name or "Add")
 
 
-def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
+def truediv(x: TensorInput, y: TensorInput, name: str | None = None) -> Tensor:
     """`x / y`. Integers give float64, or float32 if they have 16 bits or fewer."""
     if not dtype_of(x, y).is_integer:
         return build("RealDiv", x, y, name=name or "truediv")
@@ -37,67 +54,27 @@ def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
         return build("RealDiv", cast(x, dtype), cast(y, dtype), name=scope)
 
 
-def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
+def divide(x: TensorInput, y: TensorInput, name: str | None = None) -> Tensor:
     """`x / y`, the same as `truediv`."""
     return truediv(x, y, name)
 
 
-def floordiv(x: Any, y: Any, name: str | None = None) -> Tensor:
+def floordiv(x: TensorInput, y: TensorInput, name: str | None = None) -> Tensor:
     """`x // y`, which rounds towards minus infinity."""
     return build("FloorDiv", x, y, name=name or "floordiv")
 
 
-def div_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
+def div_no_nan(x: TensorInput, y: TensorInput, name: str | None = None) -> Tensor:
     """`x / y`, but 0 where `y` is 0."""
     return build("DivNoNan", x, y, name=name or "div_no_nan")
 
 
-def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x - y`."""
-    return build("Sub", x, y, name=name)
-
-
-def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x * y`."""
-    return build("Mul", x, y, name=name)
-
-
-def mod(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x % y`, which has the sign of `y`."""
-    return build("FloorMod", x, y, name=name)
-
-
-def floormod(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x % y`, the same as `mod`."""
-    return build("FloorMod", x, y, name=name)
-
-
-def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x ** y`."""
-    return build("Pow", x, y, name=name)
-
-
-def maximum(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """The larger of each pair. In a tie, the gradient goes to `x`."""
-    return build("Maximum", x, y, name=name)
-
-
-def minimum(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """The smaller of each pair. In a tie, the gradient goes to `x`."""
-    return build("Minimum", x, y, name=name)
-
-
-def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`(x - y) ** 2`; for complex numbers, its magnitude."""
-    return build("SquaredDifference", x, y, name=name)
-
-
-def atan2(y: Any, x: Any, name: str | None = None) -> Tensor:
+def atan2(y: TensorInput, x: TensorInput, name: str | None = None) -> Tensor:
     """The angle of the point (x, y), between -pi and pi."""
     return build("Atan2", y, x, name=name)
 
 
-def add_n(inputs: Iterable[Any], name: str | None = None) -> Tensor:
+def add_n(inputs: Iterable[TensorInput], name: str | None = None) -> Tensor:
     """The sum of tensors that all have one shape."""
     is_list = isinstance(inputs, Iterable) and not isinstance(inputs, TensorLike)
     terms = list(inputs) if is_list else []
@@ -138,20 +115,20 @@ def _add_n_gradient(op: Operation, gradient: Gradient) -> Gradients:
     return [gradient] * len(op.inputs)
 
 
-def _power(x: Tensor, y: Tensor, z: Tensor, g: Tensor) -> Gradients:
+def _pow_gradient(x: Tensor, y: Tensor, z: Tensor, g: Tensor) -> Gradients:
     has_logarithm = build("NotEqual" if x.dtype.is_complex else "Greater", x, 0)
     return g * y * x ** (y - 1), g * z * build("Log", build("SelectV2", has_logarithm, x, 1))
 
 
-def _to_either(is_first: Tensor, g: Tensor) -> Gradients:
+def _route_gradient(is_first: Tensor, g: Tensor) -> Gradients:
     return masked(is_first, g), build("SelectV2", is_first, 0, g)
 
 
-def _opposites(g: Tensor) -> Gradients:
+def _with_negation(g: Tensor) -> Gradients:
     return g, -g
 
 
-def _angle(y: Tensor, x: Tensor, z: Tensor, g: Tensor) -> Gradients:
+def _atan2_gradient(y: Tensor, x: Tensor, z: Tensor, g: Tensor) -> Gradients:
     scale = g / (x * x + y * y)
     return x * scale, -y * scale
 
@@ -164,18 +141,18 @@ def _unless_zero(op_type: str, x: Tensor, y: Tensor) -> Tensor:
 derivatives(
     {
         "Add AddV2": lambda x, y, z, g: (g, g),
-        "Sub": lambda x, y, z, g: _opposites(g),
+        "Sub": lambda x, y, z, g: _with_negation(g),
         "Mul": lambda x, y, z, g: (g * y, g * x),
         "MulNoNan": lambda x, y, z, g: (build("MulNoNan", g, y), build("MulNoNan", x, g)),
         "Div RealDiv": lambda x, y, z, g: (g / y, g * (-z / y)),
         "DivNoNan": lambda x, y, z, g: (div_no_nan(g, y), g * div_no_nan(-z, y)),
         "FloorMod": lambda x, y, z, g: (g, g * -(x // y)),
         "Mod TruncateMod": lambda x, y, z, g: (g, g * build("Round", (z - x) / y)),
-        "Pow": _power,
-        "Maximum": lambda x, y, z, g: _to_either(x >= y, g),
-        "Minimum": lambda x, y, z, g: _to_either(x <= y, g),
-        "SquaredDifference": lambda x, y, z, g: _opposites(g * 2 * conjugate(x - y)),
-        "Atan2": _angle,
+        "Pow": _pow_gradient,
+        "Maximum": lambda x, y, z, g: _route_gradient(x >= y, g),
+        "Minimum": lambda x, y, z, g: _route_gradient(x <= y, g),
+        "SquaredDifference": lambda x, y, z, g: _with_negation(g * 2 * conjugate(x - y)),
+        "Atan2": _atan2_gradient,
         "Xdivy": lambda x, y, z, g: (g * _unless_zero("Xdivy", x, y), g * build("Xdivy", -z, y)),
         "Xlogy": lambda x, y, z, g: (g * _unless_zero("Xlogy", x, y), g * build("Xdivy", x, y)),
         "Xlog1py": lambda x, y, z, g: (
@@ -185,4 +162,8 @@ derivatives(
         "NextAfter": lambda x, y, z, g: (g, build("ZerosLike", g)),
     }
 )
+op_traits("AddV2 Mul", commutative=True)
+op_traits("Add AddV2 Sub Mul Div RealDiv DivNoNan Pow Maximum Minimum", flops=per_output(1))
+op_traits("SquaredDifference", flops=per_output(2))
+op_traits("AddN", flops=lambda sizes: per_output(len(sizes.inputs) - 1)(sizes))
 no_gradient("FloorDiv TruncateDiv BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift")

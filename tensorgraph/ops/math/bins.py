@@ -10,6 +10,7 @@ from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.partial_values import size_in
 from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values.dims import Dim, Size, is_nonnegative
 from tensorgraph.values.facts import MAX_VALUE_SIZE, Fact
 from tensorgraph.values.shapes import Shape
@@ -82,6 +83,10 @@ def _bincount(node: Node) -> Shape:
 
 
 shape_rule("Bucketize")(like_first_input)
+op_traits("Range LinSpace", input_ranks={"start limit delta stop num": 0}, expands=True)
+op_traits("SobolSample", input_ranks={"dim num_results skip": 0})
+op_traits("HistogramFixedWidth", input_ranks={"value_range": 1, "nbins": 0})
+op_traits("Bincount DenseBincount", input_ranks={"size": 0}, expands=True)
 no_gradient(
     """Range LinSpace SobolSample HistogramFixedWidth Bincount DenseBincount RaggedBincount
     SparseBincount Bucketize"""

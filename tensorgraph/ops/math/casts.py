@@ -1,14 +1,13 @@
-"""The parts of complex numbers, and the rules of `Cast`. Its function is among the basics."""
+"""The parts of complex numbers, and the rules of `Cast`. `cast` itself is in `ops/basics.py`."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
 from tensorgraph.builder import build, convert_to_tensor
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.basics import cast, dtype_of
 from tensorgraph.ops.math.binary import broadcasting
 from tensorgraph.ops.math.gradient_helpers import derivatives
@@ -22,20 +21,20 @@ from tensorgraph.values.dims import Size, is_signed
 from tensorgraph.values.facts import Fact
 
 
-def complex(real: Any, imag: Any, name: str | None = None) -> Tensor:
+def complex(real: TensorInput, imag: TensorInput, name: str | None = None) -> Tensor:
     """Complex numbers from their float32 or float64 parts."""
     is_double = dtype_of(real, imag) is dtypes.float64
     dtype = dtypes.complex128 if is_double else dtypes.complex64
     return build("Complex", real, imag, Tout=dtype, name=name)
 
 
-def real(input: Any, name: str | None = None) -> Tensor:
+def real(input: TensorInput, name: str | None = None) -> Tensor:
     """The real part."""
     x = convert_to_tensor(input)
     return build("Real", x, Tout=x.dtype.real_dtype, name=name) if x.dtype.is_complex else x
 
 
-def imag(input: Any, name: str | None = None) -> Tensor:
+def imag(input: TensorInput, name: str | None = None) -> Tensor:
     """The imaginary part, which is zero for a real tensor."""
     x = convert_to_tensor(input)
     if x.dtype.is_complex:
@@ -43,7 +42,7 @@ def imag(input: Any, name: str | None = None) -> Tensor:
     return build("ZerosLike", x, name=name or "Imag")
 
 
-def conj(x: Any, name: str | None = None) -> Tensor:
+def conj(x: TensorInput, name: str | None = None) -> Tensor:
     """The complex conjugate."""
     tensor = convert_to_tensor(x)
     return build("Conj", tensor, name=name) if tensor.dtype.is_complex else tensor

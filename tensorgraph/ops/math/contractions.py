@@ -7,25 +7,25 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from tensorgraph.builder import build, build_all, convert_alike
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError, ShapeError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.graph.tensor import NotAnArrayError
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.math.gradient_helpers import conjugate, summed_to
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
+from tensorgraph.registry import traits
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim, Size
 from tensorgraph.values.shapes import Shape, Sizes
 
 # Stands for `...` in a parsed term, so that each label is one character.
-_REST = "…"
+_ELLIPSIS = "…"
 _LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 # For choosing the order of products, where a size is unknown.
 _ASSUMED_SIZE = 32
@@ -34,7 +34,7 @@ _Labelled = tuple[str, Tensor]
 
 
 def einsum(
-    equation: str, *inputs: Any, optimize: str = "greedy", name: str | None = None
+    equation: str, *inputs: TensorInput, optimize: str = "greedy", name: str | None = None
 ) -> Tensor:
     """Products and sums over lettered axes: `einsum("ij,jk->ik", a, b)` is `a @ b`.
 
@@ -50,7 +50,7 @@ def einsum(
             for first, second in combinations(range(len(operands)), 2):
                 pair = [operands[first], operands[second]]
                 others = [item for i, item in enumerate(operands) if i not in (first, second)]
-                needed = _REST + output + "".join(term for term, _ in others)
+                needed = _ELLIPSIS + output + "".join(term for term, _ in others)
                 labels = dict.fromkeys(pair[0][0] + pair[1][0])
                 choices.append(
                     (pair, "".join(label for label in labels if label in needed), others)
@@ -70,7 +70,7 @@ def _parse(equation: str, count: int) -> tuple[list[str], str]:
         raise GraphError(f"{equation!r} is for {len(terms)} inputs, but got {count}.")
     if "->" not in text:
         uses = Counter("".join(terms))
-        rest = _REST if uses.pop(_REST, 0) else ""
+        rest = _ELLIPSIS if uses.pop(_ELLIPSIS, 0) else ""
         output = rest + "".join(sorted(label for label in uses if uses[label] == 1))
     return terms, output
 
@@ -78,7 +78,7 @@ def _parse(equation: str, count: int) -> tuple[list[str], str]:
 def _estimated_size(operands: Sequence[_Labelled], output: str) -> int:
     sizes: dict[str, Size] = {}
     for term, tensor in operands:
-        head, _, tail = term.partition(_REST)
+        head, _, tail = term.partition(_ELLIPSIS)
         shape = tensor.fact.shape or ()
         sizes.update([*zip(head, shape), *zip(tail[::-1], shape[::-1])])
     found = map(sizes.get, output)
@@ -87,11 +87,11 @@ def _estimated_size(operands: Sequence[_Labelled], output: str) -> int:
 
 def _contract(operands: Sequence[_Labelled], output: str, name: str | None = None) -> Tensor:
     terms, tensors = zip(*operands)
-    equation = f"{','.join(terms)}->{output}".replace(_REST, "...")
+    equation = f"{','.join(terms)}->{output}".replace(_ELLIPSIS, "...")
     return build("Einsum", tensors, equation=equation, name=name)
 
 
-def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
+def tensordot(a: TensorInput, b: TensorInput, axes: TensorInput, name: str | None = None) -> Tensor:
     """The sum of products over pairs of axes. The other axes of `a` come first, then those of `b`.
 
     `axes` is the pair of the axes of `a` and of `b`, or a number: that many from the end of `a`,
@@ -101,8 +101,13 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
         a, b = convert_alike(a, b)
         axes_a, axes_b = _paired_axes(axes)
         rank_a, rank_b = a.fact.rank, b.fact.rank
-        is_static = isinstance(axes_a, list) and isinstance(axes_b, list)
-        if not is_static or rank_a is None or rank_b is None or rank_a + rank_b > len(_LETTERS):
+        if (
+            isinstance(axes_a, Tensor)
+            or isinstance(axes_b, Tensor)
+            or rank_a is None
+            or rank_b is None
+            or rank_a + rank_b > len(_LETTERS)
+        ):
             (left, free_a), (right, free_b) = _as_matrix(a, axes_a), _as_matrix(b, axes_b)
             product = build("MatMul", left, right, transpose_b=True)
             return build("Reshape", product, build("ConcatV2", [free_a, free_b], 0), name=scope)
@@ -117,7 +122,7 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
         return _contract([(term_a, a), ("".join(term_b), b)], output, scope)
 
 
-def _paired_axes(axes: Any) -> list[Any]:
+def _paired_axes(axes: TensorInput) -> list[list[int] | Tensor]:
     """For each operand, a list of ints or a vector."""
     if isinstance(axes, int | np.integer) and axes >= 0:
         return [list(range(-axes, 0)), list(range(axes))]
@@ -136,7 +141,7 @@ def _paired_axes(axes: Any) -> list[Any]:
     return sides
 
 
-def _as_matrix(x: Tensor, axes: Any) -> tuple[Tensor, Tensor]:
+def _as_matrix(x: Tensor, axes: TensorInput) -> tuple[Tensor, Tensor]:
     """`x` with its other axes as rows and `axes` as columns; and the former's sizes."""
     shape, rank = build("Shape", x), build("Rank", x)
     summed = build("FloorMod", axes, rank)
@@ -149,7 +154,7 @@ def _as_matrix(x: Tensor, axes: Any) -> tuple[Tensor, Tensor]:
 
 
 def _terms(equation: str) -> tuple[list[str], str]:
-    left, _, output = equation.replace("...", _REST).partition("->")
+    left, _, output = equation.replace("...", _ELLIPSIS).partition("->")
     return left.split(","), output
 
 
@@ -162,7 +167,7 @@ def _einsum(node: Node) -> Shape:
     sizes: dict[str, Size] = {}
     rest: Sizes | None = ()
     for term, fact in zip(terms, node.inputs):
-        head, has_rest, tail = term.partition(_REST)
+        head, has_rest, tail = term.partition(_ELLIPSIS)
         shape = fact.with_rank_at_least(len(term) - 1) if has_rest else fact.with_rank(len(term))
         if shape is None:
             rest = None
@@ -171,19 +176,34 @@ def _einsum(node: Node) -> Shape:
         rest = shapes.broadcast(rest, shape[start:stop])
         for label, size in zip(head + tail, shape[:start] + shape[stop:]):
             sizes[label] = shapes.merge_dims(size, sizes.get(label), f"the sizes of {label!r}")
-    if strays := set(output) - {_REST, *"".join(terms)}:
-        raise ShapeError(f"no input of {equation!r} has the label {min(strays)!r}")
-    if rest and _REST not in output:
+    if unbound := set(output) - {_ELLIPSIS, *"".join(terms)}:
+        raise ShapeError(f"no input of {equation!r} has the label {min(unbound)!r}")
+    if rest and _ELLIPSIS not in output:
         raise ShapeError(f"the output of {equation!r} needs a `...` for the inputs' other axes")
     result: list[Dim] = []
     for label in output:
-        if label != _REST:
+        if label != _ELLIPSIS:
             result.append(sizes.get(label))
         elif rest is None:
             return None
         else:
             result += rest
     return tuple(result)
+
+
+def _einsum_flops(node: traits.Sizes) -> int:
+    """One for each operand, at each combination of the labels' indices."""
+    terms, _ = _terms(node.attrs["equation"].decode("latin-1"))
+    sizes: dict[str | int, int] = {}
+    for term, shape in zip(terms, node.inputs):
+        head, _, tail = term.strip().partition(_ELLIPSIS)
+        labels: list[str | int] = [*head, *range(len(shape) - len(head + tail), 0, -1), *tail]
+        for label, size in zip(labels, shape):
+            sizes[label] = max(size, sizes.get(label, 0))
+    return len(terms) * math.prod(sizes.values())
+
+
+traits.op_traits("Einsum", flops=_einsum_flops)
 
 
 @gradient_rule("Einsum XlaEinsum")
@@ -200,25 +220,25 @@ def _einsum_gradient(op: Operation, gradient: Tensor) -> Gradients:
 def _operand_gradient(term: str, x: Tensor, factors: list[_Labelled]) -> Tensor:
     """The gradient of `x`, from that of the output and from the other operand, if there is one."""
     output, gradient = factors[0]
-    if _REST in output and _REST not in term and gradient.fact.rank is not None:
+    if _ELLIPSIS in output and _ELLIPSIS not in term and gradient.fact.rank is not None:
         # The op cannot sum over `...`, but it can over letters in its place.
         used = term + "".join(labels for labels, _ in factors)
         spare = "".join(letter for letter in _LETTERS if letter not in used)
         count = gradient.fact.rank - len(output) + 1
         if count <= len(spare):
-            factors = [(labels.replace(_REST, spare[:count]), t) for labels, t in factors]
+            factors = [(labels.replace(_ELLIPSIS, spare[:count]), t) for labels, t in factors]
     seen = "".join(labels for labels, _ in factors)
-    letters = dict.fromkeys(term.replace(_REST, ""))
+    letters = dict.fromkeys(term.replace(_ELLIPSIS, ""))
     present = "".join(letter for letter in letters if letter in seen)
-    is_stretched = any(
-        _REST in labels and (_REST not in term or not _covers((term, x), (labels, tensor)))
+    is_broadcast = any(
+        _ELLIPSIS in labels and (_ELLIPSIS not in term or not _covers((term, x), (labels, tensor)))
         for labels, tensor in factors[1:]
     )
-    if not is_stretched and len(present) == len(letters):
+    if not is_broadcast and len(present) == len(letters):
         return _contract(factors, term)
-    own = _REST + present if _REST in term else present
-    result = _contract(factors, _REST + present if _REST in seen else own)
-    if is_stretched:
+    own = _ELLIPSIS + present if _ELLIPSIS in term else present
+    result = _contract(factors, _ELLIPSIS + present if _ELLIPSIS in seen else own)
+    if is_broadcast:
         result = summed_to(result, x if own == term else _contract([(term, x)], own))
     if len(present) < len(letters):
         # Axes that only `x` has were summed over, so the gradient is the same all along them.
@@ -227,11 +247,11 @@ def _operand_gradient(term: str, x: Tensor, factors: list[_Labelled]) -> Tensor:
 
 
 def _covers(first: _Labelled, second: _Labelled) -> bool:
-    """Whether the `...` of the first operand is sure not to be stretched by that of the second."""
+    """Whether the `...` of the first operand is sure not to be broadcast by that of the second."""
     rests = []
     for term, tensor in (first, second):
         shape = tensor.fact.shape
         if shape is None:
             return False
-        rests.append(shape[term.index(_REST) :][: len(shape) - len(term) + 1])
+        rests.append(shape[term.index(_ELLIPSIS) :][: len(shape) - len(term) + 1])
     return shapes.broadcast(*rests) == rests[0]

@@ -2,28 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from tensorgraph.builder import build
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.math.gradient_helpers import conjugate
 from tensorgraph.ops.math.partial_evaluation import integer_fact, operand
+from tensorgraph.ops.rules.flops import per_input
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 
 
 def cumsum(
-    x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+    x: TensorInput,
+    axis: TensorInput = 0,
+    exclusive: bool = False,
+    reverse: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The running sum: without each entry itself if `exclusive`, and from the end if `reverse`."""
     return build("Cumsum", x, axis, exclusive=exclusive, reverse=reverse, name=name)
 
 
 def cumprod(
-    x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+    x: TensorInput,
+    axis: TensorInput = 0,
+    exclusive: bool = False,
+    reverse: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The running product, with the options of `cumsum`. An entry of 0 gets a gradient of 0."""
     return build("Cumprod", x, axis, exclusive=exclusive, reverse=reverse, name=name)
@@ -44,7 +52,10 @@ def _cumulative(node: Node) -> Inferred:
     return integer_fact(x.dtype, (totals[:-1] if node.attrs["exclusive"] else totals[1:])[::order])
 
 
-def _backwards(op: Operation, op_type: str, x: Tensor) -> Tensor:
+op_traits("Cumsum", flops=per_input(1))
+
+
+def _reverse_scan(op: Operation, op_type: str, x: Tensor) -> Tensor:
     """A running total in the direction opposite to that of `op`."""
     exclusive, reverse = op.get_attr("exclusive"), not op.get_attr("reverse")
     return build(op_type, x, op.inputs[1], exclusive=exclusive, reverse=reverse)
@@ -52,12 +63,12 @@ def _backwards(op: Operation, op_type: str, x: Tensor) -> Tensor:
 
 @gradient_rule("Cumsum")
 def _cumsum_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    return _backwards(op, "Cumsum", gradient)
+    return _reverse_scan(op, "Cumsum", gradient)
 
 
 @gradient_rule("Cumprod")
 def _cumprod_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    totals = _backwards(op, "Cumsum", gradient * conjugate(op.output()))
+    totals = _reverse_scan(op, "Cumsum", gradient * conjugate(op.output()))
     return build("DivNoNan", totals, conjugate(op.inputs[0]))
 
 
@@ -65,6 +76,6 @@ def _cumprod_gradient(op: Operation, gradient: Tensor) -> Gradients:
 def _cumulative_logsumexp_gradient(op: Operation, gradient: Tensor) -> Gradients:
     def positive_part(g: Tensor) -> Tensor:
         terms = build("SelectV2", g > 0, build("Log", g) - op.output(), g.dtype.min)
-        return build("Exp", _backwards(op, op.type, terms) + op.inputs[0])
+        return build("Exp", _reverse_scan(op, op.type, terms) + op.inputs[0])
 
     return positive_part(gradient) - positive_part(-gradient)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build, build_all
 from tensorgraph.errors import GraphError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.math.casts import complex, imag, real
@@ -17,38 +15,46 @@ from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.ops.rules.partial_values import smaller
 from tensorgraph.ops.rules.shape_tables import signature_rule, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Size, is_nonnegative, unnamed
 from tensorgraph.values.shapes import Shape
 
 
-def matrix_inverse(input: Any, adjoint: bool = False, name: str | None = None) -> Tensor:
+def matrix_inverse(input: TensorInput, adjoint: bool = False, name: str | None = None) -> Tensor:
     """The inverse of each square matrix, or of its conjugate transpose if `adjoint`."""
     return build("MatrixInverse", input, adjoint=adjoint, name=name)
 
 
-def matrix_determinant(input: Any, name: str | None = None) -> Tensor:
+def matrix_determinant(input: TensorInput, name: str | None = None) -> Tensor:
     """The determinant of each square matrix."""
     return build("MatrixDeterminant", input, name=name)
 
 
-def matrix_solve(matrix: Any, rhs: Any, adjoint: bool = False, name: str | None = None) -> Tensor:
+def matrix_solve(
+    matrix: TensorInput, rhs: TensorInput, adjoint: bool = False, name: str | None = None
+) -> Tensor:
     """The `x` for which `matrix @ x` is `rhs`; with `adjoint`, for the conjugate transpose."""
     return build("MatrixSolve", matrix, rhs, adjoint=adjoint, name=name)
 
 
 def matrix_triangular_solve(
-    matrix: Any, rhs: Any, lower: bool = True, adjoint: bool = False, name: str | None = None
+    matrix: TensorInput,
+    rhs: TensorInput,
+    lower: bool = True,
+    adjoint: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """Like `matrix_solve`, but reads only the lower triangle of `matrix`, or the upper one."""
     return build("MatrixTriangularSolve", matrix, rhs, lower=lower, adjoint=adjoint, name=name)
 
 
-def cholesky(input: Any, name: str | None = None) -> Tensor:
+def cholesky(input: TensorInput, name: str | None = None) -> Tensor:
     """The lower triangular square root `l` of each positive definite matrix `l @ adjoint(l)`."""
     return build("Cholesky", input, name=name)
 
 
+op_traits("MatrixSolveLs", input_ranks={"l2_regularizer": 0})
 signatures(
     {
         "[*b, n, n] -> [*b, n, n]": """Cholesky BatchCholesky MatrixInverse BatchMatrixInverse
@@ -77,7 +83,7 @@ def _triangular_solve(node: Node) -> Shape:
 
 
 @shape_rule("SelfAdjointEig BatchSelfAdjointEig")
-def _eigenvalues_above_vectors(node: Node) -> Shape:
+def _self_adjoint_eig_v1(node: Node) -> Shape:
     shape = node.inputs[0].with_rank_at_least(2)
     if shape is None:
         return None
@@ -142,9 +148,9 @@ def _or_zeros(gradient: Tensor | None, output: Tensor) -> Tensor:
 
 @gradient_rule("MatrixInverse")
 def _inverse_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    inverse, flips = op.output(), op.get_attr("adjoint")
-    right = matmul(gradient, inverse, adjoint_a=flips, adjoint_b=not flips)
-    return -matmul(inverse, right, adjoint_a=not flips)
+    inverse, adjoint = op.output(), op.get_attr("adjoint")
+    right = matmul(gradient, inverse, adjoint_a=adjoint, adjoint_b=not adjoint)
+    return -matmul(inverse, right, adjoint_a=not adjoint)
 
 
 @gradient_rule("MatrixDeterminant")
@@ -154,25 +160,25 @@ def _determinant_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 @gradient_rule("LogMatrixDeterminant")
-def _log_determinant_gradient(op: Operation, of_sign: Tensor, gradient: Tensor) -> Gradients:
+def _log_determinant_gradient(op: Operation, d_sign: Tensor, gradient: Tensor) -> Gradients:
     if gradient.dtype.is_complex:
-        # The logarithm is real, and the sign turns with the determinant's angle.
-        gradient = complex(real(gradient), imag(of_sign * conjugate(op.output())))
+        # The logarithm is real, and the sign rotates with the determinant's angle.
+        gradient = complex(real(gradient), imag(d_sign * conjugate(op.output())))
     return _as_column(_as_column(gradient)) * matrix_inverse(op.inputs[0], adjoint=True)
 
 
 @gradient_rule("MatrixSolve MatrixTriangularSolve")
 def _solve_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    matrix, flips = op.inputs[0], op.get_attr("adjoint")
+    matrix, adjoint = op.inputs[0], op.get_attr("adjoint")
     lower = None if op.type == "MatrixSolve" else op.get_attr("lower")
     options = {} if lower is None else {"lower": lower}
-    of_rhs = build(op.type, matrix, gradient, adjoint=not flips, **options)
-    left, right = (op.output(), of_rhs) if flips else (of_rhs, op.output())
-    of_matrix = -matmul(left, right, adjoint_b=True)
+    d_rhs = build(op.type, matrix, gradient, adjoint=not adjoint, **options)
+    left, right = (op.output(), d_rhs) if adjoint else (d_rhs, op.output())
+    d_matrix = -matmul(left, right, adjoint_b=True)
     if lower is None:
-        return of_matrix, of_rhs
-    of_matrix = build("MatrixBandPart", of_matrix, *((-1, 0) if lower else (0, -1)))
-    return summed_to(of_matrix, matrix), summed_to(of_rhs, op.inputs[1])
+        return d_matrix, d_rhs
+    d_matrix = build("MatrixBandPart", d_matrix, *((-1, 0) if lower else (0, -1)))
+    return summed_to(d_matrix, matrix), summed_to(d_rhs, op.inputs[1])
 
 
 @gradient_rule("Cholesky")
@@ -185,15 +191,13 @@ def _cholesky_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 @gradient_rule("SelfAdjointEigV2", takes_none=True)
-def _eigen_gradient(
-    op: Operation, of_values: Tensor | None, of_vectors: Tensor | None
-) -> Gradients:
+def _eigen_gradient(op: Operation, d_values: Tensor | None, d_vectors: Tensor | None) -> Gradients:
     has_vectors = op.get_attr("compute_v")
     values, vectors = op.outputs if has_vectors else build_all(op.type, op.inputs[0])
-    inner = build("MatrixDiag", _or_zeros(of_values, values))
-    if has_vectors and of_vectors is not None:
+    inner = build("MatrixDiag", _or_zeros(d_values, values))
+    if has_vectors and d_vectors is not None:
         gaps = _as_row(values) - _as_column(values)
-        inner += build("DivNoNan", matmul(vectors, of_vectors, adjoint_a=True), gaps)
+        inner += build("DivNoNan", matmul(vectors, d_vectors, adjoint_a=True), gaps)
     full = matmul(vectors @ inner, vectors, adjoint_b=True)
     # Only the lower triangle is read, and it stands for the upper one too.
     return _lower_half(full + _adjoint(full))
@@ -201,13 +205,13 @@ def _eigen_gradient(
 
 @gradient_rule("Eig", takes_none=True)
 def _general_eigen_gradient(
-    op: Operation, of_values: Tensor | None, of_vectors: Tensor | None
+    op: Operation, d_values: Tensor | None, d_vectors: Tensor | None
 ) -> Gradients:
     (x,), has_vectors = op.inputs, op.get_attr("compute_v")
     values, vectors = op.outputs if has_vectors else build_like(op, "Eig", x, compute_v=True)
-    inner = build("MatrixDiag", _or_zeros(of_values, values))
-    if has_vectors and of_vectors is not None:
-        along = matmul(vectors, of_vectors, adjoint_a=True)
+    inner = build("MatrixDiag", _or_zeros(d_values, values))
+    if has_vectors and d_vectors is not None:
+        along = matmul(vectors, d_vectors, adjoint_a=True)
         # The vectors keep a length of 1, so the part that would stretch them has no effect.
         stretch = cast(real(build("MatrixDiagPart", along)), along.dtype)
         along -= matmul(vectors, vectors * _as_row(stretch), adjoint_a=True)
@@ -217,38 +221,38 @@ def _general_eigen_gradient(
 
 
 @gradient_rule("Qr")
-def _qr_gradient(op: Operation, of_q: Tensor, of_r: Tensor) -> Gradients:
+def _qr_gradient(op: Operation, d_q: Tensor, d_r: Tensor) -> Gradients:
     (x,), (q, r) = op.inputs, op.outputs
     if op.get_attr("full_matrices") and not is_nonnegative(x.fact.dim(-1) - x.fact.dim(-2)):
         raise GraphError(
             f"{op.name!r} has a gradient only without `full_matrices`, as its input may have more "
             "rows than columns."
         )
-    # The leading columns settle `q`. Those that a wide matrix has beyond them are only turned.
+    # The leading columns determine `q`. The other columns of a wide matrix are only rotated.
     side = dimension(r, -2)
-    r, of_r, of_beyond = r[..., :side], of_r[..., :side], of_r[..., side:]
-    of_q += matmul(x[..., side:], of_beyond, adjoint_b=True)
-    lower = _lower_half(matmul(r, of_r, adjoint_b=True) - matmul(of_q, q, adjoint_a=True))
-    scaled = _adjoint(of_q + q @ (lower + _adjoint(lower)))
-    of_leading = _adjoint(matrix_triangular_solve(r, scaled, lower=False))
-    return build("ConcatV2", [of_leading, q @ of_beyond], -1)
+    r, d_r, d_beyond = r[..., :side], d_r[..., :side], d_r[..., side:]
+    d_q += matmul(x[..., side:], d_beyond, adjoint_b=True)
+    lower = _lower_half(matmul(r, d_r, adjoint_b=True) - matmul(d_q, q, adjoint_a=True))
+    scaled = _adjoint(d_q + q @ (lower + _adjoint(lower)))
+    d_leading = _adjoint(matrix_triangular_solve(r, scaled, lower=False))
+    return build("ConcatV2", [d_leading, q @ d_beyond], -1)
 
 
 @gradient_rule("Svd", takes_none=True)
-def _svd_gradient(op: Operation, of_values: Tensor | None, *of_vectors: Tensor | None) -> Gradients:
+def _svd_gradient(op: Operation, d_values: Tensor | None, *d_vectors: Tensor | None) -> Gradients:
     (x,) = op.inputs
     is_square = x.fact.dim(-2) == x.fact.dim(-1)
     is_thin = op.get_attr("compute_uv") and (is_square or not op.get_attr("full_matrices"))
     s, u, v = op.outputs if is_thin else build_all("Svd", x)
-    inner = build("MatrixDiag", _or_zeros(of_values, s))
-    if not op.get_attr("compute_uv") or all(gradient is None for gradient in of_vectors):
+    inner = build("MatrixDiag", _or_zeros(d_values, s))
+    if not op.get_attr("compute_uv") or all(gradient is None for gradient in d_vectors):
         return matmul(u @ inner, v, adjoint_b=True)
     if not is_thin or s.dtype.is_complex:
         raise GraphError(
             f"The singular vectors of {op.name!r} have a gradient only for real matrices, and "
             "with `full_matrices` only for square ones."
         )
-    du, dv = map(_or_zeros, of_vectors, (u, v))
+    du, dv = map(_or_zeros, d_vectors, (u, v))
     along_u, along_v = matmul(u, du, adjoint_a=True), matmul(v, dv, adjoint_a=True)
     row, column = _as_row(s), _as_column(s)
     turns = (along_u - _adjoint(along_u)) * row + column * (along_v - _adjoint(along_v))

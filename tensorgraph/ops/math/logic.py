@@ -2,75 +2,49 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from tensorgraph.builder import build
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.math.binary import broadcasting
+from tensorgraph.ops.math.elementwise import binary, unary
 from tensorgraph.ops.math.gradient_helpers import masked
 from tensorgraph.ops.math.partial_evaluation import is_small, operand
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.shapes import Sizes
 
-
-def equal(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """Whether the entries are equal. `==` on tensors compares the Python objects instead."""
-    return build("Equal", x, y, name=name)
-
-
-def not_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """Whether the entries differ. `!=` on tensors compares the Python objects instead."""
-    return build("NotEqual", x, y, name=name)
-
-
-def less(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x < y`."""
-    return build("Less", x, y, name=name)
-
-
-def less_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x <= y`."""
-    return build("LessEqual", x, y, name=name)
+equal = binary(
+    "equal",
+    "Equal",
+    "Whether the entries are equal. `==` on tensors compares the Python objects instead.",
+)
+not_equal = binary(
+    "not_equal",
+    "NotEqual",
+    "Whether the entries differ. `!=` on tensors compares the Python objects instead.",
+)
+less = binary("less", "Less", "`x < y`.")
+less_equal = binary("less_equal", "LessEqual", "`x <= y`.")
+greater = binary("greater", "Greater", "`x > y`.")
+greater_equal = binary("greater_equal", "GreaterEqual", "`x >= y`.")
+logical_and = binary("logical_and", "LogicalAnd", "`x & y`, for booleans.")
+logical_or = binary("logical_or", "LogicalOr", "`x | y`, for booleans.")
+logical_not = unary("logical_not", "LogicalNot", "`~x`, for booleans.")
 
 
-def greater(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x > y`."""
-    return build("Greater", x, y, name=name)
-
-
-def greater_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x >= y`."""
-    return build("GreaterEqual", x, y, name=name)
-
-
-def logical_and(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x & y`, for booleans."""
-    return build("LogicalAnd", x, y, name=name)
-
-
-def logical_or(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """`x | y`, for booleans."""
-    return build("LogicalOr", x, y, name=name)
-
-
-def logical_not(x: Any, name: str | None = None) -> Tensor:
-    """`~x`, for booleans."""
-    return build("LogicalNot", x, name=name)
-
-
-def logical_xor(x: Any, y: Any, name: str | None = "LogicalXor") -> Tensor:
+def logical_xor(x: TensorInput, y: TensorInput, name: str | None = "LogicalXor") -> Tensor:
     """`x ^ y`, for booleans."""
     return build("NotEqual", x, y, T=dtypes.bool_, name=name or "LogicalXor")
 
 
 shape_rule("Less LessEqual Greater GreaterEqual LogicalAnd LogicalOr")(broadcasting)
+op_traits("Equal NotEqual LogicalAnd LogicalOr", commutative=True)
 shape_rule("ApproximateEqual")(like_first_input)
 
 
@@ -80,10 +54,10 @@ def _equality(node: Node) -> Inferred:
     if not node.attrs["incompatible_shape_error"]:
         # Shapes that do not broadcast give one boolean.
         pairs = zip(reversed(x.shape or ()), reversed(y.shape or ()))
-        doubtful = [(a, b) for a, b in pairs if a != b and 1 not in (a, b)]
-        if any(isinstance(a, int) and isinstance(b, int) for a, b in doubtful):
+        mismatched = [(a, b) for a, b in pairs if a != b and 1 not in (a, b)]
+        if any(isinstance(a, int) and isinstance(b, int) for a, b in mismatched):
             return ()
-        if doubtful:
+        if mismatched:
             return None
     return broadcasting(node)
 
@@ -99,16 +73,16 @@ def _select(node: Node) -> Fact:
             raise ShapeError("a vector of conditions cannot choose between scalars")
         what = "the numbers of conditions and of rows"
         shape = (shapes.merge_dims(shape[0], condition.shape[0], what), *shape[1:])
-    return _chosen(node, shape)
+    return _selected(node, shape)
 
 
 @shape_rule("SelectV2")
 def _select_v2(node: Node) -> Fact:
     condition, x, y = node.inputs
-    return _chosen(node, shapes.broadcast(condition.shape, shapes.broadcast(x.shape, y.shape)))
+    return _selected(node, shapes.broadcast(condition.shape, shapes.broadcast(x.shape, y.shape)))
 
 
-def _chosen(node: Node, shape: Sizes | None) -> Fact:
+def _selected(node: Node, shape: Sizes | None) -> Fact:
     condition, x, y = node.inputs
     dtype, mask = node.dtypes[0], condition.constant if is_small(shape) else None
     if mask is not None and shape is not None:

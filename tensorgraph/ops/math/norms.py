@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import overload
 
 import numpy as np
 
 from tensorgraph.builder import build, convert_alike, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import DTypeError, GraphError, ShapeError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.ops.arrays.reshapes import with_axes_last
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.math.binary import add_n, maximum, minimum, truediv
@@ -19,14 +19,14 @@ from tensorgraph.ops.math.gradient_helpers import conjugate, masked
 from tensorgraph.ops.math.reductions import reduce_max, reduce_sum
 from tensorgraph.ops.math.unary import abs, sqrt
 from tensorgraph.ops.rules.cotangents import shape_of
-from tensorgraph.ops.rules.gradients import Gradients, IndexedSlices, gradient_rule
+from tensorgraph.ops.rules.gradients import Gradient, Gradients, IndexedSlices, gradient_rule
 from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import shape_rule
 from tensorgraph.values import shapes
 
 
 def norm(
-    tensor: Any,
+    tensor: TensorInput,
     ord: float | str = "euclidean",
     axis: int | Sequence[int] | None = None,
     keepdims: bool | None = None,
@@ -67,7 +67,7 @@ def _spectral_norm(x: Tensor, pair: list[int], keepdims: bool | None) -> Tensor:
     return build("Reshape", result, shape_of(reduce_sum(x, pair, True))) if keepdims else result
 
 
-def global_norm(t_list: Iterable[Any], name: str | None = None) -> Tensor:
+def global_norm(t_list: Iterable[TensorInput | None], name: str | None = None) -> Tensor:
     """The Euclidean norm of all entries of all the tensors. Any that are None are left out."""
     tensors = [item for item in _listed(t_list) if item is not None]
     with op_scope(name, "global_norm", tensors):
@@ -75,38 +75,70 @@ def global_norm(t_list: Iterable[Any], name: str | None = None) -> Tensor:
         return sqrt(add_n(halves or [0.0]) * 2, name="global_norm")
 
 
-def _listed(t_list: Iterable[Any]) -> list[Any]:
+def _listed(t_list: Iterable[TensorInput | None]) -> list[TensorInput | None]:
     if isinstance(t_list, TensorLike | str) or not isinstance(t_list, Iterable):
         raise DTypeError(f"Expected a list of tensors, but got {t_list!r}.")
     return list(t_list)
 
 
-def _values(t: Any) -> Tensor:
+def _values(t: TensorInput) -> Tensor:
     return t.values if isinstance(t, IndexedSlices) else convert_to_tensor(t)
 
 
-def _replaced(t: Any, values: Tensor) -> Any:
+def _with_values(t: TensorInput, values: Tensor) -> Tensor | IndexedSlices:
     """New values for a tensor, or for the rows of a sparse gradient."""
     if isinstance(t, IndexedSlices):
         return IndexedSlices(values, t.indices, t.dense_shape)
     return values
 
 
-def _check_not_stretched(result: Tensor, x: Tensor) -> None:
+def _check_shape_kept(result: Tensor, x: Tensor) -> None:
     if not shapes.compatible(result.fact.shape, x.fact.shape):
         raise ShapeError(f"The limits for clipping {x!r} would stretch it to {result.shape}.")
 
 
-def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None) -> Any:
+@overload
+def clip_by_value(  # type: ignore[overload-overlap]
+    t: IndexedSlices,
+    clip_value_min: TensorInput,
+    clip_value_max: TensorInput,
+    name: str | None = None,
+) -> IndexedSlices: ...
+@overload
+def clip_by_value(
+    t: TensorInput,
+    clip_value_min: TensorInput,
+    clip_value_max: TensorInput,
+    name: str | None = None,
+) -> Tensor: ...
+def clip_by_value(
+    t: TensorInput,
+    clip_value_min: TensorInput,
+    clip_value_max: TensorInput,
+    name: str | None = None,
+) -> Tensor | IndexedSlices:
     """`t` with each entry kept within the limits. A sparse gradient stays sparse."""
     with op_scope(name, "clip_by_value", t, clip_value_min, clip_value_max) as scope:
         x = _values(t)
         result = maximum(minimum(x, clip_value_max), clip_value_min, name=scope)
-        _check_not_stretched(result, x)
-        return _replaced(t, result)
+        _check_shape_kept(result, x)
+        return _with_values(t, result)
 
 
-def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Any:
+@overload
+def clip_by_norm(  # type: ignore[overload-overlap]
+    t: IndexedSlices,
+    clip_norm: TensorInput,
+    axes: TensorInput | None = None,
+    name: str | None = None,
+) -> IndexedSlices: ...
+@overload
+def clip_by_norm(
+    t: TensorInput, clip_norm: TensorInput, axes: TensorInput | None = None, name: str | None = None
+) -> Tensor: ...
+def clip_by_norm(
+    t: TensorInput, clip_norm: TensorInput, axes: TensorInput | None = None, name: str | None = None
+) -> Tensor | IndexedSlices:
     """`t` scaled down to a Euclidean norm of at most `clip_norm`, over `axes` or over all of it."""
     with op_scope(name, "clip_by_norm", t, clip_norm) as scope:
         x = _values(t)
@@ -118,17 +150,20 @@ def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = No
             "SelectV2", is_positive, sqrt(build("SelectV2", is_positive, squares, 1)), squares
         )
         result = truediv(x * limit, maximum(length, limit), name=scope)
-        _check_not_stretched(result, x)
-        return _replaced(t, result)
+        _check_shape_kept(result, x)
+        return _with_values(t, result)
 
 
 def clip_by_global_norm(
-    t_list: Iterable[Any], clip_norm: Any, use_norm: Any = None, name: str | None = None
-) -> tuple[list[Any], Tensor]:
+    t_list: Iterable[TensorInput | None],
+    clip_norm: TensorInput,
+    use_norm: TensorInput | None = None,
+    name: str | None = None,
+) -> tuple[list[Gradient], Tensor]:
     """The tensors, all scaled alike to a `global_norm` of at most `clip_norm`; and the norm before.
 
     None stays None, and a sparse gradient stays sparse. A norm that is not finite makes all NaN.
-    `use_norm` is the norm, if it is at hand already.
+    `use_norm` is the norm, if it is already computed.
     """
     tensors = _listed(t_list)
     with op_scope(name, "clip_by_global_norm", tensors, clip_norm, use_norm):
@@ -136,7 +171,7 @@ def clip_by_global_norm(
             global_norm(tensors) if use_norm is None else use_norm, clip_norm
         )
         scale = limit * minimum(1 / length, 1 / limit) + (length - length)
-        return [None if t is None else _replaced(t, _values(t) * scale) for t in tensors], length
+        return [None if t is None else _with_values(t, _values(t) * scale) for t in tensors], length
 
 
 shape_rule("ClipByValue")(like_first_input)

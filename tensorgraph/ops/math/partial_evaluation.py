@@ -10,7 +10,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -30,8 +29,8 @@ from tensorgraph.values.facts import MAX_VALUE_SIZE, Fact
 from tensorgraph.values.shapes import Sizes
 
 # Longer float vectors are weights, and longer unknown integer vectors are data.
-_LONGEST_SHAPE = 8
-_ORDINARY_SIZE = 64
+_MAX_SHAPE_LENGTH = 8
+_TYPICAL_SIZE = 64
 _SIZE_TYPES = (dtypes.int32, dtypes.int64)
 _EXACT_FLOATS = (dtypes.float32, dtypes.float64)
 
@@ -44,7 +43,7 @@ def _is_at_most(x: Size, y: Size) -> bool | None:
     return True if is_nonnegative(y - x) else False if is_nonnegative(x - y - 1) else None
 
 
-def _opposite(truth: bool | None) -> bool | None:
+def _negate(truth: bool | None) -> bool | None:
     return None if truth is None else not truth
 
 
@@ -102,10 +101,10 @@ def _sign(x: Size) -> Size | None:
     return 1 if _is_at_most(1, x) else -1 if _is_at_most(x, -1) else 0 if x == 0 else None
 
 
-# For each op, its meaning for one integer entry of each input (None: unknown), and for arrays of
-# floats or booleans.
-_Meaning = Callable[..., Any] | None
-_ROWS: dict[str, tuple[_Meaning, _Meaning]] = {
+# For each op, how to evaluate it on one integer entry of each input (None: unknown), and on arrays
+# of floats or booleans.
+_Evaluator = Callable[..., object] | None
+_ROWS: dict[str, tuple[_Evaluator, _Evaluator]] = {
     "Add AddV2": (operator.add, np.add),
     "Sub": (operator.sub, np.subtract),
     "Mul": (operator.mul, np.multiply),
@@ -126,16 +125,16 @@ _ROWS: dict[str, tuple[_Meaning, _Meaning]] = {
     "Ceil": (None, np.ceil),
     "Round Rint": (lambda x: x, np.rint),
     "Equal": (_is_equal, np.equal),
-    "NotEqual": (lambda x, y: _opposite(_is_equal(x, y)), np.not_equal),
+    "NotEqual": (lambda x, y: _negate(_is_equal(x, y)), np.not_equal),
     "LessEqual": (_is_at_most, np.less_equal),
     "GreaterEqual": (lambda x, y: _is_at_most(y, x), np.greater_equal),
-    "Less": (lambda x, y: _opposite(_is_at_most(y, x)), np.less),
-    "Greater": (lambda x, y: _opposite(_is_at_most(x, y)), np.greater),
+    "Less": (lambda x, y: _negate(_is_at_most(y, x)), np.less),
+    "Greater": (lambda x, y: _negate(_is_at_most(x, y)), np.greater),
     "LogicalAnd": (None, np.logical_and),
     "LogicalOr": (None, np.logical_or),
     "LogicalNot": (None, np.logical_not),
 }
-_MEANINGS = {op_type: row for op_types, row in _ROWS.items() for op_type in op_types.split()}
+_EVALUATORS = {op_type: row for op_types, row in _ROWS.items() for op_type in op_types.split()}
 
 
 def is_small(shape: Sizes | None, limit: int = MAX_VALUE_SIZE) -> bool:
@@ -151,31 +150,31 @@ def is_small(shape: Sizes | None, limit: int = MAX_VALUE_SIZE) -> bool:
 
 
 def operand(fact: Fact) -> Array | None:
-    """The value to compute with: an array of ints and symbols, of booleans or of plain floats."""
+    """The value to compute with: an array of ints and symbols, of booleans or of normal floats."""
     if fact.dtype.is_integer:
-        is_wanted = is_small(fact.shape, _LONGEST_SHAPE) or fact.value is not None
+        is_wanted = is_small(fact.shape, _MAX_SHAPE_LENGTH) or fact.value is not None
         return fact.entries() if is_wanted else None
     if fact.dtype is dtypes.bool_:
         return fact.constant
-    if fact.dtype in _EXACT_FLOATS and is_small(fact.shape, _LONGEST_SHAPE):
+    if fact.dtype in _EXACT_FLOATS and is_small(fact.shape, _MAX_SHAPE_LENGTH):
         value = fact.constant
-        return value if value is not None and _is_plain(value) else None
+        return value if value is not None and _is_normal(value) else None
     return None
 
 
-def _is_plain(floats: Array) -> bool:
+def _is_normal(floats: Array) -> bool:
     """Kernels differ on NaN, and may take a subnormal number for zero."""
     tiny = float(np.finfo(floats.dtype).tiny)
     return all(number == 0 or abs(number) >= tiny for number in floats.ravel().tolist())
 
 
 def fold(op_type: str, inputs: Sequence[Fact], dtype: DType, shape: Sizes | None) -> Fact:
-    """The result of an elementwise op, with its value where that can be told."""
+    """The result of an elementwise op, with its value where that is known."""
     is_integer = inputs[0].dtype.is_integer
-    if not is_small(shape, MAX_VALUE_SIZE if is_integer else _LONGEST_SHAPE):
+    if not is_small(shape, MAX_VALUE_SIZE if is_integer else _MAX_SHAPE_LENGTH):
         return Fact(dtype, shape)
-    meaning = _MEANINGS.get(op_type, (None, None))[0 if is_integer else 1]
-    if meaning is None:
+    evaluate = _EVALUATORS.get(op_type, (None, None))[0 if is_integer else 1]
+    if evaluate is None:
         return Fact(dtype, shape)
     values = []
     for fact in inputs:
@@ -184,14 +183,14 @@ def fold(op_type: str, inputs: Sequence[Fact], dtype: DType, shape: Sizes | None
             return Fact(dtype, shape)
         values.append(value)
     if is_integer and shape == ():
-        return integer_fact(dtype, meaning(*[value.item() for value in values]))
+        return integer_fact(dtype, evaluate(*[value.item() for value in values]))
     if is_integer:
-        return integer_fact(dtype, np.frompyfunc(meaning, len(values), 1)(*values))
+        return integer_fact(dtype, np.frompyfunc(evaluate, len(values), 1)(*values))
     with np.errstate(all="ignore"):
-        return Fact.of_value(dtype, meaning(*values))
+        return Fact.of_value(dtype, evaluate(*values))
 
 
-def integer_fact(dtype: DType, entries: Any) -> Fact:
+def integer_fact(dtype: DType, entries: object) -> Fact:
     """The fact of exact results, of which some may be None or may not fit `dtype`."""
     entries = np.asarray(entries, object)
     if not (dtype.is_integer or dtype.is_bool):
@@ -221,6 +220,6 @@ def _fits(entry: Size, dtype: DType) -> bool:
         # It may wrap around whatever its form, so it is neither divided nor compared.
         return True
     try:
-        return entry.substitute(dict.fromkeys(entry.symbols, _ORDINARY_SIZE)) in _bounds(dtype)
+        return entry.substitute(dict.fromkeys(entry.symbols, _TYPICAL_SIZE)) in _bounds(dtype)
     except (ZeroDivisionError, ShapeError):
         return False

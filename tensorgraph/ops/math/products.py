@@ -8,20 +8,22 @@ from typing import Any
 from tensorgraph.builder import build, build_all, convert_alike
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.math.gradient_helpers import conjugate, summed_to
+from tensorgraph.ops.rules.flops import matmul_flops
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike, as_dtype
 from tensorgraph.values.shapes import Shape, Sizes
 
 
 def matmul(
-    a: Any,
-    b: Any,
+    a: TensorInput,
+    b: TensorInput,
     transpose_a: bool = False,
     transpose_b: bool = False,
     adjoint_a: bool = False,
@@ -65,19 +67,21 @@ def matmul(
         )
 
 
-def _flip_attrs(op_type: str) -> tuple[str, str]:
+def _transpose_attrs(op_type: str) -> tuple[str, str]:
     return ("adj_x", "adj_y") if "Batch" in op_type else ("transpose_a", "transpose_b")
 
 
-def _multiply(op_type: str, a: Tensor, b: Tensor, *flips: bool, **options: Any) -> Tensor:
-    options.update(zip(_flip_attrs(op_type), map(bool, flips)))
-    return build(op_type, a, b, **options)
+def _multiply(
+    op_type: str, a: Tensor, b: Tensor, *transposes: bool, name: str | None = None, **attrs: object
+) -> Tensor:
+    attrs.update(zip(_transpose_attrs(op_type), map(bool, transposes)))
+    return build(op_type, a, b, name=name, **attrs)
 
 
-def _product(a: Sizes, b: Sizes, flips_a: bool, flips_b: bool) -> Sizes:
+def _product(a: Sizes, b: Sizes, transpose_a: bool, transpose_b: bool) -> Sizes:
     """The last two dimensions of a product."""
-    rows, inner = (a[-1], a[-2]) if flips_a else a[-2:]
-    other, columns = (b[-1], b[-2]) if flips_b else b[-2:]
+    rows, inner = (a[-1], a[-2]) if transpose_a else a[-2:]
+    other, columns = (b[-1], b[-2]) if transpose_b else b[-2:]
     if inner != other:
         shapes.merge_dims(inner, other, "the inner dimensions of a matrix product")
     return rows, columns
@@ -125,24 +129,26 @@ def _compressed_dense_matmul(node: Node) -> Shape:
     return b[:-2] + (sides[::-1] if attrs["transpose_output"] else sides)
 
 
+op_traits("MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 _FusedMatMul", flops=matmul_flops)
+op_traits("SparseTensorDenseMatMul", input_ranks={"a_indices": 2, "a_values": 1})
 signatures({"[*b, 3], [*b, 3] -> [*b, 3]": "Cross"})
 
 
 @gradient_rule("MatMul SparseMatMul BatchMatMul BatchMatMulV2 BatchMatMulV3")
 def _product_gradient(op: Operation, gradient: Tensor) -> Gradients:
     is_batch = op.type.startswith("Batch")
-    flips_a, flips_b = map(op.get_attr, _flip_attrs(op.type))
+    transpose_a, transpose_b = map(op.get_attr, _transpose_attrs(op.type))
     a, b = (cast(operand, gradient.dtype) for operand in op.inputs)
     if not is_batch:
         a, b = conjugate(a), conjugate(b)
     product = partial(_multiply, "BatchMatMulV2" if is_batch else "MatMul")
     results = [
-        product(b, gradient, flips_b, True)
-        if flips_a
-        else product(gradient, b, False, not flips_b),
-        product(gradient, a, True, flips_a)
-        if flips_b
-        else product(a, gradient, not flips_a, False),
+        product(b, gradient, transpose_b, True)
+        if transpose_a
+        else product(gradient, b, False, not transpose_b),
+        product(gradient, a, True, transpose_a)
+        if transpose_b
+        else product(a, gradient, not transpose_a, False),
     ]
     batch_a, batch_b = (t.fact.shape and t.fact.shape[:-2] for t in op.inputs)
     if op.type[-2:] in ("V2", "V3") and (batch_a is None or batch_a != batch_b):
@@ -153,14 +159,14 @@ def _product_gradient(op: Operation, gradient: Tensor) -> Gradients:
 @gradient_rule("SparseTensorDenseMatMul")
 def _sparse_dense_gradient(op: Operation, gradient: Tensor) -> Gradients:
     indices, values, shape, b = op.inputs
-    flips_a, flips_b = op.get_attr("adjoint_a"), op.get_attr("adjoint_b")
-    of_b = build(op.type, indices, values, shape, gradient, adjoint_a=not flips_a)
-    if flips_b:
+    transpose_a, transpose_b = op.get_attr("adjoint_a"), op.get_attr("adjoint_b")
+    of_b = build(op.type, indices, values, shape, gradient, adjoint_a=not transpose_a)
+    if transpose_b:
         b, of_b = (conjugate(build("Transpose", t, [1, 0])) for t in (b, of_b))
-    rows, columns = build_all("Unpack", indices, num=2, axis=1)[:: -1 if flips_a else 1]
+    rows, columns = build_all("Unpack", indices, num=2, axis=1)[:: -1 if transpose_a else 1]
     terms = build("GatherV2", gradient, rows, 0) * conjugate(build("GatherV2", b, columns, 0))
     of_values = build("Sum", terms, 1)
-    return None, conjugate(of_values) if flips_a else of_values, None, of_b
+    return None, conjugate(of_values) if transpose_a else of_values, None, of_b
 
 
 @gradient_rule("Cross")

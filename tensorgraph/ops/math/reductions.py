@@ -4,30 +4,34 @@ from __future__ import annotations
 
 import math
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.math.gradient_helpers import conjugate, masked, product_of_others
 from tensorgraph.ops.math.partial_evaluation import fold, integer_fact, is_small, operand
 from tensorgraph.ops.rules.cotangents import shape_of
+from tensorgraph.ops.rules.flops import per_input
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
+from tensorgraph.values.dims import Dim
 from tensorgraph.values.dtypes import DTypeLike
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.shapes import Shape, Sizes
 
 # The elementwise op that each reduction repeats.
-_STEPS = {"Sum": "Add", "Prod": "Mul", "Max": "Maximum", "Min": "Minimum"}
+_REDUCERS = {"Sum": "Add", "Prod": "Mul", "Max": "Maximum", "Min": "Minimum"}
 
 
-def _reduce(op_type: str, x: Any, axis: Any, keepdims: bool | None, name: str | None) -> Tensor:
+def _reduce(
+    op_type: str, x: TensorInput, axis: TensorInput | None, keepdims: bool | None, name: str | None
+) -> Tensor:
     if axis is None:
         rank = x.shape.rank if isinstance(x, TensorLike) else None
         if rank is None:
@@ -47,56 +51,80 @@ def _reduce(op_type: str, x: Any, axis: Any, keepdims: bool | None, name: str | 
 
 
 def reduce_sum(
-    input_tensor: Any, axis: Any = None, keepdims: bool | None = None, name: str | None = None
+    input_tensor: TensorInput,
+    axis: TensorInput | None = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """The sum over `axis`: one axis, a list of them, or None for all."""
     return _reduce("Sum", input_tensor, axis, keepdims, name)
 
 
 def reduce_prod(
-    input_tensor: Any, axis: Any = None, keepdims: bool | None = None, name: str | None = None
+    input_tensor: TensorInput,
+    axis: TensorInput | None = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """The product over `axis`: one axis, a list of them, or None for all."""
     return _reduce("Prod", input_tensor, axis, keepdims, name)
 
 
 def reduce_mean(
-    input_tensor: Any, axis: Any = None, keepdims: bool | None = None, name: str | None = None
+    input_tensor: TensorInput,
+    axis: TensorInput | None = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
 ) -> Tensor:
-    """The mean over `axis`, or over all axes. That of integers is cut towards zero."""
+    """The mean over `axis`, or over all axes. That of integers is truncated towards zero."""
     return _reduce("Mean", input_tensor, axis, keepdims, name)
 
 
 def reduce_max(
-    input_tensor: Any, axis: Any = None, keepdims: bool | None = None, name: str | None = None
+    input_tensor: TensorInput,
+    axis: TensorInput | None = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """The largest entry over `axis`, or over all axes. Ties share the gradient equally."""
     return _reduce("Max", input_tensor, axis, keepdims, name)
 
 
 def reduce_min(
-    input_tensor: Any, axis: Any = None, keepdims: bool | None = None, name: str | None = None
+    input_tensor: TensorInput,
+    axis: TensorInput | None = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """The smallest entry over `axis`, or over all axes. Ties share the gradient equally."""
     return _reduce("Min", input_tensor, axis, keepdims, name)
 
 
 def reduce_all(
-    input_tensor: Any, axis: Any = None, keepdims: bool | None = None, name: str | None = None
+    input_tensor: TensorInput,
+    axis: TensorInput | None = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """Whether all entries are true, over `axis` or over all axes."""
     return _reduce("All", input_tensor, axis, keepdims, name)
 
 
 def reduce_any(
-    input_tensor: Any, axis: Any = None, keepdims: bool | None = None, name: str | None = None
+    input_tensor: TensorInput,
+    axis: TensorInput | None = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """Whether any entry is true, over `axis` or over all axes."""
     return _reduce("Any", input_tensor, axis, keepdims, name)
 
 
 def reduce_logsumexp(
-    input_tensor: Any, axis: Any = None, keepdims: bool | None = None, name: str | None = None
+    input_tensor: TensorInput,
+    axis: TensorInput | None = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """`log(reduce_sum(exp(x)))`, computed so that large and small entries do not overflow."""
     with op_scope(name, "ReduceLogSumExp", input_tensor) as scope:
@@ -110,14 +138,22 @@ def reduce_logsumexp(
 
 
 def argmax(
-    input: Any, axis: Any = None, name: str | None = None, *, output_type: DTypeLike = dtypes.int64
+    input: TensorInput,
+    axis: TensorInput | None = None,
+    name: str | None = None,
+    *,
+    output_type: DTypeLike = dtypes.int64,
 ) -> Tensor:
     """The position of the first largest entry along `axis`, which is 0 by default."""
     return build("ArgMax", input, 0 if axis is None else axis, output_type=output_type, name=name)
 
 
 def argmin(
-    input: Any, axis: Any = None, name: str | None = None, *, output_type: DTypeLike = dtypes.int64
+    input: TensorInput,
+    axis: TensorInput | None = None,
+    name: str | None = None,
+    *,
+    output_type: DTypeLike = dtypes.int64,
 ) -> Tensor:
     """The position of the first smallest entry along `axis`, which is 0 by default."""
     return build("ArgMin", input, 0 if axis is None else axis, output_type=output_type, name=name)
@@ -142,10 +178,10 @@ def reduced_shape(x: Fact, axes: Fact, keep_dims: bool) -> Shape:
         return shapes.reduced(x.shape, given, keep_dims)
     if keep_dims:
         return tuple([1 if size == 1 else None for size in x.shape])
-    return _without_some(x.shape, axes)
+    return _without_unknown_axes(x.shape, axes)
 
 
-def _without_some(shape: Sizes, axes: Fact) -> Shape:
+def _without_unknown_axes(shape: Sizes, axes: Fact) -> Shape:
     """What is left of a shape if it is not known which axes go."""
     count = None if axes.shape is None else shapes.product(axes.shape)
     if not shape or count == 0:
@@ -164,7 +200,7 @@ def _reduced_value(op_type: str, x: Fact, axes: list[int], shape: Sizes) -> Fact
     if x.dtype.is_bool:
         truth = (np.all if op_type == "All" else np.any)(value, tuple(axes))
         return Fact.of_value(x.dtype, np.reshape(truth, sizes))
-    if op_type not in _STEPS:
+    if op_type not in _REDUCERS:
         return None
     count = math.prod(value.shape[axis] for axis in axes)
     if not count:
@@ -172,7 +208,7 @@ def _reduced_value(op_type: str, x: Fact, axes: list[int], shape: Sizes) -> Fact
         return integer_fact(x.dtype, np.full(sizes, neutral, object))
     rows = np.moveaxis(value, axes, range(len(axes))).reshape((count, *sizes))
     return reduce(
-        lambda total, row: fold(_STEPS[op_type], (total, row), x.dtype, shape),
+        lambda total, row: fold(_REDUCERS[op_type], (total, row), x.dtype, shape),
         [Fact.of_value(x.dtype, row) for row in rows],
     )
 
@@ -186,7 +222,7 @@ def _arg_extreme(node: Node) -> Shape:
         raise ShapeError("a scalar has no axis to search")
     given = axis.scalar()
     if not isinstance(given, int):
-        return _without_some(x.shape, Fact(axis.dtype, ()))
+        return _without_unknown_axes(x.shape, Fact(axis.dtype, ()))
     return shapes.reduced(x.shape, [given], keep_dims=False)
 
 
@@ -205,7 +241,7 @@ def kept_shape(shape: Tensor, axes: Tensor) -> Tensor:
 
 
 def _aligned(op: Operation, reduced: Tensor) -> Tensor:
-    """A tensor in the shape of a reduction's output, made to broadcast against its input."""
+    """A tensor in the shape of a reduction's output, reshaped to broadcast against its input."""
     x, given = op.inputs
     axes = _static_axes(op)
     if op.get_attr("keep_dims") or op.output().fact.shape == ():
@@ -229,7 +265,7 @@ def _mean_gradient(op: Operation, gradient: Tensor) -> Gradients:
     x, axes = op.inputs[0], _static_axes(op)
     # A float16 cannot count past 65,504.
     wide = dtypes.float32 if gradient.dtype is dtypes.float16 else gradient.dtype
-    count: Any = None if axes is None else shapes.product(map(x.fact.dim, axes))
+    count: Dim | Tensor = None if axes is None else shapes.product(map(x.fact.dim, axes))
     if not isinstance(count, int):
         before, after = (build("Size", t, out_type=dtypes.int64) for t in (x, op.output()))
         count = cast(before // build("Maximum", after, 1), wide)
@@ -261,4 +297,7 @@ def _euclidean_norm_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return op.inputs[0] * _aligned(op, gradient / op.output())
 
 
+op_traits("Sum Prod Mean Max Min All Any", input_ranks={"reduction_indices": range(2)})
+op_traits("ArgMax ArgMin", input_ranks={"dimension": 0})
+op_traits("Sum Prod Mean Max Min ArgMax ArgMin", flops=per_input(1))
 no_gradient("All Any ArgMax ArgMin")

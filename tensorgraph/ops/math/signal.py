@@ -12,11 +12,13 @@ from tensorgraph.ops.rules.cotangents import shape_of
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim, Size, is_nonnegative
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.shapes import Shape
 
+op_traits("EncodeWav Mfcc", input_ranks={"sample_rate": 0})
 signatures(
     {
         "[*b, n] -> [*b, n]": "FFT IFFT BatchFFT BatchIFFT",
@@ -109,9 +111,9 @@ def _real_fft_gradient(op: Operation, gradient: Tensor) -> Gradients:
 def _inverse_real_fft_gradient(op: Operation, gradient: Tensor) -> Gradients:
     (x, lengths), count = op.inputs, _axis_count(op.type)
     last = build("GatherV2", lengths, count - 1, 0)
-    # Each bin stands for its mirror image too, unless it is that itself.
-    has_twin = build("NotEqual", build("Range", 0, last + 1, 2) % last, 0)
-    weights = cast(cast(has_twin, dtypes.int32) + 1, x.dtype) / cast(
+    # Each bin also stands for its conjugate, except the zero and Nyquist bins.
+    has_conjugate = build("NotEqual", build("Range", 0, last + 1, 2) % last, 0)
+    weights = cast(cast(has_conjugate, dtypes.int32) + 1, x.dtype) / cast(
         build("Prod", lengths, 0), x.dtype
     )
     return _padded(build(op.type[1:], gradient, lengths, Tcomplex=x.dtype) * weights, shape_of(x))

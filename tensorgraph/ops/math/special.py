@@ -1,37 +1,24 @@
-"""Error, gamma and Bessel functions, and their kin."""
+"""Error, gamma and Bessel functions, and other special functions."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from tensorgraph.builder import build
 from tensorgraph.graph import Tensor
 from tensorgraph.ops.math.binary import broadcasting
+from tensorgraph.ops.math.elementwise import unary
 from tensorgraph.ops.math.gradient_helpers import derivatives
 from tensorgraph.ops.math.unary import cos, exp, log, sign, sin, square
+from tensorgraph.ops.rules.flops import per_output
 from tensorgraph.ops.rules.shape_tables import like_first_input, like_inputs_but_scalars
 from tensorgraph.registry.rules import shape_rule
+from tensorgraph.registry.traits import op_traits
 
-
-def erf(x: Any, name: str | None = None) -> Tensor:
-    """The Gauss error function."""
-    return build("Erf", x, name=name)
-
-
-def erfc(x: Any, name: str | None = None) -> Tensor:
-    """`1 - erf(x)`, accurate for large `x`."""
-    return build("Erfc", x, name=name)
-
-
-def lgamma(x: Any, name: str | None = None) -> Tensor:
-    """The logarithm of the gamma function's magnitude."""
-    return build("Lgamma", x, name=name)
-
-
-def digamma(x: Any, name: str | None = None) -> Tensor:
-    """The derivative of `lgamma`."""
-    return build("Digamma", x, name=name)
+erf = unary("erf", "Erf", "The Gauss error function.")
+erfc = unary("erfc", "Erfc", "`1 - erf(x)`, accurate for large `x`.")
+lgamma = unary("lgamma", "Lgamma", "The logarithm of the gamma function's magnitude.")
+digamma = unary("digamma", "Digamma", "The derivative of `lgamma`.")
 
 
 shape_rule(
@@ -39,6 +26,7 @@ shape_rule(
     BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e BesselY0
     BesselY1"""
 )(like_first_input)
+op_traits("Erf Erfc", flops=per_output(1))
 shape_rule("Igamma Igammac IgammaGradA Polygamma Zeta")(broadcasting)
 shape_rule("Betainc")(like_inputs_but_scalars)
 

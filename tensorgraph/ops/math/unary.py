@@ -3,20 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
+from tensorgraph.ops.math.elementwise import unary
 from tensorgraph.ops.math.gradient_helpers import conjugate, derivatives
 from tensorgraph.ops.math.partial_evaluation import fold
+from tensorgraph.ops.rules.flops import per_output
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.rules.shape_tables import first_input_itself, like_first_input
 from tensorgraph.registry.rules import Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values.facts import Fact
 
+negative = unary("negative", "Neg", "`-x`.")
+floor = unary("floor", "Floor", "The largest whole number that is not above `x`, as a float.")
+ceil = unary("ceil", "Ceil", "The smallest whole number that is not below `x`, as a float.")
+square = unary("square", "Square", "`x * x`.")
+sqrt = unary("sqrt", "Sqrt", "The square root, which is NaN for a negative real number.")
+rsqrt = unary("rsqrt", "Rsqrt", "`1 / sqrt(x)`.")
+reciprocal = unary("reciprocal", "Reciprocal", "`1 / x`.")
+exp = unary("exp", "Exp", "`e ** x`.")
+expm1 = unary("expm1", "Expm1", "`exp(x) - 1`, accurate near zero.")
+log = unary("log", "Log", "The natural logarithm.")
+log1p = unary("log1p", "Log1p", "`log(1 + x)`, accurate near zero.")
+sigmoid = unary("sigmoid", "Sigmoid", "The logistic function, `1 / (1 + exp(-x))`.")
+sin = unary("sin", "Sin", "The sine of an angle in radians.")
+cos = unary("cos", "Cos", "The cosine of an angle in radians.")
+tan = unary("tan", "Tan", "The tangent of an angle in radians.")
+asin = unary("asin", "Asin", "The inverse sine, between -pi/2 and pi/2.")
+acos = unary("acos", "Acos", "The inverse cosine, between 0 and pi.")
+atan = unary("atan", "Atan", "The inverse tangent, between -pi/2 and pi/2.")
+sinh = unary("sinh", "Sinh", "The hyperbolic sine.")
+cosh = unary("cosh", "Cosh", "The hyperbolic cosine.")
+tanh = unary("tanh", "Tanh", "The hyperbolic tangent.")
+asinh = unary("asinh", "Asinh", "The inverse hyperbolic sine.")
+acosh = unary("acosh", "Acosh", "The inverse hyperbolic cosine, for `x` of 1 or more.")
+atanh = unary("atanh", "Atanh", "The inverse hyperbolic tangent, for `x` between -1 and 1.")
+is_nan = unary("is_nan", "IsNan", "Which entries are NaN.")
+is_inf = unary("is_inf", "IsInf", "Which entries are infinite, of either sign.")
+is_finite = unary("is_finite", "IsFinite", "Which entries are neither infinite nor NaN.")
 
-def abs(x: Any, name: str | None = None) -> Tensor:
+
+def abs(x: TensorInput, name: str | None = None) -> Tensor:
     """The magnitude, which is real also for a complex `x`."""
     with op_scope(name, "Abs", x) as scope:
         x = convert_to_tensor(x, name="x")
@@ -25,7 +55,7 @@ def abs(x: Any, name: str | None = None) -> Tensor:
         return build("Abs", x, name=scope)
 
 
-def sign(x: Any, name: str | None = None) -> Tensor:
+def sign(x: TensorInput, name: str | None = None) -> Tensor:
     """-1, 0 or 1; for a complex `x`, the number of magnitude 1 in its direction, or 0."""
     with op_scope(name, "Sign", x) as scope:
         x = convert_to_tensor(x, name="x")
@@ -34,146 +64,11 @@ def sign(x: Any, name: str | None = None) -> Tensor:
         return build("Sign", x, name=scope)
 
 
-def round(x: Any, name: str | None = None) -> Tensor:
-    """The nearest whole number, and of two the even one. Integers stay as they are."""
+def round(x: TensorInput, name: str | None = None) -> Tensor:
+    """The nearest whole number, with ties going to the even one. Integers stay as they are."""
     if isinstance(x, TensorLike) and x.dtype.is_integer:
         return x.as_tensor()
     return build("Round", x, name=name)
-
-
-def negative(x: Any, name: str | None = None) -> Tensor:
-    """`-x`."""
-    return build("Neg", x, name=name)
-
-
-def floor(x: Any, name: str | None = None) -> Tensor:
-    """The largest whole number that is not above `x`, as a float."""
-    return build("Floor", x, name=name)
-
-
-def ceil(x: Any, name: str | None = None) -> Tensor:
-    """The smallest whole number that is not below `x`, as a float."""
-    return build("Ceil", x, name=name)
-
-
-def square(x: Any, name: str | None = None) -> Tensor:
-    """`x * x`."""
-    return build("Square", x, name=name)
-
-
-def sqrt(x: Any, name: str | None = None) -> Tensor:
-    """The square root, which is NaN for a negative real number."""
-    return build("Sqrt", x, name=name)
-
-
-def rsqrt(x: Any, name: str | None = None) -> Tensor:
-    """`1 / sqrt(x)`."""
-    return build("Rsqrt", x, name=name)
-
-
-def reciprocal(x: Any, name: str | None = None) -> Tensor:
-    """`1 / x`."""
-    return build("Reciprocal", x, name=name)
-
-
-def exp(x: Any, name: str | None = None) -> Tensor:
-    """`e ** x`."""
-    return build("Exp", x, name=name)
-
-
-def expm1(x: Any, name: str | None = None) -> Tensor:
-    """`exp(x) - 1`, accurate near zero."""
-    return build("Expm1", x, name=name)
-
-
-def log(x: Any, name: str | None = None) -> Tensor:
-    """The natural logarithm."""
-    return build("Log", x, name=name)
-
-
-def log1p(x: Any, name: str | None = None) -> Tensor:
-    """`log(1 + x)`, accurate near zero."""
-    return build("Log1p", x, name=name)
-
-
-def sigmoid(x: Any, name: str | None = None) -> Tensor:
-    """The logistic function, `1 / (1 + exp(-x))`."""
-    return build("Sigmoid", x, name=name)
-
-
-def sin(x: Any, name: str | None = None) -> Tensor:
-    """The sine of an angle in radians."""
-    return build("Sin", x, name=name)
-
-
-def cos(x: Any, name: str | None = None) -> Tensor:
-    """The cosine of an angle in radians."""
-    return build("Cos", x, name=name)
-
-
-def tan(x: Any, name: str | None = None) -> Tensor:
-    """The tangent of an angle in radians."""
-    return build("Tan", x, name=name)
-
-
-def asin(x: Any, name: str | None = None) -> Tensor:
-    """The inverse sine, between -pi/2 and pi/2."""
-    return build("Asin", x, name=name)
-
-
-def acos(x: Any, name: str | None = None) -> Tensor:
-    """The inverse cosine, between 0 and pi."""
-    return build("Acos", x, name=name)
-
-
-def atan(x: Any, name: str | None = None) -> Tensor:
-    """The inverse tangent, between -pi/2 and pi/2."""
-    return build("Atan", x, name=name)
-
-
-def sinh(x: Any, name: str | None = None) -> Tensor:
-    """The hyperbolic sine."""
-    return build("Sinh", x, name=name)
-
-
-def cosh(x: Any, name: str | None = None) -> Tensor:
-    """The hyperbolic cosine."""
-    return build("Cosh", x, name=name)
-
-
-def tanh(x: Any, name: str | None = None) -> Tensor:
-    """The hyperbolic tangent."""
-    return build("Tanh", x, name=name)
-
-
-def asinh(x: Any, name: str | None = None) -> Tensor:
-    """The inverse hyperbolic sine."""
-    return build("Asinh", x, name=name)
-
-
-def acosh(x: Any, name: str | None = None) -> Tensor:
-    """The inverse hyperbolic cosine, for `x` of 1 or more."""
-    return build("Acosh", x, name=name)
-
-
-def atanh(x: Any, name: str | None = None) -> Tensor:
-    """The inverse hyperbolic tangent, for `x` between -1 and 1."""
-    return build("Atanh", x, name=name)
-
-
-def is_nan(x: Any, name: str | None = None) -> Tensor:
-    """Which entries are NaN."""
-    return build("IsNan", x, name=name)
-
-
-def is_inf(x: Any, name: str | None = None) -> Tensor:
-    """Which entries are infinite, of either sign."""
-    return build("IsInf", x, name=name)
-
-
-def is_finite(x: Any, name: str | None = None) -> Tensor:
-    """Which entries are neither infinite nor NaN."""
-    return build("IsFinite", x, name=name)
 
 
 @shape_rule("Neg Abs Sign Square Sqrt Floor Ceil Round Rint LogicalNot")
@@ -187,6 +82,10 @@ shape_rule(
     Reciprocal Rsqrt InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad IsFinite IsInf
     IsNan Invert PopulationCount _UnaryOpsComposition _MklTanh _MklTanhGrad"""
 )(like_first_input)
+op_traits("CheckNumericsV2", effect="check")
+op_traits(
+    "Abs Neg Square Sqrt Rsqrt Reciprocal Exp Log Log1p Sigmoid Sin Cos Tanh", flops=per_output(1)
+)
 
 
 derivatives(
@@ -217,7 +116,7 @@ derivatives(
     }
 )
 
-# These ops conjugate `y` themselves. With each is its own derivative in that conjugate.
+# These ops conjugate `y` themselves. Each maps to its derivative with respect to that conjugate.
 _CONJUGATING: dict[str, Callable[[Tensor, Tensor, Tensor], Tensor]] = {
     "SqrtGrad": lambda y, dy, z: -z / y,
     "RsqrtGrad": lambda y, dy, z: -1.5 * dy * square(y),
@@ -227,19 +126,19 @@ _CONJUGATING: dict[str, Callable[[Tensor, Tensor, Tensor], Tensor]] = {
 
 
 @gradient_rule("Sqrt Rsqrt Reciprocal Inv")
-def _from_output(op: Operation, gradient: Tensor) -> Gradients:
+def _kernel_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return build(f"{op.type.replace('Inv', 'Reciprocal')}Grad", op.output(), gradient)
 
 
 @gradient_rule(*_CONJUGATING)
-def _from_output_again(op: Operation, gradient: Tensor) -> Gradients:
+def _second_order_gradient(op: Operation, gradient: Tensor) -> Gradients:
     y, dy = conjugate(op.inputs[0]), op.inputs[1]
     slope = _CONJUGATING[op.type](y, dy, op.output())
     return conjugate(gradient) * slope, build(op.type, y, gradient)
 
 
 @gradient_rule("CheckNumerics CheckNumericsV2")
-def _checked_too(op: Operation, gradient: Tensor) -> Gradients:
+def _check_numerics_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return build(op.type, gradient, message=b"In the gradient: " + op.get_attr("message"))
 
 

@@ -1,4 +1,4 @@
-"""The form that a tensor's gradient takes, and the arithmetic that is common to all gradients."""
+"""Cotangents: the type of a tensor's gradient, and its zeros, sums and unbroadcasting."""
 
 from __future__ import annotations
 
@@ -49,13 +49,13 @@ def shape_of(tensor: Tensor) -> Tensor:
 
 
 def filled(shape: Tensor, value: int, dtype: DType) -> Tensor:
-    """A tensor with one number in all places."""
+    """A tensor filled with one number."""
     with graph_of([shape]).as_default():
         return build("Fill", shape, constant(value, dtype))
 
 
 def zeros_for(tensor: Tensor, dtype: DType | None = None) -> Tensor:
-    """The gradient that is zero. `dtype` speaks for a handle of which nothing is known."""
+    """A zero gradient. `dtype` is for a handle whose value's dtype is unknown."""
     if tensor.dtype is dtypes.variant:
         return build("ZerosLike", tensor)
     return filled(shape_of(tensor), 0, dtype or gradient_outline(tensor).dtype)
@@ -76,16 +76,16 @@ def total(terms: Sequence[Tensor | IndexedSlices]) -> Gradient:
 
 
 def unbroadcast(gradient: Tensor, operand: Tensor, result: Tensor) -> Tensor:
-    """Sum a gradient in the shape of `result` over the axes along which `operand` was stretched."""
+    """Sum a gradient in the shape of `result` over the axes along which `operand` was broadcast."""
     own, full = operand.fact.shape, result.fact.shape
     if own is not None and full is not None and len(own) <= len(full):
         added = len(full) - len(own)
         pairs = dict(enumerate(zip(own, full[added:]), added))
-        stretched = [axis for axis, (size, to) in pairs.items() if size == 1 and to != 1]
+        broadcast_axes = [axis for axis, (size, to) in pairs.items() if size == 1 and to != 1]
         # An unknown size may turn out to be 1, unless it is the result's own.
         if all(isinstance(size, int) or size == to for size, to in pairs.values()):
-            if stretched:
-                gradient = build("Sum", gradient, stretched, keep_dims=True)
+            if broadcast_axes:
+                gradient = build("Sum", gradient, broadcast_axes, keep_dims=True)
             return build("Sum", gradient, list(range(added))) if added else gradient
     shape = shape_of(operand)
     axes, _ = build_all("BroadcastGradientArgs", shape, build("Shape", gradient))

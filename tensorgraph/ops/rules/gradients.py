@@ -68,7 +68,7 @@ def gradient_rule(
     """Register the decorated function as the gradient of these ops.
 
     It is called as `rule(op, *gradients)` with one gradient for each output, and builds one for
-    each input. Whatever it builds that turns out not to be needed is removed again.
+    each input. Ops that it builds and no gradient needs are pruned.
 
     Args:
         broadcasts: The results have the output's shape, and are to be summed to each input's.
@@ -100,5 +100,5 @@ def no_gradient(*op_types: str) -> None:
 
 
 def identity_gradient(*op_types: str) -> None:
-    """Declare that these ops hand each output's gradient, as it is, to the input in its place."""
+    """Declare that these ops pass each output's gradient unchanged to the matching input."""
     gradient_rule(*op_types, takes_sparse=True, takes_none=True)(lambda op, *gradients: gradients)

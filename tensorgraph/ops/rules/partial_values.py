@@ -1,10 +1,9 @@
-"""Reading small values in shape rules, and carrying them through ops that only move entries."""
+"""Constant propagation in shape rules: small, partly known values, through data-movement ops."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from tensorgraph.errors import ShapeError
 from tensorgraph.registry.rules import Node
@@ -15,12 +14,12 @@ from tensorgraph.values.dtypes import DType
 from tensorgraph.values.facts import MAX_VALUE_SIZE, Fact
 from tensorgraph.values.shapes import Shape, Sizes
 
-_HIGHEST_RANK = 8
+_MAX_VALUE_RANK = 8
 # Floats reach a shape only as a few scale factors.
-_MOST_FLOATS = 16
+_MAX_FLOATS = 16
 
 
-def carried(node: Node, shape: Shape, move: Callable[..., Any], *sources: Fact) -> Fact:
+def propagate(node: Node, shape: Shape, move: Callable[..., object], *sources: Fact) -> Fact:
     """An output of this shape, with the value `move(*values)` if that is small and known."""
     dtype = node.dtypes[0]
     values = _values(sources) if _is_small(dtype, shape) else None
@@ -28,17 +27,17 @@ def carried(node: Node, shape: Shape, move: Callable[..., Any], *sources: Fact) 
 
 
 def _is_small(dtype: DType, shape: Shape) -> bool:
-    if shape is None or len(shape) > _HIGHEST_RANK:
+    if shape is None or len(shape) > _MAX_VALUE_RANK:
         return False
     # An empty result may have a vast dimension, which numpy would still work through.
     count = math.prod([max(size, 1) if isinstance(size, int) else math.inf for size in shape])
     if dtype.is_integer or dtype.is_bool:
         return count <= MAX_VALUE_SIZE
-    return dtype.is_floating and count <= _MOST_FLOATS
+    return dtype.is_floating and count <= _MAX_FLOATS
 
 
 def _values(sources: Sequence[Fact]) -> list[Array] | None:
-    # Symbols for a tensor of which nothing is known are only worth making beside known ones.
+    # Making symbols for an unknown tensor pays only if another source has a value.
     if sources and all(fact.value is None and fact.shape != () for fact in sources):
         return None
     values = []
@@ -82,7 +81,7 @@ def size_in(fact: Fact, what: str) -> Size:
 
 
 def spelled_shape(fact: Fact, rank: int) -> Sizes:
-    """The shape that a vector spells, which must have this rank."""
+    """The shape that a vector holds, which must have this rank."""
     sizes = fact.as_shape()
     if sizes is not None and len(sizes) != rank:
         raise ShapeError(f"expected {rank} sizes, but got {shapes.format_shape(sizes)}")
@@ -117,14 +116,14 @@ def with_rows(rows: Dim, fact: Fact) -> Shape:
 
 
 def smaller(first: Size, second: Size) -> Size | None:
-    """The smaller of two sizes, if it is the same one whatever their symbols stand for."""
+    """The smaller of two sizes, if it is the same one for all values of their symbols."""
     if is_nonnegative(second - first):
         return first
     return second if is_nonnegative(first - second) else None
 
 
 def divided(size: Size, parts: Size, what: str) -> Size:
-    """A size that must be a multiple of `parts`, over `parts`."""
+    """`size // parts`, where the division must be exact."""
     if isinstance(parts, int) and (parts < 1 or (isinstance(size, int) and size % parts)):
         raise ShapeError(f"{what} is {visible(size)}, which {parts} does not divide")
     return size // parts

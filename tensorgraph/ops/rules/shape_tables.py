@@ -25,12 +25,12 @@ def first_input_itself(node: Node) -> Inferred:
 
 
 def each_input_itself(node: Node) -> Inferred:
-    """Each output is the input in its place."""
+    """Each output is the input in the same position."""
     return list(node.inputs)
 
 
 def like_inputs_but_scalars(node: Node) -> Shape:
-    """The output has the shape that the inputs share. Only a scalar stretches."""
+    """The output has the shape that the inputs share. Only scalars broadcast."""
     others = [fact.shape for fact in node.inputs if fact.shape != ()]
     return shapes.merge(*others) if others else ()
 
@@ -63,7 +63,7 @@ def signatures(table: Mapping[str, str]) -> None:
     inputs and for each output. Within a pattern:
 
     - a number is that size, and `?` is any size;
-    - a name is a size that is the same wherever it stands, and unknown if no input has it;
+    - a name is a size that is the same wherever it appears, and unknown if no input has it;
     - `*name` is any number of such dimensions, and `*` alone any dimensions at all;
     - `@attr` is the size that an int attr gives.
     """
@@ -77,11 +77,11 @@ def signature_rule(signature: str) -> ShapeRule:
     def rule(node: Node) -> Inferred:
         inputs, outputs = _parse(signature)
         sizes: dict[str, Size] = {}
-        runs: dict[str, Sizes | None] = {}
+        variadics: dict[str, Sizes | None] = {}
         for index, (pattern, fact) in enumerate(zip(inputs, node.inputs)):
             if fact.shape is not None:
-                _match(node, index, pattern, fact.shape, sizes, runs)
-        return [_spell(node, pattern, sizes, runs) for pattern in outputs]
+                _match(node, index, pattern, fact.shape, sizes, variadics)
+        return [_instantiate(node, pattern, sizes, variadics) for pattern in outputs]
 
     return rule
 
@@ -100,7 +100,7 @@ def _match(
     pattern: _Pattern,
     shape: Sizes,
     sizes: dict[str, Size],
-    runs: dict[str, Sizes | None],
+    variadics: dict[str, Sizes | None],
 ) -> None:
     star = next((place for place, token in enumerate(pattern) if token[0] == "*"), None)
     tokens = [token for token in pattern if token[0] != "*"]
@@ -112,7 +112,7 @@ def _match(
     if star is not None:
         stop = star + len(shape) - len(tokens)
         if pattern[star] != "*":
-            runs[pattern[star]] = shapes.merge(runs.get(pattern[star]), shape[star:stop])
+            variadics[pattern[star]] = shapes.merge(variadics.get(pattern[star]), shape[star:stop])
         shape = shape[:star] + shape[stop:]
     for token, size in zip(tokens, shape):
         if token != "?":
@@ -127,16 +127,16 @@ def _size(node: Node, token: str, sizes: Mapping[str, Size]) -> Dim:
     return int(token) if token.isdigit() else sizes.get(token)
 
 
-def _spell(
-    node: Node, pattern: _Pattern, sizes: dict[str, Size], runs: Mapping[str, Sizes | None]
+def _instantiate(
+    node: Node, pattern: _Pattern, sizes: dict[str, Size], variadics: Mapping[str, Sizes | None]
 ) -> Shape:
     shape: list[Dim] = []
     for token in pattern:
         if token[0] == "*":
-            run = runs.get(token)
-            if run is None:
+            variadic = variadics.get(token)
+            if variadic is None:
                 return None
-            shape += run
+            shape += variadic
         elif token == "?":
             shape.append(None)
         else:
