@@ -8,6 +8,7 @@ import keyword
 from pathlib import Path
 from typing import Any
 
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from tensorgraph.ops import raw_ops
@@ -35,7 +36,7 @@ _STUB_HEADER = """\
 from collections.abc import Callable, Sequence
 from typing import Any as _Any, NamedTuple
 
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.values.dtypes import DTypeLike
 from tensorgraph.values.tensor_shape import ShapeLike
 
@@ -43,17 +44,17 @@ def __getattr__(name: str) -> Callable[..., _Any]: ...
 """
 
 
-def _plain(message: Message) -> dict[str, Any]:
+def _plain(message: Message) -> dict[str, object]:
     """The message as the keyword arguments that make it again, without TensorFlow's prose."""
 
-    def convert(field: Any, value: Any) -> Any:
+    def convert(field: FieldDescriptor, value: Any) -> object:
         if isinstance(value, Message):
             return _plain(value)
         if isinstance(value, bytes):
             return value.decode("latin-1")
         if not isinstance(value, str | int | float):
             return [convert(field, item) for item in value]
-        return field.enum_type.values_by_number[value].name if field.enum_type else value
+        return field.enum_type.values_by_number[int(value)].name if field.enum_type else value
 
     return {f.name: convert(f, value) for f, value in message.ListFields() if f.name not in _PROSE}
 
@@ -65,11 +66,13 @@ def registry_text(op_defs: list[OpDef]) -> str:
 def _attr_annotation(kind: str) -> str:
     if kind.startswith("list"):
         return f"Sequence[{_attr_annotation(kind[5:-1])}]"
-    return _ANNOTATIONS.get(kind, "_Any")
+    return _ANNOTATIONS.get(kind, "object")
 
 
 def _parameter_list(schema: OpSchema) -> str:
-    annotations = {arg.name: "Sequence[_Any]" if arg.is_list else "_Any" for arg in schema.inputs}
+    annotations = {
+        arg.name: "Sequence[TensorInput]" if arg.is_list else "TensorInput" for arg in schema.inputs
+    }
     spelt, has_others = [], False
     for name in parameters(schema):
         annotation = annotations.get(name) or _attr_annotation(schema.attrs[name].kind)
@@ -78,7 +81,7 @@ def _parameter_list(schema: OpSchema) -> str:
         if keyword.iskeyword(name) or name == "name":
             name, has_others = f"{name}_", True
         spelt.append(f"{name}: {annotation}{' | None = ...' if is_optional else ''}")
-    return ", ".join([*spelt, "*", "name: str | None = ...", *["**others: _Any"] * has_others])
+    return ", ".join([*spelt, "*", "name: str | None = ...", *["**others: object"] * has_others])
 
 
 def _output_annotation(arg: Arg) -> str:

@@ -52,7 +52,7 @@ def _function_for(schema: OpSchema) -> Callable[..., Any]:
     outputs = [arg.name for arg in schema.outputs]
     results: Any = len(outputs) > 1 and namedtuple(schema.name, outputs, rename=True)
 
-    def function(*args: Any, name: str | None = None, **given: Any) -> Any:
+    def function(*args: object, name: str | None = None, **given: object) -> object:
         if aliases:
             given = {aliases.get(key, key): value for key, value in given.items()}
         if args:

@@ -129,7 +129,10 @@ def _compressed_dense_matmul(node: Node) -> Shape:
     return b[:-2] + (sides[::-1] if attrs["transpose_output"] else sides)
 
 
-op_traits("MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 _FusedMatMul", flops=matmul_flops)
+op_traits(
+    "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 _FusedMatMul QuantizedMatMul",
+    flops=matmul_flops,
+)
 op_traits("SparseTensorDenseMatMul", input_ranks={"a_indices": 2, "a_values": 1})
 signatures({"[*b, 3], [*b, 3] -> [*b, 3]": "Cross"})
 
