@@ -60,8 +60,8 @@ HANDED_OUT: dict[str, type] = {
 }
 # Members that the package's own parts share, and that may change.
 INTERNAL = {
-    "Attrs": "chunks colocations entries entry functions may_mention mould of resolved rest "
-    "uncolocated updated with_colocations",
+    "Attrs": "chunks colocations entries entry functions may_mention of resolved rest "
+    "updated with_colocations",
     "DType": "numpy",
     "Fact": "as_vector describe_shape entries handle if_vector join key outline reshaped retyped "
     "symbols",

@@ -188,10 +188,7 @@ def resolve(schema: OpSchema | None, attrs: Attrs) -> Resolved:
     """Apply a signature to attrs, once for all the nodes that share them."""
     resolved: Resolved | None = attrs.resolved
     if resolved is None or resolved.schema is not schema:
-        # Colocation means nothing to an op.
-        plain = attrs.uncolocated
-        resolved = Resolved(schema, attrs) if plain is None else resolve(schema, plain)
-        attrs.resolved = resolved
+        resolved = attrs.resolved = Resolved(schema, attrs)
     return resolved
 
 

@@ -8,7 +8,7 @@ import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,9 +20,6 @@ from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import encode_text
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
-
-if TYPE_CHECKING:
-    from tensorgraph.values.attr_pool import Mould
 
 COLOCATION = "_class"
 STORED_SHAPES = "_output_shapes"
@@ -272,23 +269,16 @@ class Attrs(Mapping[str, Any]):
     of one op with the same attrs share one object.
     """
 
-    __slots__ = ("_encoded", "_entries", "_mould", "_rest", "resolved", "uncolocated")
+    __slots__ = ("_encoded", "_entries", "_rest", "resolved")
 
     def __init__(
-        self,
-        entries: dict[str, Attr] | None,
-        rest: bytes = b"",
-        encoded: Buffer | None = None,
-        mould: Mould | None = None,
+        self, entries: dict[str, Attr] | None, rest: bytes = b"", encoded: Buffer | None = None
     ) -> None:
-        self._mould = mould
         self._entries = entries
         self._rest = rest
         self._encoded = encoded
         self.resolved: Any = None
         """The registry's note of what these attrs mean for the op that they were last used with."""
-        self.uncolocated: Attrs | None = None
-        """Perhaps the same attrs without the colocation, which many more nodes share."""
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Attrs:
@@ -302,9 +292,6 @@ class Attrs(Mapping[str, Any]):
         """Each attr with its kind, and with tensors not yet expanded."""
         if self._entries is None:
             assert self._encoded is not None
-            if self._mould is not None:
-                self._entries, self._rest = self._mould.cast(self._encoded)
-                return self._entries
             rest: list[Buffer] = []
             self._entries = dict(
                 small_entry(entry) if len(entry) <= _SMALL_ENTRY else _entry(entry)
@@ -318,11 +305,6 @@ class Attrs(Mapping[str, Any]):
         """The encoded fields of the node that are neither attrs nor name, op, inputs or device."""
         _ = self.entries
         return self._rest
-
-    @property
-    def mould(self) -> Mould | None:
-        """What these attrs share with an earlier constant's, if that is all but the weights."""
-        return self._mould
 
     def entry(self, name: str) -> Attr:
         """One attr with its kind."""

@@ -21,22 +21,10 @@ def graph_of(tails):
     return b"".join(wire.delimited(1, head + tail) for head, tail in zip(heads, tails))
 
 
-def test_nodes_that_differ_in_colocation_alone_are_resolved_once():
-    dtype = attr("dtype", type=tf.int8.as_datatype_enum)
-    tails = [dtype + colocation(b"a"), colocation(b"other") + dtype, dtype]
-    graph = tg.loads(graph_of(tails))
-    assert len({id(op.resolved) for op in graph}) == 1
-    assert [op.attrs.colocations for op in graph] == [["a"], ["other"], []]
-
-
-def test_text_that_looks_like_a_colocation_is_not_cut_out():
-    # Without the text, the string would end in the next attr's place, and leave sound fields.
-    decoy = colocation(b"n0")
-    hidden = attr("dtype", type=tf.int8.as_datatype_enum)
-    tail = attr("_note", s=decoy) + attr("_fill", s=b"x" * (len(decoy) - 13)) + hidden
-    (op,) = tg.loads(graph_of([tail]))
-    assert op.resolved.values["_note"] == decoy
-    assert op.outputs[0].dtype is tg.int8
+def test_nodes_with_equal_attrs_are_resolved_once():
+    int8, int32 = (attr("dtype", type=each.as_datatype_enum) for each in (tf.int8, tf.int32))
+    first, other, second = tg.loads(graph_of([int8, int32, int8]))
+    assert first.resolved is second.resolved is not other.resolved
 
 
 FIELDS = st.one_of(

@@ -43,10 +43,8 @@ def seeds() -> Iterator[bytes]:
     model = SavedModel(saved_model_schema_version=1, meta_graphs=[meta])
     yield from map(wire.serialize, (graph_def, meta, model))
     yield gzip.compress(wire.serialize(graph_def))
-    # After a dozen constants of a size, the reader tries a mould; large ones it reads as views.
-    for shape in ((2, 6), (1, 260)):
-        yield _constants([np.full(shape, number, "float32") for number in range(15)])
-    yield _constants([np.ones((2, 6), "int32")] * 3 + [np.ones((6, 2), "int32")] * 2)
+    # Small constants are copied, and large ones are read as views.
+    yield _constants([np.ones(shape, "float32") for shape in ((2, 6), (2, 6), (1, 260))])
 
 
 def _constants(arrays: list[np.ndarray]) -> bytes:

@@ -7,13 +7,11 @@ from pathlib import Path
 
 from tensorgraph.errors import Error
 from tensorgraph.formats import yaml
-from tensorgraph.formats.yaml.parser import parse
 from tensorgraph.graph import encode_graph
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import GraphDef
 
 _RELEASED = Path(__file__).resolve().parents[2] / "tests/formats/yaml/released"
-_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 _WORDS = (
     "name: op: inputs: attrs: device: raw: values: fill: data: dtype: shape: encoding: func: "
     "bytes: shapes: strings: tensors: placeholder: returns: exact: &a *a <<: !!str !!binary "
@@ -42,17 +40,8 @@ def _message(data: bytes) -> tuple[GraphDef, bytes]:
     return wire.parse(GraphDef, b"".join(encode_graph(graph))), b"".join(yaml.write(graph, None))
 
 
-def _parsed(data: bytes) -> str | None:
-    try:
-        return repr(parse(data))
-    except Error:
-        return None
-
-
 def check(data: bytes) -> None:
     """Raise AssertionError if a round trip changes the graph."""
-    # The word in the comment keeps the parser from taking tensor data out in bulk.
-    assert _parsed(data) == _parsed(b"# lifted-\n" + data) or data.startswith(_MARKS)
     first, text = _message(data)
     try:
         second, _ = _message(text)

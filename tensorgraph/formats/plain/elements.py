@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,7 +11,6 @@ from tensorgraph.formats.plain.blobs import plain_string, read_string
 from tensorgraph.formats.plain.checks import (
     Plain,
     PlainError,
-    Unquoted,
     boolean,
     each,
     integer,
@@ -21,15 +19,10 @@ from tensorgraph.formats.plain.checks import (
 )
 from tensorgraph.formats.weights import WeightsReader, WeightsWriter
 from tensorgraph.proto.graph_pb2 import TensorProto
-from tensorgraph.proto.wire import Buffer, serialize
+from tensorgraph.proto.wire import serialize
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.tensors import value_list
-
-_FEW = 20
-_POWERS = np.array([float(10**exponent) for exponent in range(24)])
-# A float32 needs from six to nine significant digits.
-_DECIMALS = np.arange(5, 9)[:, None]
 
 
 class Layout(NamedTuple):
@@ -51,11 +44,6 @@ def layout_of(number: int) -> Layout | None:
     return Layout(dtype.numpy[0] if dtype.is_quantized else dtype.numpy, *value_list(dtype))
 
 
-def from_content(layout: Layout, content: Buffer) -> Array:
-    """The elements in `tensor_content`; ValueError if it holds something else."""
-    return np.frombuffer(content, layout.element)
-
-
 def from_list(layout: Layout, tensor: TensorProto) -> Array:
     """The elements in a typed list; ValueError or OverflowError if it holds something else."""
     return np.array(list(getattr(tensor, layout.field)), layout.listed_as).view(layout.element)
@@ -75,27 +63,11 @@ def plain_elements(array: Array, weights: WeightsWriter | None) -> list[Plain]:
         return [plain_string(item, weights) for item in array]
     if kind not in "fc":  # The bits of a bfloat16 are the upper half of a float32's.
         array = (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
-    if array.dtype == np.float32 and len(array) > _FEW and (rounded := _rounded(array)):
-        return rounded
     printed = array.astype(str).tolist()
     if kind == "c":
         return [word.strip("()") for word in printed]
     # JSON has no infinity, so that stays a word.
     return [word if word[-1] in "fn" else float(word) for word in printed]
-
-
-def _rounded(array: Array) -> list[float] | None:
-    """Short decimals for float32s, sooner than printing each gives them; None if any is extreme."""
-    with np.errstate(all="ignore"):
-        exact = array.astype(np.float64)
-    sizes = np.abs(exact) + (exact == 0)
-    # Between these, every scale is a power of ten that a float64 holds exactly.
-    if not (sizes.min() >= 1e-14 and sizes.max() < 1e6):
-        return None
-    scales = _POWERS[_DECIMALS - np.floor(np.log10(sizes)).astype(int)]
-    candidates = np.rint(exact * scales) / scales
-    first_fit = (candidates.astype(np.float32) == array).argmax(axis=0)
-    return list(candidates[first_fit, np.arange(len(array))].tolist())
 
 
 def read_elements(values: list[Plain], layout: Layout, weights: WeightsReader) -> Array:
@@ -108,7 +80,7 @@ def read_elements(values: list[Plain], layout: Layout, weights: WeightsReader) -
     if dtype.kind in "iu":
         limits = np.iinfo(dtype)
         return np.array(each(values, integer, range(limits.min, limits.max + 1)), dtype)
-    exact = np.array(each(values, _complex) if dtype.kind == "c" else _reals(values))
+    exact = np.array(each(values, _complex if dtype.kind == "c" else real))
     with np.errstate(all="ignore"):
         array = exact.astype(dtype)
         finite = np.isfinite(array)
@@ -116,13 +88,6 @@ def read_elements(values: list[Plain], layout: Layout, weights: WeightsReader) -
         index = int(lost.argmax())
         raise PlainError(f"{exact[index]} is too large for {dtype.name}.", index)
     return array
-
-
-def _reals(values: list[Plain]) -> list[float]:
-    if set(map(type, values)) <= {float, Unquoted}:
-        with suppress(ValueError):
-            return list(map(float, values))
-    return each(values, real)
 
 
 def _complex(value: Plain) -> complex:

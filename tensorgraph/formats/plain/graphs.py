@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import wraps
-from typing import ParamSpec, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from google.protobuf.message import DecodeError
 
@@ -22,15 +21,11 @@ from tensorgraph.formats.plain.checks import (
 )
 from tensorgraph.formats.plain.messages import fields_by_key, plain_message, read_message
 from tensorgraph.formats.plain.shapes import read_dtype
-from tensorgraph.formats.plain.tensors import bare_values
 from tensorgraph.formats.weights import WeightsReader, WeightsWriter
 from tensorgraph.graph.serde.node_def import NodeReader
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import FunctionDef, GraphDef, NodeDef
 from tensorgraph.proto.wire import Buffer, delimited
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 _NAME, _OP, _INPUT, _DEVICE, _ATTR = range(1, 6)
 _RARE_KEYS = ("experimental_debug_info", "experimental_type", "raw")
@@ -50,8 +45,6 @@ class PlainWriter:
         self._weights = weights
         self._node_reader = NodeReader()
         self._tails: dict[tuple[bool, bytes | None], dict[str, Plain]] = {}
-        # Constants whose value is bare lists, for others that differ only in their numbers.
-        self._by_mould: dict[tuple[bytes, bytes], dict[str, Plain]] = {}
         self._attrs: dict[tuple[bytes, bool], tuple[str, Plain]] = {}
 
     def graph(self, data: Buffer) -> tuple[dict[str, Plain], list[memoryview], list[memoryview]]:
@@ -81,18 +74,13 @@ class PlainWriter:
             plain["inputs"] = inputs
         if device:
             plain["device"] = device
-        tail, mould = attrs.chunks(), attrs.mould
-        like = mould and self._by_mould.get((mould.before, mould.after))
-        if mould and like and (values := bare_values(mould.weights(tail[0]), mould.value)):
-            return plain | like | {"attrs": like["attrs"] | {"value": values}}
+        tail = attrs.chunks()
         key = op == "Const", b"".join(tail) if sum(map(len, tail)) < _SMALL_TAIL else None
         known = self._tails.get(key)
         if known is None:
             known = self._plain_tail(wire.merged(tail), key[0])
             if key[1] is not None and len(self._tails) < _MOST_REMEMBERED:
                 self._tails[key] = known
-        if mould and type(known.get("attrs", {}).get("value")) is list:
-            self._by_mould[mould.before, mould.after] = known
         return plain | known
 
     def _plain_tail(self, data: Buffer, is_const: bool) -> dict[str, Plain]:
@@ -152,15 +140,12 @@ def _own_dtype(attrs: dict[str, Plain]) -> int | None:
     return at("dtype", read_dtype, dtype) if is_type else None
 
 
-def _shallow(read: Callable[P, T]) -> Callable[P, T]:
-    @wraps(read)
-    def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            return read(*args, **kwargs)
-        except (RecursionError, DecodeError):  # Protobuf copies a message by parsing it.
-            raise LimitError("A value is nested too deeply.") from None
-
-    return guarded
+@contextmanager
+def _nesting_limited() -> Iterator[None]:
+    try:
+        yield
+    except (RecursionError, DecodeError):  # Protobuf copies a message by parsing it.
+        raise LimitError("A value is nested too deeply.") from None
 
 
 class PlainReader:
@@ -170,7 +155,7 @@ class PlainReader:
         self._weights = weights
         self._entries: dict[tuple[str, str | None, type, Plain], bytes] = {}
 
-    @_shallow
+    @_nesting_limited()
     def graph(self, header: Plain, nodes: Iterable[Buffer], functions: Iterable[Buffer]) -> bytes:
         """A GraphDef of its header and its serialized nodes and functions."""
         rest = GraphDef()
@@ -183,7 +168,7 @@ class PlainReader:
             rest.ClearField("library")
         return b"".join([*chunks, *library, wire.serialize(rest)])
 
-    @_shallow
+    @_nesting_limited()
     def function(self, header: Plain, nodes: Iterable[Buffer]) -> bytes:
         """A FunctionDef of its header and its serialized nodes."""
         header = dict(mapping(header, FUNCTION_KEYS))
@@ -199,7 +184,7 @@ class PlainReader:
         body = _repeated(FunctionDef.NODE_DEF_FIELD_NUMBER, nodes)
         return b"".join([wire.serialize(first), *body, wire.serialize(rest)])
 
-    @_shallow
+    @_nesting_limited()
     def node(self, value: Plain, kinds: Mapping[str, str] | None = None) -> bytes:
         """A NodeDef. `kinds`, such as `{"alpha": "float"}`, decide what bare attr values are."""
         node = mapping(value, _NODE_KEYS)

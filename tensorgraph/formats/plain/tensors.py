@@ -33,7 +33,6 @@ from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import TensorProto, TensorShapeProto
 from tensorgraph.proto.wire import Buffer
 from tensorgraph.values.arrays import Array
-from tensorgraph.values.tensors import TensorValue
 
 BODY_KEYS = ("values", "fill", "data")
 KEYS = ("dtype", "shape", "encoding", *BODY_KEYS)
@@ -102,13 +101,6 @@ def plain_tensor(data: Buffer, dtype: int | None, weights: WeightsWriter | None)
     return plain | {"values": _nested(values, sizes)}
 
 
-def bare_values(content: Buffer, like: TensorValue) -> Plain:
-    """The nested lists for a `tensor_content` of that dtype and shape, or None if it has none."""
-    layout = layout_of(like.dtype.as_datatype_enum)
-    values = layout and _exact_values(layout, content, "content")
-    return _nested(values, like.shape) if values else None
-
-
 def _nested(values: list[Plain], sizes: Sequence[int]) -> Plain:
     for size in reversed(sizes[1:]):
         values = [values[start : start + size] for start in range(0, len(values), size)]
@@ -127,7 +119,7 @@ def _exact_values(layout: Layout, stored: Buffer, encoding: str) -> list[Plain] 
         return None
     try:
         if encoding == "content":
-            array = elements.from_content(layout, stored)
+            array = np.frombuffer(stored, layout.element)
         else:
             listed = wire.parse(TensorProto, stored)
             array, stored = elements.from_list(layout, listed), wire.serialize(listed)

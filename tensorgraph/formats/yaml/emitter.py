@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import string
 from functools import lru_cache
-from itertools import chain
 
 from tensorgraph.formats.plain.checks import Plain, is_ambiguous
 
@@ -98,15 +97,6 @@ def _wrapped(line: str, indent: str) -> str:
     return f"\n{indent} ".join([*rows, line[start:]])
 
 
-def _matrix(rows: Plain, indent: str) -> str | None:
-    """The lines of a list of lists of numbers, printed in one go; None for any other value."""
-    if set(map(type, rows)) != {list} or not _NUMBER_TYPES.issuperset(map(type, chain(*rows))):
-        return None
-    lines, deeper = _numbers(rows)[1:-1].replace("], ", "]\n").split("\n"), f"{indent}  "
-    room = WIDTH - len(deeper)
-    return "".join([f"{indent}- {t if len(t) <= room else _wrapped(t, deeper)}\n" for t in lines])
-
-
 def _after(lead: str, value: Plain, indent: str) -> str:
     """`lead`, which ends in a colon or a dash, then the value; `indent` is for what it holds."""
     kind = type(value)
@@ -123,7 +113,7 @@ def _after(lead: str, value: Plain, indent: str) -> str:
         return f"{lead} {flow}\n"
     if kind is list:
         items = (_after(f"{indent}-", item, f"{indent}  ") for item in value)
-        return f"{lead}\n" + (_matrix(value, indent) or "".join(items))
+        return f"{lead}\n" + "".join(items)
     if lead.endswith("-"):
         return entries(value, indent, first=f"{lead} ")
     return f"{lead}\n{entries(value, indent)}"

@@ -10,6 +10,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -17,14 +18,13 @@ from typing import Any
 from tensorgraph.errors import FormatError, LimitError, suggest
 from tensorgraph.formats.limits import MAX_DEPTH
 from tensorgraph.formats.plain.checks import Plain, PlainError, Unquoted, is_ambiguous
-from tensorgraph.formats.yaml.lifting import lifted
 from tensorgraph.graph.gc_pause import collector_paused
 
-# What aliases stand for may weigh this much, where a value weighs its characters and a little.
+# The budget for expanding aliases. A value costs its characters plus `_VALUE_COST`.
 ALIAS_ALLOWANCE = 2**23
 ALIAS_ALLOWANCE_PER_BYTE = 32
 
-_VALUE_WEIGHT = 8
+_VALUE_COST = 8
 _SHORT = 24
 _STANDARD = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_STANDARD + name for name in ("int", "float", "bool", "null")}
@@ -33,12 +33,12 @@ _NEUTRAL_TAGS = {"!", _STANDARD + "str", _STANDARD + "seq", _STANDARD + "map"}
 _MERGE = object()
 _TAB_INDENT = re.compile(rb"(?m)^[ -]*\t[ \t]*")
 # By what the file has near the fault, or else by libyaml's words for it.
-_CULPRITS = {
+_ADVICE_BY_TEXT = {
     "\u00a0": "Replace the no-break space with an ordinary one.",
     "```": "Remove the ``` lines of Markdown.",
     "<<<<<<<": "Resolve the merge conflict.",
 }
-_ADVICE = {
+_ADVICE_BY_PROBLEM = {
     "cannot start any token": "Indent with spaces, and quote text that starts with @, % or `.",
     "tab character": "Indent with spaces.",
     "mapping values are not allowed": "Check the indentation, and quote text that contains ': '.",
@@ -56,8 +56,8 @@ class _SyntaxError(FormatError):
 
 def _advice(problem: str, data: bytes, line: int) -> str:
     near = b"\n".join(islice(io.BytesIO(data), max(line - 2, 0), line + 1)).decode(errors="ignore")
-    found = [text for culprit, text in _CULPRITS.items() if culprit in near]
-    found += [text for words, text in _ADVICE.items() if words in problem]
+    found = [text for culprit, text in _ADVICE_BY_TEXT.items() if culprit in near]
+    found += [text for words, text in _ADVICE_BY_PROBLEM.items() if words in problem]
     return f" {found[0]}" if found else ""
 
 
@@ -88,52 +88,39 @@ def _events(data: bytes) -> Iterator[Any]:
         raise FormatError(f"{place}: Not valid YAML: {reason}.{advice}") from None
 
 
-class _Open:
+@dataclass(slots=True)
+class _Collection:
     """A list or mapping whose end is yet to come."""
 
-    __slots__ = ("deepest", "key", "merges", "start", "value", "weight_before")
-
-    def __init__(self, value: Plain, start: Any, weight: int, depth: int) -> None:
-        self.value = value
-        self.start = start
-        self.key: Any = None
-        self.merges: Plain = None
-        self.weight_before = weight
-        self.deepest = depth
+    value: Plain
+    start: Any
+    cost_before: int
+    deepest: int
+    key: Any = None
+    merges: Plain = None
 
 
 def parse(data: bytes, *, ignored_tags: str | None = None) -> Plain:
     """The one document in `data`. Tags that start with `ignored_tags` count as absent."""
-    shorter, pieces = lifted(data)
-    if pieces:
-        with suppress(FormatError):
-            document = _compose(shorter, ignored_tags, pieces)
-            if not pieces:
-                return document
-    return _compose(data, ignored_tags, {})
-
-
-def _compose(data: bytes, ignored_tags: str | None, pieces: dict[str, Plain]) -> Plain:
-    """Build the values, and take each of the lifted `pieces` as its alias comes."""
-    documents = _Open([], None, 0, 0)
+    documents = _Collection([], None, 0, 0)
     top, stack = documents, []
     anchors: dict[str, tuple[Plain, int, int]] = {}
     words: dict[str, str] = {}
-    weight, allowance = 0, ALIAS_ALLOWANCE + ALIAS_ALLOWANCE_PER_BYTE * len(data)
+    cost, allowance = 0, ALIAS_ALLOWANCE + ALIAS_ALLOWANCE_PER_BYTE * len(data)
     value: Plain
     for event in _events(data):
         kind = type(event).__name__
         if kind == "ScalarEvent":
             value = event.value
-            size = _VALUE_WEIGHT + len(value)
-            weight += size
+            size = _VALUE_COST + len(value)
+            cost += size
             if event.tag is not None:
                 value = _tagged(event, ignored_tags)
             elif not event.style:
                 word = words.get(value)
                 if word is None:
                     word = Unquoted(value) if is_ambiguous(value) else value
-                    if len(words) < 4096 and size < _SHORT + _VALUE_WEIGHT:
+                    if len(words) < 4096 and size < _SHORT + _VALUE_COST:
                         words[value] = word
                 value = word
             if event.anchor is not None:
@@ -143,8 +130,8 @@ def _compose(data: bytes, ignored_tags: str | None, pieces: dict[str, Plain]) ->
                 _check_tag(event, ignored_tags)
             stack.append(top)
             _check_depth(len(stack), event)
-            top = _Open({} if kind == "MappingStartEvent" else [], event, weight, len(stack))
-            weight += _VALUE_WEIGHT
+            top = _Collection({} if kind == "MappingStartEvent" else [], event, cost, len(stack))
+            cost += _VALUE_COST
             continue
         elif kind in ("MappingEndEvent", "SequenceEndEvent"):
             closed, top = top, stack.pop()
@@ -153,13 +140,10 @@ def _compose(data: bytes, ignored_tags: str | None, pieces: dict[str, Plain]) ->
                 top.deepest = closed.deepest
             if event.anchor is not None:
                 height = closed.deepest - len(stack)
-                anchors[event.anchor] = value, weight - closed.weight_before, height
-        elif kind == "AliasEvent" and event.anchor in pieces:
-            value = pieces.pop(event.anchor)
-            weight += len(value) * (1 if isinstance(value, str) else 2 * _VALUE_WEIGHT)
+                anchors[event.anchor] = value, cost - closed.cost_before, height
         elif kind == "AliasEvent":
             value, size, height = _aliased(event, anchors)
-            weight += size
+            cost += size
             allowance -= size
             top.deepest = max(top.deepest, len(stack) + height)
             _check_depth(top.deepest, event)
@@ -199,7 +183,7 @@ def _is_first_document(documents: list[Plain], value: Plain, event: Any) -> bool
     return True
 
 
-def _key(value: Plain, holder: _Open, event: Any) -> object:
+def _key(value: Plain, holder: _Collection, event: Any) -> object:
     if not isinstance(value, str):
         raise FormatError(f"{_place(event.start_mark)}: A key must be text, not a list or mapping.")
     is_merge = value == "<<" and not getattr(event, "style", None)
@@ -212,7 +196,7 @@ def _key(value: Plain, holder: _Open, event: Any) -> object:
     return _MERGE if is_merge else str(value)
 
 
-def _merged(closed: _Open) -> dict[str, Plain]:
+def _merged(closed: _Collection) -> dict[str, Plain]:
     merged: dict[str, Plain] = {}
     for source in reversed(closed.merges) if isinstance(closed.merges, list) else [closed.merges]:
         if not isinstance(source, dict):

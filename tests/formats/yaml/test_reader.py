@@ -127,23 +127,6 @@ def test_tensors(text, expected):
     np.testing.assert_array_equal(attr(text, "value", "Const")["value"], expected, strict=True)
 
 
-@pytest.mark.parametrize("piece", ["[1, 2, 3, 4.5]", f"data: {'A' * 1200}"], ids=["list", "base64"])
-def test_what_looks_like_tensor_data_inside_text_stays_text(piece):
-    text = f"""exact: true
-# {piece}
-nodes:
-- name: lifted-0
-  op: Custom
-  inputs: [1, 2, 3, 4.50]
-  attrs: {{}}
-  device: |-
-    {piece}
-"""
-    for name in "lifted-0", "n":
-        node = load(text.replace("lifted-0", name)).as_graph_def().node[0]
-        assert (node.name, node.device, node.input[3]) == (name, piece, "4.50")
-
-
 NODE = "nodes:\n- name: n\n  op: Const\n"
 
 
