@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Iterator
 
 from tensorgraph.layout import text
@@ -38,7 +39,7 @@ def to_dot(scene: Scene) -> Iterator[str]:
 
 def _literal(content: str) -> str:
     """Text in which Graphviz finds no entity, tag or backslash escape."""
-    return text.escaped(content).replace("\\", "\\\\").replace('"', "&quot;")
+    return html.escape(content, quote=False).replace("\\", "\\\\").replace('"', "&quot;")
 
 
 def _quoted(content: str) -> str:

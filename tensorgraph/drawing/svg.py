@@ -5,23 +5,28 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from tensorgraph.drawing.markup import Element, element, lines, serialize
 from tensorgraph.layout import outlines, text
 from tensorgraph.layout.scene import Box, Edge, Group, Item, Point, Scene
-from tensorgraph.layout.text import escaped, number
+from tensorgraph.layout.text import number
 
+_NAMESPACE = "http://www.w3.org/2000/svg"
 _BEND_RADIUS = 6.0
 _ARROW_LENGTH = 7.0
 _ARROW_HALF_WIDTH = 3.0
 
 
 def to_svg(scene: Scene) -> Iterator[str]:
-    """The lines of the document, for a scene that has been laid out."""
+    """The pieces of the document, for a scene that has been laid out."""
     width, height = number(scene.width), number(scene.height)
-    yield (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="-0.5 -0.5 {width} {height}" font-family="{text.FAMILY}, sans-serif">\n'
-        f'<rect x="-0.5" y="-0.5" width="{width}" height="{height}" fill="#FFFFFF"/>\n'
-    )
+    size = {"width": width, "height": height, "viewBox": f"-0.5 -0.5 {width} {height}"}
+    attributes = size | {"font-family": f"{text.FAMILY}, sans-serif"}
+    return serialize(Element("svg", attributes, lines(_shapes(scene)), {None: _NAMESPACE}))
+
+
+def _shapes(scene: Scene) -> Iterator[Element]:
+    """Everything that is painted, from back to front."""
+    yield element("rect", x=-0.5, y=-0.5, width=scene.width, height=scene.height, fill="#FFFFFF")
     items = [item for item, entering in scene.root.walk() if entering]
     if scene.legend:
         items += scene.legend, *scene.legend.children
@@ -29,74 +34,68 @@ def to_svg(scene: Scene) -> Iterator[str]:
     yield from _trunks(sorted(scene.edges, key=lambda edge: edge.weight))
     yield from (_box(item) for item in items if isinstance(item, Box))
     # Edges that share a trunk share the label or the arrowhead at its end.
-    yield from dict.fromkeys(mark for edge in scene.edges for mark in _marks(edge))
-    yield "</svg>\n"
+    yield from {repr(mark): mark for edge in scene.edges for mark in _marks(edge)}.values()
 
 
 def _point(x: float, y: float) -> str:
     return f"{number(x)},{number(y)}"
 
 
-def _text(content: str, font: text.Font, x: float, top: float, anchor: str = "start") -> str:
-    look = f'font-size="{font.size}" fill="{font.color}"'
-    look += ' font-weight="bold"' if font.bold else ""
-    look += "" if anchor == "start" else f' text-anchor="{anchor}"'
-    return "".join(
-        f'<text x="{number(x)}" y="{number(top + font.size + i * font.line_height)}" {look}>'
-        f"{escaped(line)}</text>"
+def _text(content: str, font: text.Font, x: float, top: float, anchor: str = "") -> list[Element]:
+    look = {"fill": font.color} | ({"font_weight": "bold"} if font.bold else {})
+    look |= {"text_anchor": anchor} if anchor else {}
+    baseline = top + font.size
+    return [
+        element("text", line, x=x, y=baseline + i * font.line_height, font_size=font.size, **look)
         for i, line in enumerate(content.splitlines())
-    )
+    ]
 
 
-def _tooltip(item: Item) -> str:
-    lines = item.tooltip()
-    return f"<title>{escaped(lines)}</title>" if lines else ""
+def _item(item: Item, labels: list[Element]) -> Element:
+    tooltip = [element("title", content)] if (content := item.tooltip()) else []
+    return element("g", *tooltip, _outline(item), *labels)
 
 
-def _outline(item: Item) -> str:
+def _outline(item: Item) -> Element:
     shape, fill, border, border_width = item.look
     x, y, width, height = item.x, item.y, item.width, item.height
-    paint = f'fill="{fill}" stroke="{border}"'
-    paint += f' stroke-width="{border_width}"' if border_width > 1 else ""
+    paint = {"fill": fill, "stroke": border}
+    paint |= {"stroke_width": str(border_width)} if border_width > 1 else {}
     if shape == "ellipse":
-        return (
-            f'<ellipse cx="{number(x + width / 2)}" cy="{number(y + height / 2)}" '
-            f'rx="{number(width / 2)}" ry="{number(height / 2)}" {paint}/>'
-        )
+        rx, ry = width / 2, height / 2
+        return element("ellipse", cx=x + rx, cy=y + ry, rx=rx, ry=ry, **paint)
     if isinstance(item, Box) and not shape.endswith("rectangle"):
         points = " ".join(_point(x + dx, y + dy) for dx, dy in outlines.corners(item))
-        return f'<polygon points="{points}" {paint}/>'
-    size = f'width="{number(width)}" height="{number(height)}"'
+        return element("polygon", points=points, **paint)
     radius = 6 if shape == "roundrectangle" else 0
-    return f'<rect x="{number(x)}" y="{number(y)}" {size} rx="{radius}" {paint}/>'
+    return element("rect", x=x, y=y, width=width, height=height, rx=radius, **paint)
 
 
-def _group(group: Group) -> str:
-    x, anchor = group.x + outlines.GROUP_PADDING, "start"
+def _group(group: Group) -> Element:
+    x, anchor = group.x + outlines.GROUP_PADDING, ""
     if not group.title_on_left:
         x, anchor = group.x + group.width - outlines.GROUP_PADDING, "end"
-    title = _text(group.title, text.GROUP_TITLE, x, group.y + 4, anchor)
-    return f"<g>{_tooltip(group)}{_outline(group)}{title}</g>\n"
+    return _item(group, _text(group.title, text.GROUP_TITLE, x, group.y + 4, anchor))
 
 
-def _box(box: Box) -> str:
+def _box(box: Box) -> Element:
     font, middle = outlines.title_font(box), box.x + box.width / 2
     top = box.y + (box.height - font.line_height - text.height(box.caption, text.CAPTION)) / 2
     title = _text(box.title, font, middle, top, "middle")
     caption = _text(box.caption, text.CAPTION, middle, top + font.line_height, "middle")
-    return f"<g>{_tooltip(box)}{_outline(box)}{title}{caption}</g>\n"
+    return _item(box, title + caption)
 
 
-def _trunks(edges: Iterable[Edge]) -> Iterator[str]:
+def _trunks(edges: Iterable[Edge]) -> Iterator[Element]:
     """One path for the edges that share a trunk, which would grow darker if painted for each."""
     trunks: dict[tuple[Point, str, bool], list[str]] = defaultdict(list)
     for edge in edges:
         trunks[edge.points[-1 if edge.gathered else 0], edge.color, edge.control].append(
             _line(edge)
         )
-    for (_, color, control), lines in trunks.items():
-        dashes = ' stroke-dasharray="4 3"' if control else ""
-        yield f'<path d="{"".join(lines)}" fill="none" stroke="{color}"{dashes}/>\n'
+    for (_, color, control), paths in trunks.items():
+        dashes = {"stroke_dasharray": "4 3"} if control else {}
+        yield element("path", d="".join(paths), fill="none", stroke=color, **dashes)
 
 
 def _line(edge: Edge) -> str:
@@ -121,12 +120,12 @@ def _towards(start: Point, end: Point, length: float) -> str:
     return _point(start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share)
 
 
-def _marks(edge: Edge) -> Iterator[str]:
+def _marks(edge: Edge) -> Iterator[Element]:
     x, y = edge.points[-1]
     wing = f"l{-_ARROW_HALF_WIDTH:g},{-_ARROW_LENGTH:g}h{2 * _ARROW_HALF_WIDTH:g}z"
-    yield f'<path d="M{_point(x, y)}{wing}" fill="{edge.color}"/>\n'
+    yield element("path", d=f"M{_point(x, y)}{wing}", fill=edge.color)
     if edge.port and not edge.gathered:
-        yield _text(edge.port, text.PORT, x + 4, edge.target.y - text.PORT.line_height) + "\n"
+        yield from _text(edge.port, text.PORT, x + 4, edge.target.y - text.PORT.line_height)
     if edge.label:
         left, top = edge.points[0][0] + 4, edge.source.y + edge.source.height + outlines.LABEL_GAP
-        yield _text(edge.label, text.LABEL, left, top) + "\n"
+        yield from _text(edge.label, text.LABEL, left, top)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import codecs
+import gzip
 import io
+import json
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,13 +25,6 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
 _CONTROL_BYTE = rb"[\0-\x08\x0e-\x1b]"
 _DECLARED_ENCODING = rb"(<\?xml[^>]{0,99}?)\sencoding\s*=\s*\S([\w-]+)\S"
-# By a byte-order mark, or by the zeros between the first letters. `\n\0` is also an empty node.
-_WIDE_ENCODINGS = {
-    rb"\xff\xfe\0\0|\0\0\xfe\xff": "utf-32",
-    rb"\xff\xfe|\xfe\xff": "utf-16",
-    rb"(?!\n\0\n\0)(?:[\t-\r -~]\0){4}": "utf-16-le",
-    rb"(?:\0[\t-\r -~]){4}": "utf-16-be",
-}
 
 
 def is_plain_text(data: bytes) -> bool:
@@ -71,13 +64,8 @@ def _check_size(head: bytes, size: int) -> None:
         raise LimitError(f"The text is larger than the limit of {limits.MAX_TEXT_BYTES >> 30} GiB.")
 
 
-def decoded(data: bytes) -> bytes:
-    """A file's content without its gzip, and if it is text, as UTF-8 with line feeds."""
-    return _with_line_feeds(as_utf8(_decompressed(data)))
-
-
-def _decompressed(data: bytes) -> bytes:
-    """A server may compress a `.gz` file once more. The limit goes by the outermost layer."""
+def decompressed(data: bytes) -> bytes:
+    """The data without its layers of gzip. The limit goes by the size of the outermost."""
     most = max(limits.FREELY_EXPANDED_BYTES, limits.MAX_EXPANSION * len(data))
     layers = 0
     while data.startswith(_GZIP_MAGIC):
@@ -106,7 +94,6 @@ def _expanded(data: bytes, most: int) -> bytes:
 
 
 def _inflated(data: bytes) -> Iterator[bytes]:
-    gzip = import_module("gzip")
     try:
         with gzip.open(io.BytesIO(data)) as file:
             while chunk := file.read(_CHUNK_BYTES):
@@ -125,33 +112,25 @@ def compressed(chunks: Iterable[Buffer]) -> Iterator[bytes]:
 
 
 def as_utf8(data: bytes) -> bytes:
-    """Text without its byte-order mark, and as UTF-8 if it was wider; anything else as it is."""
-    encoding = next((name for start, name in _WIDE_ENCODINGS.items() if re.match(start, data)), "")
-    if encoding:
+    """Text as the readers take it: UTF-8 with no byte-order mark, in lines that end in LF or CRLF.
+
+    Bytes that are not UTF-8 stay, since pbtxt allows them in strings and XML may declare them.
+    """
+    encoding = json.detect_encoding(data)
+    is_wide = not encoding.startswith("utf-8")
+    if encoding != "utf-8" or b"\n" not in data:  # Otherwise there is no need to copy it.
+        errors = "strict" if is_wide else "surrogateescape"
         try:
-            data = data.decode(encoding).encode()
-        except UnicodeDecodeError as error:
-            problem = (
-                f"The {encoding.upper()} text is truncated or corrupt at byte {error.start:,}."
-            )
-            raise FormatError(problem) from None
-        if re.match(rb"(?s)[\r\n\b\x12\"].{0,30}" + _CONTROL_BYTE, data):
-            raise FormatError(
-                "This is a binary file that was re-encoded as text, as PowerShell's `>` does. "
-                "It cannot be restored: write it again, straight to a file."
-            )
-    # A program that does not know the mark keeps it, and adds its own.
-    data = data.removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8)
+            text = io.TextIOWrapper(io.BytesIO(data), encoding, errors).read()
+        except UnicodeDecodeError:
+            raise FormatError(f"The {encoding.upper()} text is truncated or corrupt.") from None
+        # A program that does not know the mark keeps it, and adds its own.
+        data = text.lstrip("\ufeff").encode(errors=errors)
     # An XML declaration goes on naming the old encoding, also after another program's conversion.
     declared = re.match(_DECLARED_ENCODING, data)
-    if declared and (encoding or declared[2].lower() in (b"utf-16", b"utf-32")):
-        return declared[1] + data[declared.end() :]
-    return data
-
-
-def _with_line_feeds(data: bytes) -> bytes:
-    """Text whose lines end in CR alone, where one comment would hide the rest, with LF instead."""
-    return data.replace(b"\r", b"\n") if b"\n" not in data and is_plain_text(data) else data
+    if declared and (is_wide or declared[2].lower() in (b"utf-16", b"utf-32")):
+        data = declared[1] + data[declared.end() :]
+    return without_end_mark(data)
 
 
 def without_end_mark(text: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -34,33 +35,44 @@ _SAMPLED_FIELDS = 8
 _SAMPLED_DEPTH = 5
 
 
-def detect(data: bytes, name: str, format: str | None) -> tuple[str, bool]:
-    """The kind of a file, and whether it is text. A given format settles all but the message."""
+def binary_kind(data: bytes, name: str, format: str | None) -> str | None:
+    """Which message a binary file holds, or None if the file is text."""
     if not data or data.isspace():
         raise FormatError("The file is empty.")
     refuse_by_signature(data[:HEAD_BYTES])
-    if format == "pbtxt":
-        return _message_with(_first_field(data)[0]) or "graphdef", True
     if format not in (None, "pb"):
-        return str(format), True
+        return None
     fits = {kind: _Fit(data, each.DESCRIPTOR) for kind, each in MESSAGES.items()}
     kind = max(fits, key=lambda kind: fits[kind].right - 3 * fits[kind].wrong)
     fit = fits[kind]
     # Binary graphs start with a line feed, and small ones can be all printable: so they go first.
     if fit.right > 1 and not fit.wrong and not fit.fault:
-        return kind, False
+        return kind
     if fit.fault or not fit.right:
         _refuse_zeroed_text(data)
-    text = without_end_mark(data)
-    if not format and (is_plain_text(text) or _message_with(_first_field(text)[0])):
-        return _text_kind(text), True
+    if not format and _is_text(data, is_message=fit.right > fit.wrong and not fit.fault):
+        return None
     refuse_binary(data, _first_tags(data), name)
     starts_well = fit.right > fit.wrong or re.match(rb"(?s)\n.{1,5}[\n\x12\"]|\x08\x01\x12", data)
     if isinstance(fit.fault, wire.TruncatedError) and starts_well:
         raise damaged(fit.fault, data)
     if fit.right > fit.wrong or format:
-        return kind, False
+        return kind
     raise FormatError(f"{_NO_GRAPH}: it is binary, but no GraphDef, MetaGraph or SavedModel.")
+
+
+def _is_text(data: bytes, is_message: bool) -> bool:
+    """`is_message` rules out UTF-16, which a tiny message such as an empty node looks like."""
+    if is_plain_text(without_end_mark(data)):
+        return True
+    head = data[:HEAD_BYTES].decode(
+        "utf-8" if is_message else json.detect_encoding(data), "replace"
+    )
+    text = without_end_mark(head.lstrip("\ufeff").encode())
+    # Weights can decode as wide letters, but do not have the punctuation of a text format.
+    if is_plain_text(text) and re.search(rb"[:{<#]|\A\s*\Z", text):
+        return True
+    return _message_with(_first_field(text)[0]) is not None
 
 
 def _refuse_zeroed_text(data: bytes) -> None:
@@ -95,8 +107,6 @@ def _first_field(text: bytes) -> tuple[str, bool, bool]:
     """The first word after any comments, whether a colon follows, and whether a block does."""
     match = re.match(_FIRST_FIELD, text)
     assert match
-    if match.end() == len(text) and not match[1]:
-        raise FormatError("The file is empty but for comments.")
     return (match[1] or b"").decode(), bool(match[2]), bool(match[3])
 
 
@@ -106,7 +116,17 @@ def _message_with(field: str) -> str | None:
     )
 
 
-def _text_kind(text: bytes) -> str:
+def text_kind(text: bytes, format: str | None) -> str:
+    """What UTF-8 text holds. A given format decides all but the type of a pbtxt message."""
+    if not text or text.isspace():
+        raise FormatError("The file is empty.")
+    refuse_by_signature(text[:HEAD_BYTES])
+    if format in (None, "pbtxt") and re.fullmatch(b"(?s)" + _GAP, text):
+        raise FormatError("The file is empty but for comments.")
+    if format == "pbtxt":
+        return _message_with(_first_field(text)[0]) or "graphdef"
+    if format:
+        return format
     if re.match(rb"\s*<", text):
         return "graphml"
     word, has_colon, has_block = _first_field(text)

@@ -1,4 +1,4 @@
-"""How much a file may ask of us. Each limit is far above real use; docs/limits.md lists them."""
+"""Limits on a file's size and nesting. Each is far above real use; docs/limits.md lists them."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from tensorgraph.errors import LimitError
 from tensorgraph.proto.wire import MAX_MESSAGE_BYTES
 
 MAX_DEPTH = 100
+MAX_XML_DEPTH = 1000
 # A byte of weights takes up to four in text.
 MAX_TEXT_BYTES = 8 << 30
 # Compressed data may expand to the first figure, or by the second, but never beyond the third.

@@ -21,13 +21,13 @@ from tensorgraph.errors import (
 )
 from tensorgraph.files import PathLike, explained
 from tensorgraph.formats.decoding import (
-    decoded,
+    as_utf8,
+    decompressed,
     read_file,
     read_stream,
     with_utf8_comments,
-    without_end_mark,
 )
-from tensorgraph.formats.detection import MESSAGES, damaged, detect
+from tensorgraph.formats.detection import MESSAGES, binary_kind, damaged, text_kind
 from tensorgraph.formats.table import FORMATS, WRITABLE, format_named
 from tensorgraph.graph import Graph, decode_graph
 from tensorgraph.proto import wire
@@ -136,13 +136,16 @@ def source_of(data: bytes, format: str | None, path: Path | None = None, name: s
     """Tell what some bytes hold, and bring them into the form that its reader takes."""
     format = None if format is None else format_named(format, FORMATS).name
     with naming(name):
-        data = decoded(data)
-        kind, is_text = detect(data, name, format)
-        if is_text and kind in MESSAGES:
-            data = FORMATS["pbtxt"].module.to_wire(without_end_mark(data), MESSAGES[kind])
-        elif is_text:
-            data = with_utf8_comments(without_end_mark(data), kind)
-    return Source(kind, is_text, path, data, name)
+        data = decompressed(data)
+        if kind := binary_kind(data, name, format):
+            return Source(kind, False, path, data, name)
+        text = as_utf8(data)
+        kind = text_kind(text, format)
+        if kind in MESSAGES:
+            return Source(
+                kind, True, path, FORMATS["pbtxt"].module.to_wire(text, MESSAGES[kind]), name
+            )
+        return Source(kind, True, path, with_utf8_comments(text, kind), name)
 
 
 def _main_file(path: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Files that get mistaken for graphs: how each is told, and what to do about it."""
+"""Files that get mistaken for graphs: how each is recognized, and what to do about it."""
 
 from __future__ import annotations
 
@@ -16,31 +16,17 @@ _UNPACK = "Unpack it, and give the graph file or the SavedModel folder inside."
 _CONVERTED = "Use the GraphDef or SavedModel that it was converted from."
 _BESIDE = "The graph is in the .meta file beside it, or in the saved_model.pb of its model."
 _CHECKPOINT = f"part of a checkpoint, which holds the values of variables. {_BESIDE}"
-_COMMENTS = rb"(?:\s|#[^\n]*+)*+"
 TABLE_END = bytes.fromhex("57fb808b247547db")
 
 # Patterns for a file's first bytes.
 _SIGNATURES = {
     LFS_POINTER: "a Git LFS pointer. Run `git lfs pull` to fetch the real file.",
-    rb"/annex/objects/": "a git-annex pointer. Run `git annex get` to fetch the real file.",
-    rb"outs:\s+- (?:md5|hash):": "a DVC pointer. Run `dvc pull`, and give the file it fetches.",
     rb"(?i)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b": (
         "an HTML page, perhaps an error or a login page that came in place of a download. "
         "Download the raw file."
     ),
-    rb"\s*(?:<\?xml[^>]*>\s*)?<Error>|[45]\d\d:? [A-Z]|(?:Entry n|N)ot [Ff]ound"
-    rb'|\s*\{\s*"(?:errors?|message|detail)"\s*:': (
-        "a server's error message, which came in place of a download."
-    ),
-    rb"HTTP/[\d.]+ \d{3}": "a server's whole reply. Download it without the headers.",
     rb"(?:\.\./[!-~]+|[\w ./\\:~-]+\.(?:pb|pbtxt|meta|ya?ml|graphml))\Z": (
         "a path: a link that was copied as text, or one that was given to `loads` and not `load`."
-    ),
-    rb"\s*```": "Markdown. Remove the ``` lines.",
-    rb"""b['"]""": "bytes as Python prints them. Write them to a file that is opened with 'wb'.",
-    rb"\0\x05\x16\x07": "what macOS notes about one. Give the file that has no `._` in its name.",
-    rb"\s*(?:<\?xml[^>]*>\s*)?<svg\b|\s*digraph\b|\x89PNG|%PDF-": (
-        "a picture. Use the file it was drawn from."
     ),
     rb"...\0TFL3": f"a TensorFlow Lite (TFLite) model. {_CONVERTED}",
     rb"\x89HDF\r\n": f"an HDF5 file, such as a Keras .h5 model. {_EXPORT}",
@@ -48,31 +34,11 @@ _SIGNATURES = {
         f"a .keras model, which is a zip archive of layers and weights. {_EXPORT}"
     ),
     rb"PK\x03\x04.{26}[ -~]*/data\.pkl|\x80[\x02-\x05][\x8a\x95]": "a pickle or a PyTorch model.",
-    rb"PK(?:\x03\x04|\x05\x06)": f"a zip archive. {_UNPACK}",
-    rb".{257}ustar(?:\x0000|  \0)": f"a tar archive. {_UNPACK}",
-    rb"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": (
-        "compressed in a way other than gzip. Unpack it first."
-    ),
-    rb'.{4}\0{4}\{"|GGUF': "a safetensors or GGUF file, which holds only weights.",
-    rb"\x93NUMPY": "a NumPy array.",
+    rb"PK(?:\x03\x04|\x05\x06)|.{257}ustar(?:\x0000|  \0)": f"a zip or tar archive. {_UNPACK}",
     rb"tensorgraph weights \d": "the weights of a YAML or GraphML file. Give that file instead.",
     rb".\0{7}.{4}\x09.{8}\x1a.brain\.Event": "a TensorBoard event log. Use the graph's own file.",
     rb"\s*(?:all_)?model_checkpoint_paths?:": f"the list of a folder's checkpoints. {_BESIDE}",
-    rb"---\s+variables:": "a tensor_stream checkpoint. The graph is in model.yaml beside it.",
     rb'\s*\{.*"(?:modelTopology|weightsManifest)"': f"a TensorFlow.js model. {_CONVERTED}",
-    rb'\s*\{.{0,80}"class_name"': f"the configuration of a Keras model. {_EXPORT}",
-    rb"\s*ir_version:": f"an ONNX model as text. {_CONVERTED}",
-    rb'\s*\{\s*"node"\s*:\s*\[.*"attr"\s*:': (
-        "protobuf's JSON for one. Parse it with `json_format.Parse(text, tg.GraphDef())`."
-    ),
-    _COMMENTS + rb"item\s*\{": "a label map, which names a detector's classes. Give the .pb file.",
-    _COMMENTS + rb"model\s*\{": "the pipeline.config of a detector. Give the exported model.",
-    _COMMENTS + rb'(?:name: *"[^"]*"\s*)?(?:platform|backend): *"': (
-        "the configuration of a Triton model. The model is in a numbered folder beside it."
-    ),
-    _COMMENTS + rb"(?:(?:name|input\w*):[^\n]*+\s*|input_shape\s*\{[^}]*\}\s*)*+layers?\s*\{": (
-        "a Caffe network."
-    ),
 }
 
 
@@ -99,6 +65,11 @@ def refuse_binary(data: bytes, first_fields: Iterable[tuple[int, int]], name: st
         raise FormatError(
             "This is a binary file whose line ends were converted, as Git's autocrlf or FTP's text "
             "mode do. Copy it again as binary; for Git, put `*.pb binary` into .gitattributes."
+        )
+    if re.match(rb"(?s)\xff\xfe[\r\n\b\x12\"]\0", data):
+        raise FormatError(
+            "This is a binary file that was re-encoded as text, as PowerShell's `>` does. "
+            "It cannot be restored: write it again, straight to a file."
         )
     if data.endswith(TABLE_END) or re.search(r"(?:\.data)?-\d{5}-of-\d{5}$", name):
         _refuse(_CHECKPOINT)

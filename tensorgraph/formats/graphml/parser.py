@@ -5,35 +5,40 @@ Ids, the order of elements and the nesting of groups carry no meaning, as yEd ch
 
 from __future__ import annotations
 
+import io
 import json
+import re
+from dataclasses import dataclass
 from typing import NamedTuple
-from xml.parsers import expat
 
+from lxml import etree
+
+from tensorgraph.drawing.yed import GRAPHML, YWORKS
 from tensorgraph.errors import FormatError, LimitError
+from tensorgraph.formats.limits import MAX_XML_DEPTH
 from tensorgraph.formats.plain import Plain
 
-MOST_DEPTH = 1000
+# GraphML's tags, which may be in its namespace or in none.
+_ROOT, _KEY, _GRAPH, _NODE, _EDGE, _DATA = (
+    (tag, f"{{{GRAPHML}}}{tag}") for tag in ("graphml", "key", "graph", "node", "edge", "data")
+)
+_NODE_LABEL = f"{{{YWORKS}}}NodeLabel"
+_TOO_DEEP = f"The XML is nested more than {MAX_XML_DEPTH} elements deep."
+# A DOCTYPE with declarations of its own. lxml has no option to refuse one before parsing it.
+_INTERNAL_DTD = re.compile(
+    rb"""(?s)((?:\s|<\?.*?\?>|<!--.*?-->)*+)<!DOCTYPE(?:[^"'>\[]|"[^"]*"|'[^']*')*+\["""
+)
 
-_GRAPHML = "http://graphml.graphdrawing.org/xmlns"
-_NODE_LABEL = "http://www.yworks.com/xml/graphml NodeLabel"
-_TAGS = {
-    f"{prefix}{tag}": tag
-    for prefix in ("", f"{_GRAPHML} ")
-    for tag in ("graphml", "key", "graph", "node", "edge", "data")
-} | {_NODE_LABEL: "label"}
 
-
+@dataclass(slots=True, eq=False)
 class Element:
     """A graph, node or edge. An empty property is as good as none."""
 
-    __slots__ = ("attributes", "is_group", "labels", "line", "properties")
-
-    def __init__(self, attributes: dict[str, str], line: int) -> None:
-        self.attributes = attributes
-        self.line = line
-        self.properties: dict[str, str] = {}
-        self.labels: list[str] = []
-        self.is_group = "yfiles.foldertype" in attributes
+    attributes: dict[str, str]
+    line: int | None
+    properties: dict[str, str]
+    labels: list[str]
+    is_group: bool
 
     def error(self, reason: str) -> FormatError:
         """An error that points at this element."""
@@ -71,101 +76,80 @@ class Document(NamedTuple):
 
 def parse(data: bytes) -> Document:
     """Parse a document. No entity is expanded, and nothing outside it is read."""
-    parser = expat.ParserCreate(namespace_separator=" ")
-    handler = _Handler(parser)
     text = data.lstrip() if data[:200].lstrip().startswith(b"<?") else data
+    if doctype := _INTERNAL_DTD.match(text):
+        raise _entities_error(doctype[1].count(b"\n") + 1)
+    events = etree.iterparse(
+        io.BytesIO(text),
+        ("start", "end"),
+        resolve_entities=False,
+        load_dtd=False,
+        no_network=True,
+        huge_tree=True,  # For inline weights, which are one long text node.
+        remove_comments=True,
+        remove_pis=True,
+    )
+    nodes: list[Element] = []
+    edges: list[Element] = []
+    depth = 0
     try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        reason = expat.ErrorString(error.code)
-        cut_off = reason.startswith(("no element", "unclosed", "partial"))
-        raise FormatError(
-            f"Line {error.lineno}, column {error.offset + 1}: "
-            + ("the XML ends early: the file is truncated." if cut_off else f"bad XML: {reason}.")
-            + _advice(text, parser.ErrorByteIndex)
-        ) from None
-    except FormatError:
-        raise
-    except (LookupError, ValueError) as error:
-        raise FormatError(f"The XML's encoding cannot be read ({error}). Use UTF-8.") from None
-    return handler.document()
+        for event, xml in events:
+            if not depth and xml.tag not in _ROOT:
+                root = str(xml.tag).rpartition("}")[2]
+                raise FormatError(f"This is XML, but not GraphML: its root is {root!r}.")
+            depth += 1 if event == "start" else -1
+            if depth > MAX_XML_DEPTH:
+                raise LimitError(_TOO_DEEP)
+            if event == "end" and xml.tag in _NODE + _EDGE:
+                (nodes if xml.tag in _NODE else edges).append(_element(xml))
+                xml.clear(keep_tail=True)  # Its graphics would take many times the file's size.
+    except etree.XMLSyntaxError:
+        raise _syntax_error(next(iter(events.error_log.filter_from_errors()), None), text) from None
+    for entry in events.error_log.filter_types([etree.ErrorTypes.WAR_UNDECLARED_ENTITY]):
+        raise _entities_error(entry.line)
+    return _document(xml, nodes, edges)
 
 
-def _advice(text: bytes, position: int) -> str:
-    if text.startswith(b"<<<<<<", position):
-        return " Resolve the merge conflict."
-    is_utf8 = not text[position : position + 4].decode(errors="replace").startswith("\ufffd")
-    return "" if is_utf8 else " Save the file as UTF-8."
+def _element(xml: etree._Element) -> Element:
+    """The properties are by their keys' ids, as a key may be declared further on."""
+    values = {data.get("key", ""): (data.text or "").strip() for data in xml.iterchildren(*_DATA)}
+    properties = {key: value for key, value in values.items() if value}
+    labels = [label.text or "" for label in xml.iter(_NODE_LABEL)]
+    is_group = "yfiles.foldertype" in xml.attrib or any(child.tag in _GRAPH for child in xml)
+    return Element(dict(xml.items()), xml.sourceline, properties, labels, is_group)
 
 
-class _Handler:
-    def __init__(self, parser: expat.XMLParserType) -> None:
-        self._parser = parser
-        self._found: dict[str, list[Element]] = {"key": [], "graph": [], "node": [], "edge": []}
-        self._tags: list[str | None] = []
-        self._open: list[Element] = []
-        self._key = ""
-        self._text: list[str] = []
-        parser.buffer_text = True
-        parser.StartDoctypeDeclHandler = self._doctype
-        parser.SkippedEntityHandler = self._refuse_entities
-        parser.StartElementHandler = self._start
-        parser.EndElementHandler = self._end
-        parser.CharacterDataHandler = self._text.append
+def _document(root: etree._Element, nodes: list[Element], edges: list[Element]) -> Document:
+    graph = next(map(_element, root.iter(*_GRAPH)), None)
+    if graph is None:
+        raise FormatError("This GraphML file has no <graph> element.")
+    names = {key.get("id"): key.get("attr.name") for key in root.iter(*_KEY)}
+    for element in (graph, *nodes, *edges):
+        element.properties = {
+            name: value for key, value in element.properties.items() if (name := names.get(key))
+        }
+    return Document(graph, nodes, edges)
 
-    def _doctype(self, name: str, system: str | None, public: str | None, subset: int) -> None:
-        if subset:
-            self._refuse_entities()
 
-    def _refuse_entities(self, *_: object) -> None:
-        raise FormatError(
-            f"Line {self._parser.CurrentLineNumber}: the file has XML entities or other "
-            "declarations of its own, which are never expanded. Remove its DOCTYPE."
-        )
+def _entities_error(line: int) -> FormatError:
+    return FormatError(
+        f"Line {line}: the file has XML entities or other declarations of its own, which are "
+        "never expanded. Remove its DOCTYPE."
+    )
 
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
-        tags, tag = self._tags, _TAGS.get(name)
-        if not tags and tag != "graphml":
-            raise FormatError(f"This is XML, but not GraphML: its root is {name.split()[-1]!r}.")
-        if len(tags) == MOST_DEPTH:
-            raise LimitError(f"The XML is nested more than {MOST_DEPTH} elements deep.")
-        if tags and tags[-1] == "label":
-            self._end_label()
-        tags.append(tag)
-        self._text.clear()
-        if tag == "data":
-            self._key = attributes.get("key", "")
-        elif tag in self._found:
-            if tag == "graph" and self._open:
-                self._open[-1].is_group = True
-            self._open.append(Element(attributes, self._parser.CurrentLineNumber))
-            self._found[tag].append(self._open[-1])
 
-    def _end(self, name: str) -> None:
-        if self._tags[-1] == "label":
-            self._end_label()
-        tag = self._tags.pop()
-        if tag in self._found:
-            self._open.pop()
-        elif tag == "data" and self._open and (text := "".join(self._text).strip()):
-            self._open[-1].properties[self._key] = text
-        self._text.clear()
-
-    def _end_label(self) -> None:
-        """A label's text is what comes before its first child."""
-        self._tags[-1] = None
-        if self._open:
-            self._open[-1].labels.append("".join(self._text))
-
-    def document(self) -> Document:
-        """What was found, with properties by their names and no longer by their keys' ids."""
-        keys, graphs, nodes, edges = self._found.values()
-        if not graphs:
-            raise FormatError("This GraphML file has no <graph> element.")
-        keys = [key for key in keys if "attr.name" in key.attributes]
-        names = {key.attributes.get("id"): key.attributes["attr.name"] for key in keys}
-        for element in (graphs[0], *nodes, *edges):
-            element.properties = {
-                names[key]: value for key, value in element.properties.items() if key in names
-            }
-        return Document(graphs[0], nodes, edges)
+def _syntax_error(entry: etree._LogEntry | None, text: bytes) -> FormatError:
+    if entry is None:
+        return FormatError("The file holds no XML.")
+    if "Excessive depth" in entry.message:  # libxml2 reads ahead, and may meet its own limit first.
+        return LimitError(_TOO_DEEP)
+    if "Text node too long" in entry.message:
+        return LimitError(f"Line {entry.line}: a property is larger than the limit of 1 GB.")
+    problem = f"bad XML: {entry.message.strip().rstrip('.')}."
+    if "ENCODING" in entry.type_name:
+        problem += " Save the file as UTF-8."
+    elif b"\n<<<<<<<" in text:
+        problem += " Resolve the merge conflict."
+    elif not re.search(rb"</[\w:]*graphml\s*>", text):
+        problem += " The XML ends early: the file is truncated."
+    return FormatError(f"Line {entry.line}, column {entry.column}: {problem}")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tensorgraph.errors import FormatError, Notice, listed
 from tensorgraph.files import PathLike, explained, inside
-from tensorgraph.formats.decoding import decoded, read_file, without_end_mark
+from tensorgraph.formats.decoding import as_utf8, decompressed, read_file
 from tensorgraph.formats.source import Source, naming, path_text
 from tensorgraph.formats.tensor_stream import checkpoints
 from tensorgraph.formats.tensor_stream.context import Progress
@@ -59,7 +59,7 @@ def read_model(source: Source, checkpoint: PathLike | None) -> Model:
 @contextmanager
 def _reading(path: Path) -> Iterator[bytes]:
     with explained("read", path), naming(str(path)):
-        yield without_end_mark(decoded(read_file(path)))
+        yield as_utf8(decompressed(read_file(path)))
 
 
 def _values(progress: Progress, checkpoint: bytes) -> dict[str, Array]:
