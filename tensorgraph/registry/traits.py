@@ -107,7 +107,10 @@ def op_traits(*op_types: str, **declared: Unpack[_Declared]) -> None:
     for name in ranks if all(map(catalog.is_known, names)) else ():
         if not any(catalog.has_input(op_type, name) for op_type in names):
             inputs = [arg.name for op_type in names for arg in catalog.get_schema(op_type).inputs]
-            raise GraphError(f"No input of {listed(names)} is {name!r}.{suggest(name, inputs)}")
+            # A spare name is harmless if every input has a rank, so that none was meant by it.
+            if unranked := [other for other in inputs if other not in ranks]:
+                hint = suggest(name, unranked)
+                raise GraphError(f"No input of {listed(names)} is {name!r}.{hint}")
     for op_type in names:
         known = traits(op_type)
         _TRAITS[op_type] = known._replace(

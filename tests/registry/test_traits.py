@@ -25,7 +25,7 @@ def cubed(*shapes):
 
 def test_check_holds_a_custom_op_to_its_ranks(cube):
     good, bad = cubed([2], [2, 3]), cubed([2, 3, 4])
-    tg.op_traits(cube, input_ranks={"values": range(1, 3)})
+    tg.op_traits(cube, input_ranks={"values spare": range(1, 3)})
     tg.op_traits(cube, expands=True)
     assert "must have rank" not in str(tg.check(good))
     assert "'values' must have rank 1 to 2" in str(tg.check(bad))
