@@ -57,7 +57,7 @@ def likely_outputs(roles: Roles) -> list[Tensor]:
 
     ranks = {op: rank(op) for op in [*predictions, *ends]}
     ranked = sorted(ranks, key=ranks.__getitem__, reverse=True)
-    # Dead ends of a lesser kind, such as unused constants, only count if there is nothing better.
+    # Lower-ranked sinks, such as unused constants, only count if there is nothing better.
     best = [op for op in ranked if ranks[op][:3] == ranks[ranked[0]][:3]]
     return [tensor for op in best for tensor in _results(op)]
 
@@ -86,7 +86,7 @@ def _inputs_reaching(roles: Roles) -> dict[Operation, int]:
 
 
 def _predictions(roles: Roles, reach: dict[Operation, int]) -> dict[Operation, None]:
-    """The last operations before the labels join in. Labels are inputs that meet no variable."""
+    """The last ops that do not depend on labels, which are the inputs that meet no variable."""
     features = 0
     learned: set[Operation] = set()
     for op in roles.order:
@@ -108,7 +108,7 @@ def _predictions(roles: Roles, reach: dict[Operation, int]) -> dict[Operation, N
                 if source in learned and reach[source] and not reach[source] & ~features:
                     found[source] = None
     kept = [op for op in found if op.output().dtype.is_floating and op.output().shape != ()]
-    # A loss that is spelt out has terms that have not yet met the labels.
+    # A loss written out op by op has terms that do not yet depend on the labels.
     outside = [op for op in kept if not _METRIC_NAME.search(op.name.rpartition("/")[0])]
     return dict.fromkeys(outside or kept)
 

@@ -1,45 +1,39 @@
-"""What part each operation plays: in the model, or in the machinery that trains and saves it."""
+"""The role of each operation: a part of the model, or an internal op that trains or saves it."""
 
 from __future__ import annotations
 
 import re
 from enum import Enum, auto
 
-from tensorgraph.graph.graph import Graph
-from tensorgraph.graph.op_types import ASSIGNMENTS, CALL_OPS, VARIABLE_OPS
-from tensorgraph.graph.operation import Operation
+from tensorgraph.graph import Graph, Operation, op_types
 from tensorgraph.graph.traversal import called_functions, topological_order
 from tensorgraph.values import dtypes
 
 
 class Role(Enum):
-    """The part that an operation plays, or several together."""
+    """The role of an operation, or of a name scope."""
 
     PLACEHOLDER = auto()
     VARIABLE = auto()  # Or a read of one.
     CONSTANT = auto()
     COMPUTATION = auto()
     CONTROL_FLOW = auto()
-    INTERNAL = auto()  # Machinery: gradients, optimizers, savers, initializers and summaries.
-    OUTPUT = auto()  # Nothing but machinery uses it.
+    INTERNAL = auto()  # Gradients, optimizers, savers, initializers and summaries.
+    OUTPUT = auto()  # Only internal ops use it.
     MISSING = auto()
     MIXED = auto()  # Of a scope whose operations share no role.
 
 
-_VARIABLES = VARIABLE_OPS | {"TemporaryVariable"}
+_VARIABLES = op_types.VARIABLE_OPS | {"TemporaryVariable"}
 READS = frozenset({"Identity", "ReadVariableOp"})
+_CONTROL_FLOW = op_types.BRANCHES | op_types.LOOPS | op_types.LOOP_PARTS
+_CONTROL_FLOW |= {"Switch", "RefSwitch", "ControlTrigger", "For", "NoOp", "Assert"}
 _BY_TYPE = {
-    op_type: role
-    for role, op_types in {
-        Role.PLACEHOLDER: "Placeholder PlaceholderV2 PlaceholderWithDefault _Arg",
-        Role.VARIABLE: " ".join(_VARIABLES),
-        Role.CONSTANT: "Const HostConst ImmutableConst",
-        Role.CONTROL_FLOW: """Switch Merge Enter Exit NextIteration RefSwitch RefMerge RefEnter
-            RefExit RefNextIteration LoopCond ControlTrigger If While Case For StatelessIf
-            StatelessWhile StatelessCase NoOp Assert""",
-        Role.OUTPUT: "_Retval",
-    }.items()
-    for op_type in op_types.split()
+    **dict.fromkeys(op_types.PLACEHOLDERS | {"_Arg"}, Role.PLACEHOLDER),
+    **dict.fromkeys(_VARIABLES, Role.VARIABLE),
+    **dict.fromkeys(["Const", "HostConst", "ImmutableConst"], Role.CONSTANT),
+    **dict.fromkeys(_CONTROL_FLOW, Role.CONTROL_FLOW),
+    "_Retval": Role.OUTPUT,
 }
 _INTERNAL_TYPE = re.compile(
     r"(Resource)?(Sparse)?Apply[A-Z]\w+|(Save|Restore)(V2|Slices?)?|MergeV2Checkpoints"
@@ -66,7 +60,7 @@ def is_variable_argument(op: Operation) -> bool:
 class Roles:
     """The roles in one graph or function body.
 
-    `order` is topological. `parameters` are the operations that no input of the graph leads to.
+    `order` is topological. `parameters` are the operations that depend on no graph input.
     """
 
     def __init__(self, graph: Graph) -> None:
@@ -102,7 +96,7 @@ class Roles:
         return _BY_TYPE.get(op.type, Role.COMPUTATION)
 
     def _internal(self) -> set[Operation]:
-        """The machinery, and what serves only it."""
+        """The internal ops, and the inputs and parameters that only they use."""
         internal: set[Operation] = set()
         for op in self.order:
             needs = op.dependencies()
@@ -132,9 +126,8 @@ class Roles:
     def _looks_internal(self, op: Operation) -> bool:
         if _INTERNAL_TYPE.fullmatch(op.type) or _INTERNAL_SCOPE.search(op.name):
             return True
-        if op.type in ASSIGNMENTS and len(op.inputs) == 2 and op.graph.function is None:
+        if op.type in op_types.ASSIGNMENTS and len(op.inputs) == 2 and op.graph.function is None:
             variable, value = (tensor.op for tensor in op.inputs)
             return op.name.startswith(f"{variable.name}/") or value.type == "Placeholder"
-        return op.type in CALL_OPS and any(
-            is_internal_function(f.name) for f in called_functions(op)
-        )
+        called = called_functions(op) if op.type in op_types.CALL_OPS else []
+        return any(is_internal_function(function.name) for function in called)

@@ -1,17 +1,18 @@
-"""What a graph is, at a glance."""
+"""`summarize`: the counts, inputs and outputs of a graph."""
 
 from __future__ import annotations
 
 from collections import Counter
 from typing import NamedTuple
 
+from tensorgraph.analysis import unwrap_graph
 from tensorgraph.analysis.costs import parameter_count
 from tensorgraph.analysis.endpoints import likely_inputs, likely_outputs
 from tensorgraph.analysis.roles import Role, Roles, is_internal_function
 from tensorgraph.graph import Graph, Tensor
-from tensorgraph.graph.graph import as_graph
 from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.traversal import all_operations
+from tensorgraph.model.model import Model
 
 
 class Summary(NamedTuple):
@@ -28,9 +29,10 @@ class Summary(NamedTuple):
     unknown_ops: list[str]
 
 
-def summarize(graph: Graph) -> Summary:
+def summarize(graph: Graph | Model) -> Summary:
     """Count a graph's operations and parameters, and guess its inputs and outputs."""
-    infer_all(as_graph(graph))
+    graph = unwrap_graph(graph)
+    infer_all(graph)
     roles = Roles(graph)
     counts = Counter(op.type for op in all_operations(graph))
     own = [op for op in graph if roles.of[op] is not Role.INTERNAL]

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from tensorgraph.layout import text
 from tensorgraph.layout.scene import Box, Edge, Group, Item, Scene
 
-_SHAPES = {"roundrectangle": "box", "rectangle": "box"}
-
 
 def to_dot(scene: Scene) -> Iterator[str]:
     """The lines of the document."""
@@ -60,7 +58,7 @@ def _box(box: Box) -> str:
     label = f"<b>{_literal(box.title) or ' '}</b>"
     for line in filter(None, box.caption.split("\n")):
         label += f'<br/><font point-size="{text.CAPTION.size}">{_literal(line)}</font>'
-    shape = _SHAPES.get(box.look.shape, box.look.shape)
+    shape = "box" if box.look.shape.endswith("rectangle") else box.look.shape
     return f"label=<{label}> shape={shape} {_paint(box)} tooltip={_quoted(box.tooltip())}"
 
 

@@ -4,27 +4,20 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from tensorgraph.analysis.roles import Role
 from tensorgraph.drawing import labels, style
 from tensorgraph.drawing.formula import to_math
 from tensorgraph.drawing.overlays import Overlay
-from tensorgraph.drawing.scope_roles import Survey
+from tensorgraph.drawing.scope_roles import RoleIndex
 from tensorgraph.drawing.scope_tree import Scope, short_name
-from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.traversal import called_functions, is_back_edge
-from tensorgraph.layout.scene import (
-    CONTROL_WEIGHT,
-    MAIN_WEIGHT,
-    SIDE_WEIGHT,
-    Box,
-    Edge,
-    Group,
-    Look,
-    Scene,
-)
+from tensorgraph.layout import scene
+from tensorgraph.layout.scene import Box, Edge, Group, Look, Scene
 from tensorgraph.layout.text import printable, shortened
 from tensorgraph.values.arrays import Array
 
@@ -33,15 +26,15 @@ _LONGEST_FORMULA = 240
 _LONGEST_CAPTION = 30
 _LONGEST_TITLE = 56
 _MOST_ARROWS = 8  # Into a collapsed scope; with more, those from parameters become one.
-_MOST_TRUNKS = 3  # Out of a collapsed scope; more become one.
-_MOST_TIES = 2  # From variables to one box of machinery in an overview; more are left out.
+_MOST_BUNDLES = 3  # Out of a collapsed scope; more become one.
+_MOST_VARIABLE_EDGES = 2  # Into one internal box of an overview; more are left out.
 # The `output` of an edge that is no one output of its box. Further bundles count downward.
-_TO_MACHINERY, _FIRST_BUNDLE = -1, -2
+_TO_INTERNAL, _FIRST_BUNDLE = -1, -2
 _TITLES = {"_Arg": "argument", "_Retval": "result", "": "missing"}
 
 
 class _Use(NamedTuple):
-    """One input: of a tensor, or with none, a control input."""
+    """One input of an operation. A control input has no tensor."""
 
     producer: Operation
     tensor: Tensor | None
@@ -55,35 +48,33 @@ class Figure:
     def __init__(
         self,
         root: Scope,
-        survey: Survey,
-        *,
+        roles: RoleIndex,
         values: Mapping[Tensor, Array] | None = None,
         overlay: Overlay | None = None,
         highlights: Collection[Operation] = (),
+        *,
         is_overview: bool = False,
     ) -> None:
-        self._survey = survey
+        self._index = roles
         self._values = values or {}
         self._overlay = overlay or Overlay()
         self._highlights = highlights
         self._is_overview = is_overview
         self._roles: dict[Box, Role] = {}
         self._collapsed: set[Box] = set()
-        self._output_counts: dict[Operation, int] = {}
+        self._output_count = cache(lambda op: len(op.outputs))
         self._edge_labels: dict[Tensor, str] = {}
         self.boxes: dict[Operation, Box] = {}
         self.groups: dict[Scope, Group] = {root: Group(None, "", style.SCOPE_LOOKS[1])}
         self.edges: dict[tuple[Operation, int], Edge] = {}
         """By consumer and position, in which control inputs follow the others."""
         self.scene = Scene(self.groups[root])
-        inferred: set[Graph] = set()
+        infer_once = cache(infer_all)
         scopes = [root]
         for scope in scopes:
             for member in scope.members:
                 if isinstance(member, Operation):
-                    if member.graph not in inferred:
-                        inferred.add(member.graph)
-                        infer_all(member.graph)
+                    infer_once(member.graph)
                     self._add_op(member, scope)
                 elif member.is_open:
                     self._add_group(member, scope)
@@ -99,7 +90,7 @@ class Figure:
         return look if name is None else self._overlay.recolored(look, name)
 
     def _add_op(self, op: Operation, scope: Scope) -> None:
-        role = self._survey.role(op)
+        role = self._index.role(op)
         name = shortened(short_name(op, scope), _LONGEST_CAPTION)
         value = labels.constant_text(op)
         lines = [f"{name} = {value}" if value else name or '""']
@@ -136,13 +127,12 @@ class Figure:
 
     def _add_collapsed(self, scope: Scope, parent: Scope) -> None:
         ops = list(scope.operations())
-        role = self._survey.role(scope)
+        role = self._index.role(scope)
         count = f"{'function, ' if scope.function else ''}{len(ops):,} op{'s' * (len(ops) != 1)}"
         caption = "\n".join(filter(None, [count, self._overlay.note(ops)]))
         title = shortened(scope.title, _LONGEST_TITLE)
-        box = Box(
-            self.groups[parent], title, caption, self._look(role, ops)._replace(border_width=2)
-        )
+        look = self._look(role, ops)._replace(border_width=2)
+        box = Box(self.groups[parent], title, caption, look)
         counts = Counter(op.type for op in ops).most_common(8)
         box.properties.update(
             scope=printable(scope.path or scope.title),
@@ -161,17 +151,15 @@ class Figure:
     def _edge_label(self, tensor: Tensor) -> str:
         """With the output's number, as in `split:1`, if the box that it leaves has several."""
         op = tensor.op
-        if op not in self._output_counts:
-            self._output_counts[op] = len(op.outputs)
         if tensor not in self._edge_labels:
-            is_one_of_several = tensor.value_index or self._output_counts[op] > 1
+            is_one_of_several = tensor.value_index or self._output_count(op) > 1
             is_numbered = is_one_of_several and self.boxes[op] not in self._collapsed
             number = f":{tensor.value_index} " if is_numbered else ""
             self._edge_labels[tensor] = number + self._label(tensor)
         return self._edge_labels[tensor]
 
     def _add_edges(self) -> None:
-        bundles: dict[tuple[Box, Box], list[_Use]] = defaultdict(list)
+        merged: dict[tuple[Box, Box], list[_Use]] = defaultdict(list)
         for op, target in self.boxes.items():
             uses = [(t.op, t) for t in op.inputs] + [(other, None) for other in op.control_inputs]
             for index, (producer, tensor) in enumerate(uses):
@@ -180,90 +168,82 @@ class Figure:
                     continue
                 if source in self._collapsed or target in self._collapsed:
                     if source is not target and not self._is_hidden_constant(producer):
-                        bundles[source, target].append(use)
+                        merged[source, target].append(use)
                     continue
                 edge = self.edges[op, index] = self._add_edge(source, target, [use])
                 if tensor is not None:
                     edge.output, edge.label = tensor.value_index, self._edge_label(tensor)
         if self._is_overview:
-            self._untie_hubs(bundles)
-        self._add_bundles(bundles)
+            self._drop_hub_edges(merged)
+        self._add_merged_edges(merged)
 
     def _is_hidden_constant(self, op: Operation) -> bool:
         """In an overview, a constant inside a closed scope gives that scope no edge."""
         box = self.boxes[op]
         is_inside = box in self._collapsed and self._roles[box] is not Role.CONSTANT
-        return self._is_overview and is_inside and self._survey.is_constant(op)
+        return self._is_overview and is_inside and self._index.is_constant(op)
 
-    def _untie_hubs(self, bundles: dict[tuple[Box, Box], list[_Use]]) -> None:
-        """A saver's or an optimizer's lines to every variable would run all through the model."""
+    def _drop_hub_edges(self, merged: dict[tuple[Box, Box], list[_Use]]) -> None:
+        """Drop the edges from every variable to a saver or optimizer: they cross the model."""
         hubs: dict[Box, list[Box]] = defaultdict(list)
-        for source, target in bundles:
+        for source, target in merged:
             if (self._roles[source], self._roles[target]) == (Role.VARIABLE, Role.INTERNAL):
                 hubs[target].append(source)
         focused = {self.boxes.get(op) for op in self._highlights}
         for hub, sources in hubs.items():
-            if len(sources) > _MOST_TIES and hub not in focused:
+            if len(sources) > _MOST_VARIABLE_EDGES and hub not in focused:
                 hub.caption += "\nuses variables"
                 for source in sources:
-                    del bundles[source, hub]
+                    del merged[source, hub]
 
-    def _add_bundles(self, bundles: dict[tuple[Box, Box], list[_Use]]) -> None:
-        """One edge for all that goes from one box to another, of which one is collapsed."""
-        cargoes: dict[Box, dict[frozenset[Tensor], list[Edge]]] = defaultdict(dict)
-        fans = Counter(target for _, target in bundles)
+    def _add_merged_edges(self, merged: dict[tuple[Box, Box], list[_Use]]) -> None:
+        """One edge for all uses between two boxes, of which at least one is collapsed."""
+        outgoing: dict[Box, dict[frozenset[Tensor], list[Edge]]] = defaultdict(dict)
+        fan_in = Counter(target for _, target in merged)
         fed = {edge.target for edge in self.scene.edges if not edge.control}
-        fed |= {
-            end for (_, end), uses in bundles.items() if any(u.tensor is not None for u in uses)
-        }
-        for (source, target), uses in bundles.items():
-            if self._is_overview and target in fed and all(use.tensor is None for use in uses):
+        data = {ends: [u for u in uses if u.tensor is not None] for ends, uses in merged.items()}
+        fed |= {target for (_, target), uses in data.items() if uses}
+        for (source, target), uses in data.items():
+            if self._is_overview and target in fed and not uses:
                 continue
-            edge = self._add_edge(
-                source, target, [use for use in uses if use.tensor is not None] or uses
-            )
+            edge = self._add_edge(source, target, uses or merged[source, target])
             tensors = frozenset(use.tensor for use in uses if use.tensor is not None)
-            is_aside = (
-                self._roles[target] is Role.INTERNAL and self._roles[source] is not Role.INTERNAL
-            )
-            is_one_of_many = edge.weight == SIDE_WEIGHT and fans[target] > _MOST_ARROWS
-            edge.gathered = (is_aside or is_one_of_many) and target in self._collapsed
-            if tensors and is_aside and source in self._collapsed:
-                edge.output = _TO_MACHINERY
+            from_model = self._roles[source] is not Role.INTERNAL
+            leaves_model = from_model and self._roles[target] is Role.INTERNAL
+            is_one_of_many = edge.weight == scene.SIDE_WEIGHT and fan_in[target] > _MOST_ARROWS
+            edge.is_fan_in = (leaves_model or is_one_of_many) and target in self._collapsed
+            if tensors and leaves_model and source in self._collapsed:
+                edge.output = _TO_INTERNAL
             elif tensors:
-                cargoes[source].setdefault(tensors, []).append(edge)
-        self._label_trunks(cargoes)
+                outgoing[source].setdefault(tensors, []).append(edge)
+        self._label_bundles(outgoing)
 
-    def _label_trunks(self, cargoes: dict[Box, dict[frozenset[Tensor], list[Edge]]]) -> None:
-        """Bundles that carry the same tensors out of a box share a trunk and a label."""
-        for source, trunks in cargoes.items():
-            if source in self._collapsed and len(trunks) > _MOST_TRUNKS:
-                every = [edge for edges in trunks.values() for edge in edges]
-                trunks = {frozenset[Tensor]().union(*trunks): every}
-            for i, (tensors, edges) in enumerate(trunks.items()):
-                tensor = next(iter(tensors))
-                is_own = len(tensors) == 1 and source not in self._collapsed
-                label = (
-                    self._edge_label(tensor) if len(tensors) == 1 else f"{len(tensors):,} tensors"
-                )
+    def _label_bundles(self, outgoing: dict[Box, dict[frozenset[Tensor], list[Edge]]]) -> None:
+        """Edges that carry the same tensors out of a box form a bundle, with one label."""
+        for source, bundles in outgoing.items():
+            if source in self._collapsed and len(bundles) > _MOST_BUNDLES:
+                every = [edge for edges in bundles.values() for edge in edges]
+                bundles = {frozenset[Tensor]().union(*bundles): every}
+            for i, (tensors, edges) in enumerate(bundles.items()):
+                tensor, *others = tensors
+                is_own = not others and source not in self._collapsed
+                label = f"{len(tensors):,} tensors" if others else self._edge_label(tensor)
                 for edge in edges:
-                    edge.output, edge.label = (
-                        tensor.value_index if is_own else _FIRST_BUNDLE - i,
-                        label,
-                    )
+                    edge.output = tensor.value_index if is_own else _FIRST_BUNDLE - i
+                    edge.label = label
 
     def _add_edge(self, source: Box, target: Box, uses: list[_Use]) -> Edge:
         first = uses[0]
         edge = Edge(source, target, control=first.tensor is None)
-        edge.loops = all(is_back_edge(use.producer, use.consumer) for use in uses)
+        edge.is_back_edge = all(is_back_edge(use.producer, use.consumer) for use in uses)
         is_internal = self._roles[source] is Role.INTERNAL, self._roles[target] is Role.INTERNAL
         if edge.control:
-            edge.weight, edge.color = CONTROL_WEIGHT, style.CONTROL_COLOR
+            edge.weight, edge.color = scene.CONTROL_WEIGHT, style.CONTROL_COLOR
         elif is_internal[0] != is_internal[1]:
-            edge.weight, edge.color = SIDE_WEIGHT * 0.75, style.INTERNAL_COLOR
+            edge.weight, edge.color = scene.SIDE_WEIGHT * 0.75, style.INTERNAL_COLOR
         else:
-            is_side = all(self._survey.is_parameter(use.producer) for use in uses)
-            edge.weight = SIDE_WEIGHT if is_side else MAIN_WEIGHT
+            is_side = all(self._index.is_parameter(use.producer) for use in uses)
+            edge.weight = scene.SIDE_WEIGHT if is_side else scene.MAIN_WEIGHT
             edge.color = style.INTERNAL_COLOR if is_internal[0] else style.DATA_COLOR
         if edge.control:
             edge.properties["input"] = "control"

@@ -8,13 +8,14 @@ from functools import lru_cache
 from tensorgraph.analysis.roles import READS
 from tensorgraph.drawing.labels import constant_text
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.op_types import PLACEHOLDERS
 
-# How tightly each kind of term binds, as in Python.
+# Operator precedence, as in Python.
 _COMPARISON, _OR, _AND, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(8)
 
 _INFIX = {
-    op_type: (symbol, binding)
-    for symbol, binding, op_types in [
+    op_type: (symbol, precedence)
+    for symbol, precedence, op_types in [
         ("<", _COMPARISON, "Less"),
         ("<=", _COMPARISON, "LessEqual"),
         (">", _COMPARISON, "Greater"),
@@ -59,7 +60,7 @@ class _Writer:
         self._terms_left = _MOST_TERMS
 
     def term(self, tensor: Tensor, depth: int) -> tuple[str, int]:
-        """The text, and how tightly it binds."""
+        """The text, and the precedence of its outermost operator."""
         self._terms_left -= 1
         for _ in range(_MOST_READS):
             if tensor.op.type not in READS or len(tensor.op.inputs) != 1:
@@ -68,7 +69,7 @@ class _Writer:
         op, index = tensor.op, tensor.value_index
         if value := constant_text(op):
             return value, _SIGN if value.startswith("-") else _ATOM
-        if depth <= 0 or self._terms_left < 0 or not op.inputs or op.type.startswith("Placeholder"):
+        if depth <= 0 or self._terms_left < 0 or not op.inputs or op.type in PLACEHOLDERS:
             return tensor.name if index else op.name, _ATOM
         if op.type in _INFIX and 2 <= len(op.inputs) <= _MOST_ARGUMENTS:
             return self._infix(op, depth - 1)
@@ -80,21 +81,17 @@ class _Writer:
         return f"{call}[{index}]" if index else call, _ATOM
 
     def _infix(self, op: Operation, depth: int) -> tuple[str, int]:
-        symbol, binding = _INFIX[op.type]
+        symbol, precedence = _INFIX[op.type]
         operands = []
         for i, tensor in enumerate(op.inputs):
             flags = _TRANSPOSES[i] if symbol == "@" and i < 2 else ()
-            if any(
-                op.attrs.kind(flag) == "bool" and op.attrs[flag]
-                for flag in flags
-                if flag in op.attrs
-            ):
+            if any(op.resolved.values.get(flag) is True for flag in flags):
                 operands.append(self._operand(tensor, depth, _ATOM) + ".T")
             else:
-                groups_here = binding != _COMPARISON and (i == 0) != (binding == _POWER)
-                operands.append(self._operand(tensor, depth, binding + (not groups_here)))
-        return f" {symbol} ".join(operands), binding
+                associates = precedence != _COMPARISON and (i == 0) != (precedence == _POWER)
+                operands.append(self._operand(tensor, depth, precedence + (not associates)))
+        return f" {symbol} ".join(operands), precedence
 
-    def _operand(self, tensor: Tensor, depth: int, least_binding: int) -> str:
-        content, binding = self.term(tensor, depth)
-        return content if binding >= least_binding else f"({content})"
+    def _operand(self, tensor: Tensor, depth: int, least: int) -> str:
+        content, precedence = self.term(tensor, depth)
+        return content if precedence >= least else f"({content})"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -62,7 +61,7 @@ def _constant_text(value: TensorValue) -> str:
     return content if len(content) <= _LONGEST_CONSTANT else ""
 
 
-def _nested(value: Any) -> str:
+def _nested(value: object) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_nested, value))}]"
     if isinstance(value, bytes):
@@ -86,9 +85,8 @@ def value_text(array: Array) -> str:
 
 
 def _wrapped(content: str) -> str:
-    cut = (
-        content.rfind(", ", 0, len(content) // 2 + 4) if len(content) > _LONGEST_LABEL // 2 else -1
-    )
+    is_long = len(content) > _LONGEST_LABEL // 2
+    cut = content.rfind(", ", 0, len(content) // 2 + 4) if is_long else -1
     return content if cut < 0 else f"{content[: cut + 1]}\n\u00a0\u00a0\u00a0{content[cut + 1 :]}"
 
 

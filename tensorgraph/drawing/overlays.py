@@ -1,4 +1,4 @@
-"""Colourings that take the place of the roles': heat from a profile, and the marks of a diff."""
+"""Colourings that replace those by role: heat from a profile, and the marks of a diff."""
 
 from __future__ import annotations
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import cache
 
 from tensorgraph.analysis.roles import Role, Roles, is_internal_function
 from tensorgraph.drawing.scope_tree import Member, Scope
@@ -11,41 +12,35 @@ from tensorgraph.graph import Graph, Operation
 _NEARLY_ALL = 0.95
 
 
-class Survey:
-    """Finds the roles in each graph or body on first need. `overrides` take their place."""
+class RoleIndex:
+    """The roles in each graph and function body, found on demand. `overrides` come first."""
 
     def __init__(self) -> None:
-        self._roles: dict[Graph, Roles] = {}
-        self._lateness: dict[Graph, dict[Operation, int]] = {}
+        self._roles = cache(Roles)
+        self._levels: dict[Graph, dict[Operation, int]] = {}
         self.overrides: dict[Operation, Role] = {}
-
-    def roles(self, graph: Graph) -> Roles:
-        """The roles in one graph or body."""
-        if graph not in self._roles:
-            self._roles[graph] = Roles(graph)
-        return self._roles[graph]
 
     def role(self, member: Member) -> Role:
         """The role of an operation; of a scope, the one that its operations share, or `MIXED`."""
         if isinstance(member, Scope):
             return self._scope_role(member)
-        return self.overrides.get(member) or self.roles(member.graph).of.get(member, Role.MISSING)
+        return self.overrides.get(member) or self._roles(member.graph).of.get(member, Role.MISSING)
 
-    def lateness(self, graph: Graph) -> dict[Operation, int]:
-        """The latest step for each of the model's operations, from 0 at its ends downward."""
-        if graph not in self._lateness:
-            steps = self._lateness[graph] = {}
-            for op in reversed(self.roles(graph).order):
+    def alap_levels(self, graph: Graph) -> dict[Operation, int]:
+        """The as-late-as-possible level of the model's operations: 0 at its outputs, else less."""
+        if graph not in self._levels:
+            levels = self._levels[graph] = {}
+            for op in reversed(self._roles(graph).order):
                 if self.role(op) not in (Role.INTERNAL, Role.CONSTANT):
-                    steps[op] = min((steps.get(user, 0) - 1 for user in op.users()), default=0)
-        return self._lateness[graph]
+                    levels[op] = min((levels.get(user, 0) - 1 for user in op.users()), default=0)
+        return self._levels[graph]
 
     def is_parameter(self, op: Operation) -> bool:
-        """Whether no input of the graph leads to an operation."""
-        return op in self.roles(op.graph).parameters
+        """Whether an operation depends on no graph input."""
+        return op in self._roles(op.graph).parameters
 
     def is_constant(self, member: Member) -> bool:
-        """Whether this is a constant or a scope of them, even if it serves machinery."""
+        """Whether this is a constant or a scope of them, even if only internal ops use it."""
         is_const = isinstance(member, Operation) and member.type == "Const"
         return self.role(member) is Role.CONSTANT or (is_const and member not in self.overrides)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from tensorgraph.analysis.roles import is_variable_argument
@@ -14,23 +15,21 @@ _OPERANDS = frozenset({"Const", "Identity", "Enter", "ReadVariableOp", "_Arg"})
 _MOST_OPERANDS = 4
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Scope:
-    """A name scope, a function's body, or a bundle of members that share one box.
+    """A name scope, a function's body, or a cluster of members that share one box.
 
     `path` is what users call it, and `prefix` is what its operations' names start with.
     """
 
-    __slots__ = ("depth", "function", "is_open", "members", "path", "prefix", "size", "title")
-
-    def __init__(self, path: str, prefix: str, title: str, depth: int) -> None:
-        self.path = path
-        self.prefix = prefix
-        self.title = title
-        self.depth = depth
-        self.function: Function | None = None
-        self.members: list[Member] = []
-        self.size = 0  # Operations, at every depth.
-        self.is_open = True
+    path: str
+    prefix: str
+    title: str
+    depth: int
+    function: Function | None = None
+    members: list[Member] = field(default_factory=list)
+    size: int = 0  # Operations, at every depth.
+    is_open: bool = True
 
     def children(self) -> list[Scope]:
         """The members that are scopes."""
@@ -58,31 +57,27 @@ def path_of(op: Operation) -> str:
 
 
 def short_name(member: Member, scope: Scope) -> str:
-    """What is left of a name inside a scope."""
+    """A member's name relative to a scope."""
     if isinstance(member, Scope):
         return member.title
     name = member.name
     if member.type == "_Arg":
-        name = name.removeprefix(_as_argument(scope.prefix)).removesuffix(
-            "_readvariableop_resource"
-        )
+        name = name.removeprefix(_as_argument(scope.prefix))
+        name = name.removesuffix("_readvariableop_resource")
     elif member.type == "Const" and len(users := member.users()) == 1:
         name = name.removeprefix(f"{users[0].name}/")  # It is drawn right by that op.
     elif member.type == "_Retval":
         name = name.removesuffix("_RetVal")
-    is_scope_itself = f"{name}/" == scope.prefix or name == scope.prefix
-    return (
-        name.rstrip("/").rpartition("/")[2] if is_scope_itself else name.removeprefix(scope.prefix)
-    )
+    if scope.prefix in (name, f"{name}/"):
+        return name.rstrip("/").rpartition("/")[2]
+    return name.removeprefix(scope.prefix)
 
 
-def bundle(title: str, members: list[Member], within: Scope) -> Scope:
-    """A closed scope of any members."""
+def cluster(title: str, members: list[Member], within: Scope) -> Scope:
+    """A collapsed scope that holds any members."""
     path = members[0].path if len(members) == 1 and isinstance(members[0], Scope) else ""
-    scope = Scope(path, within.prefix, title, within.depth + 1)
-    scope.members, scope.is_open = members, False
-    scope.size = sum(map(size_of, members))
-    return scope
+    size = sum(map(size_of, members))
+    return Scope(path, within.prefix, title, within.depth + 1, None, members, size, is_open=False)
 
 
 def operations_of(member: Member) -> Iterable[Operation]:
@@ -100,14 +95,13 @@ def scope_tree(
 ) -> Scope:
     """The scopes of a graph or a function. One that `is_wanted` is kept even if it adds little."""
     name = function.name if function else ""
-    root = Scope(name, "", name, 1 if function else 0)
-    root.function = function
+    root = Scope(name, "", name, 1 if function else 0, function)
     scopes = {"": root}
     ops = list(ops)
-    homes = [_scope_of(_address(op), scopes) for op in ops]
-    for op, home in zip(ops, homes):
+    parents = [_scope_of(_placement_name(op), scopes) for op in ops]
+    for op, parent in zip(ops, parents):
         # An op that has a scope's own name, as a variable does, belongs with what is in there.
-        scopes.get(f"{op.name}/", home).members.append(op)
+        scopes.get(f"{op.name}/", parent).members.append(op)
     starts: dict[Member, int] = {op: i for i, op in enumerate(ops)}
     for scope in reversed(scopes.values()):
         members: list[Member] = []
@@ -127,13 +121,12 @@ def scope_tree(
     return root
 
 
-def _address(op: Operation) -> str:
+def _placement_name(op: Operation) -> str:
     """A variable that is an argument has no scope of its own, and goes to its first user's."""
     if is_variable_argument(op) and "/" not in op.name:
         users = op.users()
-        return next(
-            (u for u in users if op.name.startswith(_as_argument(u.name))), (*users, op)[0]
-        ).name
+        readers = [user for user in users if op.name.startswith(_as_argument(user.name))]
+        return (*readers, *users, op)[0].name
     return op.name
 
 
@@ -158,14 +151,9 @@ def _scope_of(name: str, scopes: dict[str, Scope]) -> Scope:
 
 def _is_op_with_operands(scope: Scope) -> bool:
     """Such as `concat` and `concat/axis`."""
-    others = [
-        member
-        for member in scope.members
-        if isinstance(member, Scope) or f"{member.name}/" != scope.prefix
-    ]
-    return len(others) == len(scope.members) - 1 <= _MOST_OPERANDS and all(
-        isinstance(member, Operation) and member.type in _OPERANDS for member in others
-    )
+    others = [m for m in scope.members if isinstance(m, Scope) or f"{m.name}/" != scope.prefix]
+    are_operands = all(isinstance(m, Operation) and m.type in _OPERANDS for m in others)
+    return are_operands and len(others) == len(scope.members) - 1 <= _MOST_OPERANDS
 
 
 def whole_tree(graph: Graph, functions: Iterable[Function]) -> Scope:

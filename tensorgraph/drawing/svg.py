@@ -90,7 +90,7 @@ def _trunks(edges: Iterable[Edge]) -> Iterator[Element]:
     """One path for the edges that share a trunk, which would grow darker if painted for each."""
     trunks: dict[tuple[Point, str, bool], list[str]] = defaultdict(list)
     for edge in edges:
-        trunks[edge.points[-1 if edge.gathered else 0], edge.color, edge.control].append(
+        trunks[edge.points[-1 if edge.is_fan_in else 0], edge.color, edge.control].append(
             _line(edge)
         )
     for (_, color, control), paths in trunks.items():
@@ -101,7 +101,7 @@ def _trunks(edges: Iterable[Edge]) -> Iterator[Element]:
 def _line(edge: Edge) -> str:
     x, y = edge.points[-1]
     points = [*edge.points[:-1], (x, y - _ARROW_LENGTH + 1)]
-    if edge.gathered:
+    if edge.is_fan_in:
         points.reverse()  # Dashes on a shared trunk coincide only if they start at its shared end.
     path = [f"M{_point(*points[0])}"]
     for before, corner, after in zip(points, points[1:], points[2:]):
@@ -124,7 +124,7 @@ def _marks(edge: Edge) -> Iterator[Element]:
     x, y = edge.points[-1]
     wing = f"l{-_ARROW_HALF_WIDTH:g},{-_ARROW_LENGTH:g}h{2 * _ARROW_HALF_WIDTH:g}z"
     yield element("path", d=f"M{_point(x, y)}{wing}", fill=edge.color)
-    if edge.port and not edge.gathered:
+    if edge.port and not edge.is_fan_in:
         yield from _text(edge.port, text.PORT, x + 4, edge.target.y - text.PORT.line_height)
     if edge.label:
         left, top = edge.points[0][0] + 4, edge.source.y + edge.source.height + outlines.LABEL_GAP

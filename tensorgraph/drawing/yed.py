@@ -158,7 +158,7 @@ def _edge(edge: Edge, id: str, ids: Mapping[Item, str]) -> Element:
     (sx, sy), *bends, (tx, ty) = edge.points
     source, target = edge.source, edge.target
     labels = [_edge_label(edge.label, text.LABEL, 0, 0)] if edge.label else []
-    if edge.port and not edge.gathered:
+    if edge.port and not edge.is_fan_in:
         labels.append(_edge_label(edge.port, text.PORT, len(bends), 1))
     path = _y(
         "Path",

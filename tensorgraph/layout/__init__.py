@@ -1,14 +1,15 @@
-"""Layered layout from top to bottom, one group at a time, with right-angled edges.
+"""Sugiyama's layered layout of a compound graph, from top to bottom, with orthogonal edges.
 
-Groups are ordered from the inside out, then again from the outside in, so that the lines through a
-border suit both sides of it. Sizes then go outward, and positions inward.
+Each group is laid out on its own: layer assignment, dummy nodes, crossing reduction, coordinate
+assignment, edge routing. Crossings are reduced from the innermost groups out, then from the
+outermost in, so that the order of a group's ports suits both sides of its border.
 """
 
 from __future__ import annotations
 
-from tensorgraph.layout.compound_edges import Wiring
-from tensorgraph.layout.coordinates import place
-from tensorgraph.layout.crossing_reduction import order, reorder
+from tensorgraph.layout.compound_edges import CompoundGraph
+from tensorgraph.layout.coordinates import assign_x
+from tensorgraph.layout.crossing_reduction import reduce_crossings, refine_order
 from tensorgraph.layout.dummy_nodes import fill_layers
 from tensorgraph.layout.outlines import GROUP_HEADER, GROUP_PADDING, fit, outline_depth
 from tensorgraph.layout.packing import pack
@@ -22,44 +23,45 @@ _NARROWEST_LEGEND = 400.0
 
 
 def lay_out(scene: Scene) -> None:
-    """Give every item its size and place, and every edge its points."""
-    wiring = Wiring(scene)
-    vertices = wiring.vertices
+    """Set the size and position of every item, and the points of every edge."""
+    compound = CompoundGraph(scene)
+    vertices = compound.vertices
     for item in vertices:
         if isinstance(item, Box):
             fit(item)
-    sheets = {group: wiring.sheets(group) for group in wiring.groups}
-    for group in reversed(wiring.groups):
-        for i, sheet in enumerate(sheets[group]):
-            fill_layers(sheet)
-            order(sheet, vertices[group] if i == 0 else None)
-        # A guess, until the group is packed, by which the one around it wraps its layers.
-        layers = [layer for sheet in sheets[group] for layer in sheet.layers]
+    components = {group: compound.components(group) for group in compound.groups}
+    for group in reversed(compound.groups):
+        for i, graph in enumerate(components[group]):
+            fill_layers(graph)
+            reduce_crossings(graph, vertices[group] if i == 0 else None)
+        # An estimate until the group is packed, which its parent needs to wrap wide layers.
+        layers = [layer for graph in components[group] for layer in graph.layers]
         group.width = max((sum(v.item.width for v in each if v.item) for each in layers), default=0)
-    for group in sorted(wiring.groups, key=lambda group: (group.depth, vertices[group].rank)):
+    for group in sorted(compound.groups, key=lambda group: (group.depth, vertices[group].rank)):
         if vertices[group].ups or vertices[group].downs:
-            reorder(sheets[group][0], vertices[group])
-    for group in reversed(wiring.groups):
-        for sheet in sheets[group]:
-            place(sheet)
-            route(sheet)
-        pack(group, sheets[group], vertices[group])
+            refine_order(components[group][0], vertices[group])
+    for group in reversed(compound.groups):
+        for graph in components[group]:
+            assign_x(graph)
+            route(graph)
+        pack(group, components[group], vertices[group])
 
     scene.root.y = GROUP_PADDING - GROUP_HEADER  # The root has no title.
-    for group in wiring.groups:
-        for sheet in sheets[group]:
-            sheet.x += group.x
-            sheet.y += group.y
-            for vertex in sheet.vertices:
+    for group in compound.groups:
+        for graph in components[group]:
+            graph.x += group.x
+            graph.y += group.y
+            for vertex in graph.vertices:
                 assert vertex.item
-                vertex.item.x += sheet.x
-                vertex.item.y += sheet.y
-    for edge, legs in zip(scene.edges, wiring.legs):
-        source, start, target, end = edge.source, legs[0][1].offset, edge.target, legs[-1][2].offset
+                vertex.item.x += graph.x
+                vertex.item.y += graph.y
+    for edge, parts in zip(scene.edges, compound.parts):
+        source, target = edge.source, edge.target
+        start, end = parts[0][1].offset, parts[-1][2].offset
         bottom = source.y + source.height - outline_depth(source, start)
         edge.points = [
             (source.x + source.width / 2 + start, bottom),
-            *bends(legs),
+            *bends(parts),
             (target.x + target.width / 2 + end, target.y + outline_depth(target, end)),
         ]
     scene.width, scene.height = scene.root.width, scene.root.y + scene.root.height

@@ -1,4 +1,7 @@
-"""Cutting edges at the borders of groups, so that each group can be laid out on its own."""
+"""Splitting the edges of a compound graph at the borders of groups, with a port at each crossing.
+
+This is the recursive layout with hierarchical ports of ELK Layered: each group is a flat graph.
+"""
 
 from __future__ import annotations
 
@@ -6,128 +9,120 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import TypeAlias
 
-from tensorgraph.layout.layered_graph import Pin, Sheet, Vertex, Wire
+from tensorgraph.layout.layered_graph import Border, Bundle, LayeredGraph, Port, Vertex
 from tensorgraph.layout.scene import Edge, Group, Item, Scene
-from tensorgraph.layout.through_edges import passages
+from tensorgraph.layout.through_edges import through_groups
 
-Leg: TypeAlias = tuple[Wire, Pin, Pin]
+EdgePart: TypeAlias = tuple[Bundle, Port, Port]
 
-# A box with more data inputs than this is a hub, such as a saver: they arrive as one line.
-MOST_PORTS = 12
+# A box with more data inputs than this is a hub, such as a saver: they form one bundle.
+MAX_PORTS = 12
 
 
-class Wiring:
-    """The vertices and wires of every group, and the legs of every edge."""
+class CompoundGraph:
+    """The vertices and bundles of every group, and for every edge its part in each group."""
 
     def __init__(self, scene: Scene) -> None:
         items = [item for item, entering in scene.root.walk() if entering]
         self.groups = [scene.root, *(item for item in items if isinstance(item, Group))]
         self.vertices = {item: Vertex(item) for item in (scene.root, *items)}
-        self._wires: dict[Group, dict[Hashable, Wire]] = defaultdict(dict)
-        self._pins: dict[Hashable, Pin] = {}
-        _gather_at_hubs(scene.edges)
-        self._passages = passages(scene.edges)
-        self.legs = [self._cut(edge) for edge in scene.edges]
+        self._bundles: dict[Group, dict[Hashable, Bundle]] = defaultdict(dict)
+        self._ports: dict[Hashable, Port] = {}
+        _bundle_at_hubs(scene.edges)
+        self._through = through_groups(scene.edges)
+        self.parts = [self._split(edge) for edge in scene.edges]
 
-    def sheets(self, group: Group) -> list[Sheet]:
-        """The connected parts of a group. All that touches its borders is on the first."""
-        wires = self._wires[group].values()
+    def components(self, group: Group) -> list[LayeredGraph]:
+        """The connected components of a group. All that touches its borders is in the first."""
+        bundles = self._bundles[group].values()
         border = self.vertices[group]
         neighbours: dict[Vertex, list[Vertex]] = defaultdict(list)
-        for wire in wires:
-            for source, target in wire.pairs:
+        for bundle in bundles:
+            for source, target in bundle.pairs:
                 a = source.vertex if source.vertex.item else border
                 b = target.vertex if target.vertex.item else border
                 neighbours[a].append(b)
                 neighbours[b].append(a)
         children = [self.vertices[child] for child in group.children]
-        sheets: list[Sheet] = []
-        sheet_of: dict[Vertex, Sheet] = {}
+        graphs: list[LayeredGraph] = []
+        graph_of: dict[Vertex, LayeredGraph] = {}
         for start in [border, *children] if border in neighbours else children:
-            if start not in sheet_of:
-                sheets.append(sheet := Sheet())
+            if start not in graph_of:
+                graphs.append(graph := LayeredGraph())
                 stack = [start]
                 while stack:
-                    if (vertex := stack.pop()) not in sheet_of:
-                        sheet_of[vertex] = sheet
+                    if (vertex := stack.pop()) not in graph_of:
+                        graph_of[vertex] = graph
                         stack += neighbours[vertex]
         for vertex in children:
-            sheet_of[vertex].vertices.append(vertex)
-        for wire in wires:
-            source, _ = next(iter(wire.pairs))
-            wire.sheet = sheet_of.get(source.vertex, sheets[0])
-            wire.sheet.wires.append(wire)
-        return sheets
+            graph_of[vertex].vertices.append(vertex)
+        for bundle in bundles:
+            source, _ = next(iter(bundle.pairs))
+            bundle.graph = graph_of.get(source.vertex, graphs[0])
+            bundle.graph.bundles.append(bundle)
+        return graphs
 
-    def _cut(self, edge: Edge) -> list[Leg]:
-        output, trunk = (edge.source, edge.control, edge.output), edge.trunk
-        port = "" if edge.gathered else edge.port
+    def _split(self, edge: Edge) -> list[EdgePart]:
+        output, key = (edge.source, edge.control, edge.output), edge.bundle_key
+        label = "" if edge.is_fan_in else edge.port
         source, target = self.vertices[edge.source], self.vertices[edge.target]
-        start = self._pin(output, source, source.outputs, edge.label)
-        end = self._pin((edge.target, trunk, port), target, target.inputs, port)
-        leaving: list[Leg] = []
-        entering: list[Leg] = []
-        here, there = _holder(edge.source), _holder(edge.target)
+        start = self._port(output, source, source.outputs, edge.label)
+        end = self._port((edge.target, key, label), target, target.inputs, label)
+        leaving: list[EdgePart] = []
+        entering: list[EdgePart] = []
+        here, there = _parent(edge.source), _parent(edge.target)
         while here is not there:
             if here.depth >= there.depth:
-                wire = self._wire(here, trunk, edge)
-                outlet, inner = self._outlet(wire, here)
-                leaving.append((wire, start, inner))
-                start, here = outlet, _holder(here)
+                bundle = self._bundle(here, key, edge)
+                outer, inner = self._border(bundle, here, "bottom")
+                leaving.append((bundle, start, inner))
+                start, here = outer, _parent(here)
             else:
-                wire = self._wire(there, trunk, edge)
-                inlet, inner = self._inlet(wire, there)
-                entering.append((wire, inner, end))
-                end, there = inlet, _holder(there)
-        if not edge.loops and (passed := self._passages.get((trunk, end.vertex.item))):
-            wire = self._wire(passed, trunk, edge)
-            (inlet, top), (outlet, bottom) = self._inlet(wire, passed), self._outlet(wire, passed)
-            leaving += (self._wire(here, trunk, edge), start, inlet), (wire, top, bottom)
-            start, trunk = outlet, (trunk, passed)
-        legs = [*leaving, (self._wire(here, trunk, edge), start, end), *reversed(entering)]
-        for wire, start, end in legs:
-            wire.pairs[start, end] = edge.loops
-        return legs
+                bundle = self._bundle(there, key, edge)
+                outer, inner = self._border(bundle, there, "top")
+                entering.append((bundle, inner, end))
+                end, there = outer, _parent(there)
+        if not edge.is_back_edge and (passed := self._through.get((key, end.vertex.item))):
+            bundle = self._bundle(passed, key, edge)
+            entry, top = self._border(bundle, passed, "top")
+            outer, bottom = self._border(bundle, passed, "bottom")
+            leaving += (self._bundle(here, key, edge), start, entry), (bundle, top, bottom)
+            start, key = outer, (key, passed)
+        parts = [*leaving, (self._bundle(here, key, edge), start, end), *reversed(entering)]
+        for bundle, start, end in parts:
+            bundle.pairs[start, end] = edge.is_back_edge
+        return parts
 
-    def _inlet(self, wire: Wire, group: Group) -> tuple[Pin, Pin]:
-        """Where a wire comes into its group: the pin outside, and its twin inside."""
-        outer = self.vertices[group]
-        wire.inlet = wire.inlet or _border_pin(outer, outer.inputs)
-        assert wire.inlet.inner
-        return wire.inlet, wire.inlet.inner
+    def _border(self, bundle: Bundle, group: Group, border: Border) -> tuple[Port, Port]:
+        """The outer and the inner port by which a bundle crosses a border of its group."""
+        if border not in bundle.borders:
+            vertex, inner = self.vertices[group], Port(Vertex())
+            outer = Port(vertex, inner=inner)
+            (vertex.inputs if border == "top" else vertex.outputs).append(outer)
+            bundle.borders[border] = outer, inner
+        return bundle.borders[border]
 
-    def _outlet(self, wire: Wire, group: Group) -> tuple[Pin, Pin]:
-        outer = self.vertices[group]
-        wire.outlet = wire.outlet or _border_pin(outer, outer.outputs)
-        assert wire.outlet.inner
-        return wire.outlet, wire.outlet.inner
+    def _port(self, key: Hashable, vertex: Vertex, side: list[Port], label: str) -> Port:
+        if key not in self._ports:
+            self._ports[key] = Port(vertex, label)
+            side.append(self._ports[key])
+        return self._ports[key]
 
-    def _pin(self, key: Hashable, vertex: Vertex, side: list[Pin], label: str) -> Pin:
-        if key not in self._pins:
-            self._pins[key] = Pin(vertex, label)
-            side.append(self._pins[key])
-        return self._pins[key]
-
-    def _wire(self, group: Group, trunk: Hashable, edge: Edge) -> Wire:
-        wires = self._wires[group]
-        if trunk not in wires:
-            wires[trunk] = Wire(edge.weight / 4 if edge.gathered else edge.weight)
-        return wires[trunk]
+    def _bundle(self, group: Group, key: Hashable, edge: Edge) -> Bundle:
+        bundles = self._bundles[group]
+        if key not in bundles:
+            bundles[key] = Bundle(edge.weight / 4 if edge.is_fan_in else edge.weight)
+        return bundles[key]
 
 
-def _holder(item: Item) -> Group:
+def _parent(item: Item) -> Group:
     assert item.parent
     return item.parent
 
 
-def _border_pin(group: Vertex, side: list[Pin]) -> Pin:
-    side.append(Pin(group, inner=Pin(Vertex())))
-    return side[-1]
-
-
-def _gather_at_hubs(edges: list[Edge]) -> None:
+def _bundle_at_hubs(edges: list[Edge]) -> None:
     arriving = Counter((edge.target, edge.control) for edge in edges)
     leaving = Counter(edge.source for edge in edges if edge.control)
     for edge in edges:
-        most = leaving[edge.source] if edge.control else MOST_PORTS
-        edge.gathered |= arriving[edge.target, edge.control] > most
+        most = leaving[edge.source] if edge.control else MAX_PORTS
+        edge.is_fan_in |= arriving[edge.target, edge.control] > most

@@ -1,4 +1,8 @@
-"""Giving the vertices and pins of a sheet their x, so that the heaviest links are vertical."""
+"""Coordinate assignment: the x of each vertex and port, so that the heaviest links are vertical.
+
+After Brandes and Köpf, vertices are aligned into blocks, which are compacted horizontally. One
+weighted alignment replaces their four, and sweeps then balance the blocks.
+"""
 
 from __future__ import annotations
 
@@ -9,71 +13,71 @@ from itertools import accumulate, pairwise
 from operator import add
 
 from tensorgraph.layout import text
-from tensorgraph.layout.crossing_reduction import place_of
-from tensorgraph.layout.layered_graph import Link, Pin, Sheet, Vertex
+from tensorgraph.layout.crossing_reduction import port_position
+from tensorgraph.layout.layered_graph import LayeredGraph, Link, Port, Vertex
 from tensorgraph.layout.outlines import LABEL_GAP, corner_width
 from tensorgraph.layout.scene import Box
 
 _ITEM_GAP = 16.0
-_ITEM_TO_LANE_GAP = 12.0
-LANE_GAP = 8.0
-_PIN_GAP = 12.0
+_ITEM_DUMMY_GAP = 12.0
+DUMMY_GAP = 8.0
+_PORT_GAP = 12.0
 _CENTRING_ROOM = 24.0
-_LIGHTEST_STRAIGHT_LINK = 0.02
+_MIN_ALIGNED_WEIGHT = 0.02
 _SWEEPS = 3
-# Straight lines may make a sheet this much wider than its widest layer.
+# Alignment may make a component this much wider than its widest layer.
 _STRETCH = 1.1
 _SLACK = 100.0
 
 
 class _Block:
-    """Vertices in consecutive layers that move as one. Each list pairs a block with a distance."""
+    """Vertically aligned vertices, which move as one. Each list pairs a block with a distance."""
 
-    __slots__ = ("bounds", "lefts", "members", "pulls", "rights", "waiting", "x")
+    __slots__ = ("bounds", "in_degree", "lefts", "members", "neighbours", "rights", "x")
 
     def __init__(self) -> None:
         self.members: list[Vertex] = []
         self.lefts: list[tuple[_Block, float]] = []
         self.rights: list[tuple[_Block, float]] = []
-        self.pulls: list[tuple[_Block, float, float]] = []
+        self.neighbours: list[tuple[_Block, float, float]] = []
         self.bounds = 0.0, 0.0
-        self.waiting = 0
+        self.in_degree = 0
         self.x = 0.0
 
 
-def place(sheet: Sheet) -> None:
-    """Set every x, from 0 at the left, and the sheet's width. Inner groups have their sizes."""
+def assign_x(graph: LayeredGraph) -> None:
+    """Set every x, from 0 at the left, and the graph's width. Inner groups have their sizes."""
     above: dict[Vertex, Link] = {}
     below: dict[Vertex, Link] = {}
-    for layer in sheet.layers[1:]:
-        for link in _straight_links(layer):
+    for layer in graph.layers[1:]:
+        for link in _aligned_links(layer):
             above[link.lower.vertex] = below[link.upper.vertex] = link
-    for vertex in sheet.vertices:
+    for vertex in graph.vertices:
         if isinstance(vertex.item, Box):
-            _spread_pins(vertex, vertex.item, above.get(vertex), below.get(vertex))
-    blocks = _blocks(sheet, above)
-    order = _pack_left(blocks)
-    rests = _rests(sheet)
-    limit = _STRETCH * max(v.left + rests[v] for v in rests) + _SLACK
+            _place_ports(vertex, vertex.item, above.get(vertex), below.get(vertex))
+    blocks = _blocks(graph, above)
+    order = _compact_left(blocks)
+    to_right = _room_to_right(graph)
+    limit = _STRETCH * max(v.left + to_right[v] for v in to_right) + _SLACK
     if max(block.x + vertex.x + vertex.right for vertex, block in blocks.items()) > limit:
-        _bend_to_fit(sheet, order, above, rests, limit)
-        blocks = _blocks(sheet, above)
-        order = _pack_left(blocks)
-    _settle(order)
+        _split_to_fit(graph, order, above, to_right, limit)
+        blocks = _blocks(graph, above)
+        order = _compact_left(blocks)
+    _balance(order)
     for vertex, block in blocks.items():
         vertex.x += round(block.x)
     start = min(vertex.x - vertex.left for vertex in blocks)
     for vertex in blocks:
         vertex.x -= start
-    sheet.width = max(vertex.x + vertex.right for vertex in blocks)
+    graph.width = max(vertex.x + vertex.right for vertex in blocks)
 
 
-def _straight_links(layer: list[Vertex]) -> list[Link]:
+def _aligned_links(layer: list[Vertex]) -> list[Link]:
     """Links into a layer that neither cross nor share a vertex: the heaviest, then the middle."""
-    links = [link for v in layer for link in v.ups if link.weight >= _LIGHTEST_STRAIGHT_LINK]
+    links = [link for v in layer for link in v.ups if link.weight >= _MIN_ALIGNED_WEIGHT]
     if len(links) < 2:
         return links
-    links.sort(key=lambda link: (place_of(link.upper), place_of(link.lower)))
+    links.sort(key=lambda link: (port_position(link.upper), port_position(link.lower)))
     fans: dict[Vertex, list[Link]] = defaultdict(list)
     for link in links:
         fans[link.upper.vertex].append(link)
@@ -97,56 +101,56 @@ def _straight_links(layer: list[Vertex]) -> list[Link]:
     return chosen
 
 
-def _spread_pins(vertex: Vertex, box: Box, above: Link | None, below: Link | None) -> None:
-    """Order a box's pins by where their lines go, and make room for them and their labels."""
-    inputs = _sorted_pins(vertex.inputs, [(lower, upper) for upper, lower, _ in vertex.ups])
-    outputs = _sorted_pins(vertex.outputs, [(upper, lower) for upper, lower, _ in vertex.downs])
+def _place_ports(vertex: Vertex, box: Box, above: Link | None, below: Link | None) -> None:
+    """Order a box's ports by their neighbours, and make room for them and their labels."""
+    inputs = _sorted_ports(vertex.inputs, [(lower, upper) for upper, lower, _ in vertex.ups])
+    outputs = _sorted_ports(vertex.outputs, [(upper, lower) for upper, lower, _ in vertex.downs])
     sides = [
-        (inputs, [_room(pin, text.PORT) for pin in inputs], above and above.lower),
-        (outputs, [_room(pin, text.LABEL) for pin in outputs], below and below.upper),
+        (inputs, [_room(port, text.PORT) for port in inputs], above and above.lower),
+        (outputs, [_room(port, text.LABEL) for port in outputs], below and below.upper),
     ]
     span = max(_span(*side, box) for side in sides)
     while (reach := box.width // 2 - corner_width(box)) * 2 < span:
         box.width += 2 * ((span - 2 * reach) // 2 + 1)
     vertex.left = vertex.right = box.width / 2
-    for pins, rooms, straight in sides:
-        if pins:
+    for ports, rooms, straight in sides:
+        if ports:
             offsets = list(accumulate(rooms[:-1], initial=0.0))
-            centre = offsets[pins.index(straight)] if straight else offsets[-1] // 2
+            centre = offsets[ports.index(straight)] if straight else offsets[-1] // 2
             centre = max(min(centre, reach), offsets[-1] - reach)
-            for pin, offset in zip(pins, offsets):
-                pin.offset = offset - centre
-            vertex.right = max(vertex.right, pins[-1].offset + rooms[-1] - _PIN_GAP)
-    labels = max((text.height(pin.label, text.LABEL) for pin in outputs), default=0)
+            for port, offset in zip(ports, offsets):
+                port.offset = offset - centre
+            vertex.right = max(vertex.right, ports[-1].offset + rooms[-1] - _PORT_GAP)
+    labels = max((text.height(port.label, text.LABEL) for port in outputs), default=0)
     vertex.height = box.height + (labels + LABEL_GAP if labels else 0)
 
 
-def _span(pins: list[Pin], rooms: list[float], straight: Pin | None, box: Box) -> float:
-    """The width for one side's pins: with the straight one in the middle, if that costs little."""
+def _span(ports: list[Port], rooms: list[float], straight: Port | None, box: Box) -> float:
+    """The width for one side's ports: with the straight one in the middle, if that costs little."""
     span = sum(rooms[:-1])
-    before = sum(rooms[: pins.index(straight)]) if straight else span / 2
+    before = sum(rooms[: ports.index(straight)]) if straight else span / 2
     centred = 2 * max(before, span - before)
     return centred if centred <= max(span, box.width) + _CENTRING_ROOM else span
 
 
-def _sorted_pins(pins: list[Pin], ends: list[tuple[Pin, Pin]]) -> list[Pin]:
-    if len(pins) < 2:
-        return pins
-    places: dict[Pin, list[float]] = defaultdict(list)
+def _sorted_ports(ports: list[Port], ends: list[tuple[Port, Port]]) -> list[Port]:
+    if len(ports) < 2:
+        return ports
+    places: dict[Port, list[float]] = defaultdict(list)
     for own, far in ends:
-        places[own].append(place_of(far))
-    # A pin without links leads to a bypass, and those are on the right.
-    return sorted(pins, key=lambda p: sum(places[p]) / len(places[p]) if p in places else 1e18)
+        places[own].append(port_position(far))
+    # A port without links leads to the margin, which is on the right.
+    return sorted(ports, key=lambda p: sum(places[p]) / len(places[p]) if p in places else 1e18)
 
 
-def _room(pin: Pin, font: text.Font) -> float:
-    return _PIN_GAP + (round(text.width(pin.label, font)) + 2 if pin.label else 0)
+def _room(port: Port, font: text.Font) -> float:
+    return _PORT_GAP + (round(text.width(port.label, font)) + 2 if port.label else 0)
 
 
-def _blocks(sheet: Sheet, above: dict[Vertex, Link]) -> dict[Vertex, _Block]:
+def _blocks(graph: LayeredGraph, above: dict[Vertex, Link]) -> dict[Vertex, _Block]:
     """The block of each vertex, whose `x` is for now its offset in that block."""
     blocks: dict[Vertex, _Block] = {}
-    for layer in sheet.layers:
+    for layer in graph.layers:
         for vertex in layer:
             if link := above.get(vertex):
                 block = blocks[link.upper.vertex]
@@ -160,47 +164,47 @@ def _blocks(sheet: Sheet, above: dict[Vertex, Link]) -> dict[Vertex, _Block]:
             for upper, lower, weight in vertex.ups:
                 if (other := blocks[upper.vertex]) is not block:
                     distance = upper.x - lower.x
-                    block.pulls.append((other, distance, weight))
-                    other.pulls.append((block, -distance, weight))
+                    block.neighbours.append((other, distance, weight))
+                    other.neighbours.append((block, -distance, weight))
         for a, b in pairwise(layer):
             distance = a.x + _spacing(a, b) - b.x
             blocks[a].rights.append((blocks[b], distance))
             blocks[b].lefts.append((blocks[a], distance))
-            blocks[b].waiting += 1
+            blocks[b].in_degree += 1
     return blocks
 
 
 def _spacing(a: Vertex, b: Vertex) -> float:
-    gap = _ITEM_GAP if a.item and b.item else _ITEM_TO_LANE_GAP if a.item or b.item else LANE_GAP
+    gap = _ITEM_GAP if a.item and b.item else _ITEM_DUMMY_GAP if a.item or b.item else DUMMY_GAP
     return a.right + gap + b.left
 
 
-def _rests(sheet: Sheet) -> dict[Vertex, float]:
+def _room_to_right(graph: LayeredGraph) -> dict[Vertex, float]:
     """The least room that each vertex's layer needs to the right of it."""
-    rests = {}
-    for layer in filter(None, sheet.layers):
-        rests[layer[-1]] = layer[-1].right
+    to_right = {}
+    for layer in filter(None, graph.layers):
+        to_right[layer[-1]] = layer[-1].right
         for b, a in pairwise(reversed(layer)):
-            rests[a] = _spacing(a, b) + rests[b]
-    return rests
+            to_right[a] = _spacing(a, b) + to_right[b]
+    return to_right
 
 
-def _bend_to_fit(
-    sheet: Sheet,
+def _split_to_fit(
+    graph: LayeredGraph,
     order: list[_Block],
     above: dict[Vertex, Link],
-    rests: dict[Vertex, float],
+    to_right: dict[Vertex, float],
     limit: float,
 ) -> None:
-    """Give up straight links wherever a block would push one of its layers past the limit."""
+    """Split each block that would push one of its layers past the width limit."""
     xs: dict[Vertex, float] = {}
     for block in order:
         run: list[Vertex] = []
         low, high = -math.inf, math.inf
         for vertex in block.members:
-            neighbour = sheet.layers[vertex.rank][vertex.position - 1] if vertex.position else None
+            neighbour = graph.layers[vertex.rank][vertex.position - 1] if vertex.position else None
             least = xs[neighbour] + _spacing(neighbour, vertex) if neighbour else vertex.left
-            least, most = least - vertex.x, limit - rests[vertex] - vertex.x
+            least, most = least - vertex.x, limit - to_right[vertex] - vertex.x
             if run and max(low, least) > min(high, most) + 0.5:
                 del above[vertex]
                 xs.update((member, low + member.x) for member in run)
@@ -210,20 +214,20 @@ def _bend_to_fit(
         xs.update((member, low + member.x) for member in run)
 
 
-def _pack_left(blocks: dict[Vertex, _Block]) -> list[_Block]:
+def _compact_left(blocks: dict[Vertex, _Block]) -> list[_Block]:
     """Move the blocks as far left as they go, and list each after those on its left."""
-    order = [block for block in dict.fromkeys(blocks.values()) if not block.waiting]
+    order = [block for block in dict.fromkeys(blocks.values()) if not block.in_degree]
     for block in order:
         for other, distance in block.rights:
             other.x = max(other.x, block.x + distance)
-            other.waiting -= 1
-            if not other.waiting:
+            other.in_degree -= 1
+            if not other.in_degree:
                 order.append(other)
     return order
 
 
-def _settle(order: list[_Block]) -> None:
-    """Start midway between packed left and packed right, then let each block follow its links."""
+def _balance(order: list[_Block]) -> None:
+    """Start midway between the left and right compactions, then move blocks toward neighbours."""
     if len(order) == 1:
         return
     leftmost = [block.x for block in order]
@@ -235,10 +239,10 @@ def _settle(order: list[_Block]) -> None:
         block.bounds = x - _SLACK / 2, block.x + _SLACK / 2
         block.x = (block.x + x) / 2
     # The mean draws clusters together; the median then makes one more link of each block vertical.
-    for aim in [_mean] * _SWEEPS + [_median] * 2:
+    for target in [_mean] * _SWEEPS + [_median] * 2:
         for block in (*order, *reversed(order)):
-            if block.pulls:
-                x = min(max(aim(block), block.bounds[0]), block.bounds[1])
+            if block.neighbours:
+                x = min(max(target(block), block.bounds[0]), block.bounds[1])
                 for other, distance in block.lefts:
                     x = max(x, other.x + distance)
                 for other, distance in block.rights:
@@ -248,13 +252,13 @@ def _settle(order: list[_Block]) -> None:
 
 def _mean(block: _Block) -> float:
     total = moment = 0.0
-    for other, distance, weight in block.pulls:
+    for other, distance, weight in block.neighbours:
         total += weight
         moment += weight * (other.x + distance)
     return moment / total
 
 
 def _median(block: _Block) -> float:
-    aims = sorted([(other.x + distance, weight) for other, distance, weight in block.pulls])
-    totals = list(accumulate([weight for _, weight in aims]))
-    return aims[bisect_left(totals, totals[-1] / 2)][0]
+    targets = sorted([(other.x + distance, weight) for other, distance, weight in block.neighbours])
+    totals = list(accumulate([weight for _, weight in targets]))
+    return targets[bisect_left(totals, totals[-1] / 2)][0]

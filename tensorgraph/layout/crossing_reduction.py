@@ -1,4 +1,7 @@
-"""Ordering each layer of a sheet so that few links cross."""
+"""Crossing reduction: layer sweeps with Sugiyama's barycenter heuristic.
+
+As in Graphviz's dot (Gansner et al.), it starts from a depth-first order and transposes neighbours.
+"""
 
 from __future__ import annotations
 
@@ -6,52 +9,59 @@ from bisect import bisect_left, bisect_right, insort
 from operator import itemgetter
 from typing import TypeAlias
 
-from tensorgraph.layout.layered_graph import BYPASS_ORDER, LANES_END, Link, Pin, Sheet, Vertex
+from tensorgraph.layout.layered_graph import (
+    MARGIN_ORDER,
+    MAX_PORT_ORDER,
+    LayeredGraph,
+    Link,
+    Port,
+    Vertex,
+)
 from tensorgraph.layout.scene import Group
 
 Layers: TypeAlias = list[list[Vertex]]
 
-_MOST_ROUNDS = 8
+_MAX_ROUNDS = 8
 _PATIENCE = 2
-_LARGE = 1500  # Places on a sheet, beyond which a second start is not worth its time.
+_LARGE = 1500  # Vertices, beyond which a second initial order is not worth its time.
 
 
 class _Snapshot:
-    """The order of a sheet, to go back to."""
+    """A saved order of all layers."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet = sheet
-        self._layers = [layer.copy() for layer in sheet.layers]
-        self._mirrored = {vertex for vertex in sheet.vertices if vertex.is_mirrored}
+    def __init__(self, graph: LayeredGraph) -> None:
+        self._sheet = graph
+        self._layers = [layer.copy() for layer in graph.layers]
+        self._mirrored = {vertex for vertex in graph.vertices if vertex.is_mirrored}
 
     def restore(self) -> None:
-        _adopt(self._sheet.layers, self._layers)
+        _set_order(self._sheet.layers, self._layers)
         for vertex in self._sheet.vertices:
             if vertex.is_mirrored != (vertex in self._mirrored):
                 _mirror(vertex)
 
 
-def order(sheet: Sheet, outer: Vertex | None) -> None:
-    """Order a sheet by itself, and tell `outer`, the vertex of its group, where the pins went."""
-    layers = sheet.layers
-    _adopt(layers, _depth_first(layers, upward=True))
-    fewest = _improve(sheet)
+def reduce_crossings(graph: LayeredGraph, outer: Vertex | None) -> None:
+    """Order a component on its own, then the ports of `outer`, the vertex of its group."""
+    layers = graph.layers
+    _set_order(layers, _depth_first(layers, upward=True))
+    fewest = _sweep_layers(graph)
     if fewest and sum(map(len, layers)) < _LARGE:
-        first = _Snapshot(sheet)
-        _adopt(layers, _depth_first(layers, upward=False))
-        if _improve(sheet) >= fewest:
+        first = _Snapshot(graph)
+        _set_order(layers, _depth_first(layers, upward=False))
+        if _sweep_layers(graph) >= fewest:
             first.restore()
     if outer:
-        _publish(sheet, outer)
+        _order_outer_ports(graph, outer)
 
 
-def reorder(sheet: Sheet, outer: Vertex) -> None:
-    """Order the sheet that holds a group's borders again, now that its surroundings are known."""
-    layers = sheet.layers
+def refine_order(graph: LayeredGraph, outer: Vertex) -> None:
+    """Order the component at a group's borders again, now that the outside is ordered."""
+    layers = graph.layers
     if outer.is_mirrored:
         outer.is_mirrored = False
-        _adopt(layers, [layer[::-1] for layer in layers])
-        for vertex in _groups(sheet):
+        _set_order(layers, [layer[::-1] for layer in layers])
+        for vertex in _groups(graph):
             _mirror(vertex)
     for upper, lower, weight in outer.ups:
         if lower.inner:
@@ -60,34 +70,34 @@ def reorder(sheet: Sheet, outer: Vertex) -> None:
         if upper.inner:
             upper.inner.vertex.downs.append(Link(upper.inner, lower, weight))
     if _crossings_above(layers[0]) or _crossings_below(layers[-1]):
-        _improve(sheet)
-        _publish(sheet, outer)
+        _sweep_layers(graph)
+        _order_outer_ports(graph, outer)
     for vertex in layers[0]:
         vertex.ups.clear()
     for vertex in layers[-1]:
         vertex.downs.clear()
 
 
-def place_of(pin: Pin) -> float:
-    """A number that sorts the pins along a layer."""
-    return pin.vertex.position + pin.order
+def port_position(port: Port) -> float:
+    """The sort key of a port along its layer."""
+    return port.vertex.position + port.order
 
 
-def _publish(sheet: Sheet, outer: Vertex) -> None:
-    for pins, layer in ((outer.inputs, sheet.layers[0]), (outer.outputs, sheet.layers[-1])):
+def _order_outer_ports(graph: LayeredGraph, outer: Vertex) -> None:
+    for ports, layer in ((outer.inputs, graph.layers[0]), (outer.outputs, graph.layers[-1])):
         members = set(layer)
-        for pin in pins:
-            if pin.inner and pin.inner.vertex in members:
-                pin.order = LANES_END * (pin.inner.vertex.position + 0.5) / len(layer)
+        for port in ports:
+            if port.inner and port.inner.vertex in members:
+                port.order = MAX_PORT_ORDER * (port.inner.vertex.position + 0.5) / len(layer)
 
 
-def _adopt(layers: Layers, orders: Layers) -> None:
+def _set_order(layers: Layers, orders: Layers) -> None:
     for layer, wanted in zip(layers, orders):
         layer[:] = wanted
-        _number(layer)
+        _renumber(layer)
 
 
-def _number(layer: list[Vertex]) -> None:
+def _renumber(layer: list[Vertex]) -> None:
     for position, vertex in enumerate(layer):
         vertex.position = position
 
@@ -111,32 +121,32 @@ def _depth_first(layers: Layers, *, upward: bool) -> Layers:
     return result
 
 
-def _improve(sheet: Sheet) -> int:
+def _sweep_layers(graph: LayeredGraph) -> int:
     """Sweep down and up while that helps, keep the best order seen, and return its crossings."""
-    layers, groups = sheet.layers, _groups(sheet)
-    fewest, best, idle = _crossings(layers), _Snapshot(sheet), 0
-    for sweep in range(2 * _MOST_ROUNDS):
+    layers, groups = graph.layers, _groups(graph)
+    fewest, best, idle = _crossings(layers), _Snapshot(graph), 0
+    for sweep in range(2 * _MAX_ROUNDS):
         if not fewest or idle == 2 * _PATIENCE:
             break
         downward = sweep % 2 == 0
         for layer in layers if downward else reversed(layers):
             if len(layer) > 1:
-                _sort(layer, downward)
+                _sort_by_barycenter(layer, downward)
         for layer in reversed(layers) if downward else layers:
             if len(layer) > 1:
-                _exchange(layer, ties=sweep % 4 >= 2)
+                _transpose(layer, ties=sweep % 4 >= 2)
         for vertex in reversed(groups) if downward else groups:
             _mirror_if_better(vertex)
         crossings = _crossings(layers)
         idle = 0 if crossings < 0.98 * fewest else idle + 1
         if crossings < fewest:
-            fewest, best = crossings, _Snapshot(sheet)
+            fewest, best = crossings, _Snapshot(graph)
     best.restore()
     return fewest
 
 
-def _sort(layer: list[Vertex], downward: bool) -> None:
-    """Sort by the mean place of the neighbours. A vertex with none follows the one on its left."""
+def _sort_by_barycenter(layer: list[Vertex], downward: bool) -> None:
+    """Sort by the mean position of the neighbours. A vertex with none follows its left one."""
     keys = []
     key = -1.0
     for vertex in layer:
@@ -144,24 +154,18 @@ def _sort(layer: list[Vertex], downward: bool) -> None:
         if links:
             total = 0.0
             for upper, lower, _ in links:
-                pin = upper if downward else lower
-                total += pin.vertex.position + pin.order
+                total += port_position(upper if downward else lower)
             key = total / len(links)
         keys.append(key)
     layer.sort(key=lambda vertex: keys[vertex.position])
-    _number(layer)
+    _renumber(layer)
 
 
-def _exchange(layer: list[Vertex], *, ties: bool) -> None:
+def _transpose(layer: list[Vertex], *, ties: bool) -> None:
     """Swap neighbours where that removes crossings; with `ties`, also where it only moves them."""
-    entries = [
-        (
-            vertex,
-            sorted([pin.vertex.position + pin.order for pin, _, _ in vertex.ups]),
-            sorted([pin.vertex.position + pin.order for _, pin, _ in vertex.downs]),
-        )
-        for vertex in layer
-    ]
+    above = [sorted([port_position(link.upper) for link in vertex.ups]) for vertex in layer]
+    below = [sorted([port_position(link.lower) for link in vertex.downs]) for vertex in layer]
+    entries = list(zip(layer, above, below))
     last = len(entries) - 1
     for i in (*range(last), *range(last - 2, -1, -1)):
         _, ups, downs = entries[i]
@@ -171,25 +175,25 @@ def _exchange(layer: list[Vertex], *, ties: bool) -> None:
             entries[i], entries[i + 1] = entries[i + 1], entries[i]
         ties = ties and i < last - 1
     layer[:] = [vertex for vertex, _, _ in entries]
-    _number(layer)
+    _renumber(layer)
 
 
-def _groups(sheet: Sheet) -> list[Vertex]:
-    return [vertex for vertex in sheet.vertices if isinstance(vertex.item, Group)]
+def _groups(graph: LayeredGraph) -> list[Vertex]:
+    return [vertex for vertex in graph.vertices if isinstance(vertex.item, Group)]
 
 
 def _mirror(group: Vertex) -> None:
-    """Swap left and right, which adds no crossing inside. The inside follows in `reorder`."""
+    """Swap left and right, which adds no crossing inside. The inside follows in `refine_order`."""
     group.is_mirrored = not group.is_mirrored
-    for pin in (*group.inputs, *group.outputs):
-        if pin.order != BYPASS_ORDER:
-            pin.order = LANES_END - pin.order
+    for port in (*group.inputs, *group.outputs):
+        if port.order != MARGIN_ORDER:
+            port.order = MAX_PORT_ORDER - port.order
 
 
 def _mirror_if_better(group: Vertex) -> None:
-    if before := _count(group.ups) + _count(group.downs):
+    if before := _count_crossings(group.ups) + _count_crossings(group.downs):
         _mirror(group)
-        if _count(group.ups) + _count(group.downs) >= before:
+        if _count_crossings(group.ups) + _count_crossings(group.downs) >= before:
             _mirror(group)
 
 
@@ -207,14 +211,14 @@ def _crossings(layers: Layers) -> int:
 
 
 def _crossings_above(layer: list[Vertex]) -> int:
-    return _count([link for vertex in layer for link in vertex.ups])
+    return _count_crossings([link for vertex in layer for link in vertex.ups])
 
 
 def _crossings_below(layer: list[Vertex]) -> int:
-    return _count([link for vertex in layer for link in vertex.downs])
+    return _count_crossings([link for vertex in layer for link in vertex.downs])
 
 
-def _count(links: list[Link]) -> int:
+def _count_crossings(links: list[Link]) -> int:
     if len(links) < 2:
         return 0
     ends = [(a.vertex.position + a.order, b.vertex.position + b.order) for a, b, _ in links]

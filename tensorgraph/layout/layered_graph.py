@@ -1,126 +1,99 @@
-"""The layered graph on which the steps of the layout work.
+"""The proper layered graph on which the phases of Sugiyama's method work.
 
-A sheet is a connected part of one group. Its first and last layers are the group's borders, where
-edges come in and go out. Channel `c` is the strip between layers `c` and `c + 1`: lines run
-sideways only there, and so never through a box.
+There is one for each connected component of a group. Its first and last layers are the group's
+borders, where edges enter and leave. Channel `c` is the strip between layers `c` and `c + 1`: edges
+run horizontally only there, and so never through a box.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
 
 from tensorgraph.layout.scene import Item, Point
 
-# The `order` of a group's pins: below the first, or else the second, for a line in the margin.
-LANES_END, BYPASS_ORDER = 0.98, 0.99
+Border: TypeAlias = Literal["top", "bottom"]
+
+# A group's ports have an `order` below the first, but those of edges in the margin have the second.
+MAX_PORT_ORDER, MARGIN_ORDER = 0.98, 0.99
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Vertex:
-    """A place in a layer: for a box, for a group, or (with no item) for a line that passes."""
+    """A node in a layer: a box, a group, or (with no item) a dummy node of a long edge."""
 
-    __slots__ = (
-        "downs",
-        "height",
-        "inputs",
-        "is_mirrored",
-        "item",
-        "left",
-        "outputs",
-        "position",
-        "rank",
-        "right",
-        "ups",
-        "x",
-    )
-
-    def __init__(self, item: Item | None = None, rank: int = 0) -> None:
-        self.item = item
-        self.rank = rank
-        self.position = 0
-        self.is_mirrored = False  # Of a group whose pins are reversed, but not yet its inside.
-        self.inputs: list[Pin] = []
-        self.outputs: list[Pin] = []
-        self.ups: list[Link] = []
-        self.downs: list[Link] = []
-        # `x` is the item's centre; `left` and `right` reach from there, labels included.
-        self.x = self.left = self.right = self.height = 0.0
+    item: Item | None = None
+    rank: int = 0
+    position: int = 0
+    is_mirrored: bool = False  # Of a group whose ports are reversed, but not yet its contents.
+    inputs: list[Port] = field(default_factory=list)
+    outputs: list[Port] = field(default_factory=list)
+    ups: list[Link] = field(default_factory=list)
+    downs: list[Link] = field(default_factory=list)
+    x: float = 0.0  # The centre. `left` and `right` extend from there, labels included.
+    left: float = 0.0
+    right: float = 0.0
+    height: float = 0.0
 
 
-class Pin:
-    """Where a line meets a vertex. A group's pin has an `inner` twin on the group's own sheet."""
+@dataclass(slots=True, eq=False, repr=False)
+class Port:
+    """Where an edge attaches to a vertex. A group's port has an `inner` one in a border layer."""
 
-    __slots__ = ("inner", "label", "offset", "order", "vertex")
-
-    def __init__(self, vertex: Vertex, label: str = "", inner: Pin | None = None) -> None:
-        self.vertex = vertex
-        self.label = label
-        self.inner = inner
-        self.order = 0.5  # Between 0 and 1, from left to right. A box's pins go wherever suits.
-        self.offset = 0.0
+    vertex: Vertex
+    label: str = ""
+    inner: Port | None = None
+    order: float = 0.5  # Between 0 and 1, from left to right. A box's ports have no fixed order.
+    offset: float = 0.0
 
     @property
     def x(self) -> float:
-        """The place on the sheet."""
+        """The coordinate within the layered graph."""
         return self.vertex.x + self.offset
 
 
 class Link(NamedTuple):
-    """Two pins in adjacent layers that should be near each other."""
+    """An edge of the proper layered graph, between ports in adjacent layers."""
 
-    upper: Pin
-    lower: Pin
+    upper: Port
+    lower: Port
     weight: float
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Junction:
-    """The pins of one wire on both sides of a channel, and the height of the bar joining them."""
+    """A bundle's ports on both sides of a channel, and the y of the segment that joins them."""
 
-    __slots__ = ("lowers", "sidesteps", "uppers", "y")
-
-    def __init__(self) -> None:
-        self.uppers: list[Pin] = []
-        self.lowers: list[Pin] = []
-        self.y = 0.0
-        self.sidesteps: dict[float, Point] = {}  # By an upper pin's x: where its line goes first.
+    uppers: list[Port] = field(default_factory=list)
+    lowers: list[Port] = field(default_factory=list)
+    y: float = 0.0
+    doglegs: dict[float, Point] = field(default_factory=dict)  # By the x of an upper port.
 
 
-class Wire:
-    """The edges that share a trunk, within one group. Its lane has a pin in each layer passed."""
+@dataclass(slots=True, eq=False, repr=False)
+class Bundle:
+    """Edges of one group that are routed as one hyperedge, with a dummy node in each layer."""
 
-    __slots__ = (
-        "first",
-        "inlet",
-        "jogs",
-        "junctions",
-        "lane",
-        "last",
-        "outlet",
-        "pairs",
-        "sheet",
-        "weight",
-    )
-
-    sheet: Sheet
-
-    def __init__(self, weight: float) -> None:
-        self.weight = weight
-        self.pairs: dict[tuple[Pin, Pin], bool] = {}  # Source and target, and whether it loops.
-        self.inlet: Pin | None = None  # On the group's outside, as is the outlet.
-        self.outlet: Pin | None = None
-        self.first = self.last = 0  # Channels.
-        self.lane: list[Pin] = []
-        self.junctions: dict[int, Junction] = {}
-        self.jogs: list[int] = []  # The channels in which the lane moves sideways.
+    weight: float
+    graph: LayeredGraph = field(init=False)
+    # For each source and target, whether it is a back edge.
+    pairs: dict[tuple[Port, Port], bool] = field(default_factory=dict)
+    # Where it crosses the group's border: the outer port and the inner one.
+    borders: dict[Border, tuple[Port, Port]] = field(default_factory=dict)
+    first: int = 0  # The channels that it spans.
+    last: int = 0
+    dummies: list[Port] = field(default_factory=list)
+    junctions: dict[int, Junction] = field(default_factory=lambda: defaultdict(Junction))
+    jogs: list[int] = field(default_factory=list)  # The channels in which its dummies change x.
 
 
-class Sheet:
-    """Vertices and wires that are laid out together, and the rectangle that they take."""
-
-    __slots__ = ("bypasses", "height", "layers", "vertices", "width", "wires", "x", "y")
+class LayeredGraph:
+    """One connected component of a group, and its bounding box."""
 
     def __init__(self) -> None:
         self.vertices: list[Vertex] = []
-        self.wires: list[Wire] = []
-        self.bypasses: list[Wire] = []  # Wires whose lanes run in the margin, outside the layers.
+        self.bundles: list[Bundle] = []
+        self.in_margin: list[Bundle] = []  # Those that are routed to the right of the layers.
         self.layers: list[list[Vertex]] = []
         self.x = self.y = self.width = self.height = 0.0

@@ -29,7 +29,7 @@ def fit(box: Box) -> None:
 
 
 def corner_width(box: Box) -> float:
-    """How far from its sides a box can take a line."""
+    """The least distance between a port and the side of its box."""
     return 10 if box.look.shape.endswith("rectangle") else math.ceil(box.width * _SLANT) + 8
 
 

@@ -1,4 +1,8 @@
-"""Giving each vertex of a sheet its layer, so that edges point down and are short."""
+"""Cycle removal and layer assignment, so that edges point down and are short.
+
+Cycles are broken greedily, after Eades, Lin and Smyth. Layers come from a longest-path layering
+that is kept tight, and vertices then move down where that shortens their edges.
+"""
 
 from __future__ import annotations
 
@@ -7,52 +11,52 @@ import math
 from operator import add
 from typing import TypeAlias
 
-from tensorgraph.layout.compound_edges import MOST_PORTS
-from tensorgraph.layout.layered_graph import Sheet
+from tensorgraph.layout.compound_edges import MAX_PORTS
+from tensorgraph.layout.layered_graph import LayeredGraph
 from tensorgraph.layout.scene import SIDE_WEIGHT, Group
 
-# For each vertex, by number: its neighbours on one side, and the weight of the edges to each.
+# Adjacency lists: for each vertex by number, its neighbours and the weight of the edges to each.
 Arcs: TypeAlias = list[dict[int, float]]
 
 _WIDEST_LAYER = 5000
 _ROW_WIDTH = 1200  # A wider layer wraps into rows whose number grows as the root of its width.
 
 
-def rank(sheet: Sheet) -> int:
+def rank(graph: LayeredGraph) -> int:
     """Set the ranks, from 1, and return the highest."""
-    count = len(sheet.vertices)
+    count = len(graph.vertices)
     if count == 1:
-        sheet.vertices[0].rank = 1
+        graph.vertices[0].rank = 1
         return 1
-    number = {vertex: i for i, vertex in enumerate(sheet.vertices)}
+    number = {vertex: i for i, vertex in enumerate(graph.vertices)}
     after: Arcs = [{} for _ in range(count)]
     entering, leaving = [0.0] * count, [0.0] * count
-    aside = [True] * count  # Whether only control edges and edges into machinery arrive.
-    for wire in sheet.wires:
-        for (source, target), loops in wire.pairs.items():
+    is_light = [True] * count  # Whether only light edges arrive: control edges, or a saver's.
+    for bundle in graph.bundles:
+        for (source, target), is_back_edge in bundle.pairs.items():
             a, b = number.get(source.vertex), number.get(target.vertex)
-            if b is not None and wire.weight >= SIDE_WEIGHT:
-                aside[b] = False
+            if b is not None and bundle.weight >= SIDE_WEIGHT:
+                is_light[b] = False
             if a is None and b is not None:
-                entering[b] += wire.weight
+                entering[b] += bundle.weight
             elif b is None and a is not None:
-                leaving[a] += wire.weight
-            elif a is not None and b is not None and a != b and not loops:
-                after[a][b] = after[a].get(b, 0) + wire.weight
-    order = _forward_order(after)
+                leaving[a] += bundle.weight
+            elif a is not None and b is not None and a != b and not is_back_edge:
+                after[a][b] = after[a].get(b, 0) + bundle.weight
+    order = _acyclic_order(after)
     place = {vertex: i for i, vertex in enumerate(order)}
     after = [{b: w for b, w in after[a].items() if place[b] > place[a]} for a in range(count)]
     before = _reversed(after)
     ranks = _tight_ranks(order, before, after)
     trailing: set[int] = set()
     for a in reversed(order):
-        if aside[a] and before[a] and trailing.issuperset(after[a]):
+        if is_light[a] and before[a] and trailing.issuperset(after[a]):
             trailing.add(a)
-    _sink(order, before, after, ranks, entering, leaving, trailing)
-    feeders = _feeders(sheet, order, before, after, list(map(add, entering, leaving)))
-    _spread(sheet, order, before, ranks, feeders)
+    _demote(order, before, after, ranks, entering, leaving, trailing)
+    side = _side_inputs(graph, order, before, after, list(map(add, entering, leaving)))
+    _add_layers(graph, order, before, ranks, side)
     levels = {level: i for i, level in enumerate(sorted(set(ranks)), 1)}
-    for vertex, level in zip(sheet.vertices, ranks):
+    for vertex, level in zip(graph.vertices, ranks):
         vertex.rank = levels[level]
     return len(levels)
 
@@ -65,8 +69,8 @@ def _reversed(arcs: Arcs) -> Arcs:
     return result
 
 
-def _forward_order(after: Arcs) -> list[int]:
-    """An order in which only a few light arcs point back, each of them part of a cycle."""
+def _acyclic_order(after: Arcs) -> list[int]:
+    """A topological order, but for a few light arcs in cycles, which point back."""
     before = _reversed(after)
     order: list[int] = []
     for members in _strong_components(before, after):
@@ -101,7 +105,7 @@ def _strong_components(before: Arcs, after: Arcs) -> list[list[int]]:
 
 
 def _break_cycles(members: list[int], before: Arcs, after: Arcs) -> list[int]:
-    """Take next, each time, the vertex for which the least of its weight is still to arrive."""
+    """Repeatedly take the vertex with the least ratio of incoming to outgoing weight."""
     left = set(members)
     arriving = {v: sum(w for u, w in before[v].items() if u in left) for v in members}
     departing = {v: sum(w for u, w in after[v].items() if u in left) for v in members}
@@ -120,10 +124,10 @@ def _break_cycles(members: list[int], before: Arcs, after: Arcs) -> list[int]:
 
 
 def _tight_ranks(order: list[int], before: Arcs, after: Arcs) -> list[int]:
-    """Add the vertices one by one; each pulls the parts that it joins down to just above itself.
+    """Add the vertices one by one, and shift the components that each joins to just above it.
 
-    The longest paths go first, so a variable is tied to its consumer before an initializer, which
-    would line all variables up in one row, has a say.
+    The longest paths go first. That puts a variable by its consumer, and not by the initializer,
+    which would line all variables up in one layer.
     """
     remaining = [0] * len(order)
     for vertex in reversed(order):
@@ -146,7 +150,7 @@ def _tight_ranks(order: list[int], before: Arcs, after: Arcs) -> list[int]:
     return [level - tops[part[0]] for level, part in zip(ranks, parts)]
 
 
-def _sink(
+def _demote(
     order: list[int],
     before: Arcs,
     after: Arcs,
@@ -155,21 +159,21 @@ def _sink(
     leaving: list[float],
     trailing: set[int],
 ) -> None:
-    """Move down each vertex that is pulled harder from below, with all that feeds only it.
+    """Move down each vertex whose outgoing edges weigh more, with all that feeds only it.
 
-    The `trailing` ones, such as a saver, hold nothing up: they are pushed down in their turn.
+    The `trailing` vertices, such as a saver, do not limit the move: they are pushed down after it.
     """
     upward = entering.copy()
-    sinks = [False] * len(order)
+    demoted = [False] * len(order)
     for vertex in order:
         for other, weight in before[vertex].items():
-            follows = sinks[other] and len(after[other]) == 1
+            follows = demoted[other] and len(after[other]) == 1
             upward[vertex] += upward[other] if follows else weight
         downward = sum(after[vertex].values()) + leaving[vertex]
-        sinks[vertex] = downward > upward[vertex] or 0 < downward == upward[vertex] <= SIDE_WEIGHT
+        demoted[vertex] = downward > upward[vertex] or 0 < downward == upward[vertex] <= SIDE_WEIGHT
     bottom = max(ranks)
     for vertex in reversed(order):
-        if sinks[vertex]:
+        if demoted[vertex]:
             holding = [other for other in after[vertex] if other not in trailing] or after[vertex]
             ranks[vertex] = min((ranks[other] - 1 for other in holding), default=bottom)
     for vertex in order:
@@ -177,17 +181,17 @@ def _sink(
             ranks[vertex] = max(ranks[vertex], *(ranks[other] + 1 for other in before[vertex]))
 
 
-def _feeders(
-    sheet: Sheet, order: list[int], before: Arcs, after: Arcs, bordering: list[float]
+def _side_inputs(
+    graph: LayeredGraph, order: list[int], before: Arcs, after: Arcs, bordering: list[float]
 ) -> dict[int, int]:
-    """The boxes that only feed one vertex from the side, and the height of the tree on each."""
+    """The boxes in trees of parameters that feed one vertex, and the height of each subtree."""
     heights: dict[int, int] = {}
     for vertex in order:
         if (
             len(after[vertex]) == 1
-            and not (bordering[vertex] or isinstance(sheet.vertices[vertex].item, Group))
+            and not (bordering[vertex] or isinstance(graph.vertices[vertex].item, Group))
             and all(
-                w <= SIDE_WEIGHT and len(before[v]) <= MOST_PORTS for v, w in after[vertex].items()
+                w <= SIDE_WEIGHT and len(before[v]) <= MAX_PORTS for v, w in after[vertex].items()
             )
             and all(other in heights for other in before[vertex])
         ):
@@ -195,21 +199,21 @@ def _feeders(
     return heights
 
 
-def _spread(
-    sheet: Sheet, order: list[int], before: Arcs, ranks: list[int], feeders: dict[int, int]
+def _add_layers(
+    graph: LayeredGraph, order: list[int], before: Arcs, ranks: list[int], side: dict[int, int]
 ) -> None:
-    """Add layers: to wrap a very wide one, and for feeders that a group would push far aside."""
-    widths = [vertex.item.width if vertex.item else 0 for vertex in sheet.vertices]
+    """Add layers: to wrap a very wide one, and for side inputs that a group would push away."""
+    widths = [vertex.item.width if vertex.item else 0 for vertex in graph.vertices]
     layers: list[list[int]] = [[] for _ in range(max(ranks) + 1)]
     for vertex in order:
-        widths[vertex] = max(widths[vertex], sum(widths[u] for u in before[vertex] if u in feeders))
+        widths[vertex] = max(widths[vertex], sum(widths[u] for u in before[vertex] if u in side))
     for vertex, level in enumerate(ranks):
-        if vertex not in feeders:
+        if vertex not in side:
             layers[level].append(vertex)
-    has_group = [any(isinstance(sheet.vertices[v].item, Group) for v in layer) for layer in layers]
+    has_group = [any(isinstance(graph.vertices[v].item, Group) for v in layer) for layer in layers]
     next_rank = 0
     for level, layer in enumerate(layers):
-        height = max((feeders.get(other, 0) for v in layer for other in before[v]), default=0)
+        height = max((side.get(other, 0) for v in layer for other in before[v]), default=0)
         next_rank += height if any(has_group[max(level - height, 0) : level]) else 0
         width = sum(widths[vertex] for vertex in layer)
         rows = round(math.sqrt(width / _ROW_WIDTH)) if width > _WIDEST_LAYER else 1
@@ -218,5 +222,5 @@ def _spread(
         next_rank += (rows - 1) * (height + 1) + 1
     for vertex in reversed(order):
         for other in before[vertex]:
-            if other in feeders:
+            if other in side:
                 ranks[other] = ranks[vertex] - 1

@@ -1,4 +1,7 @@
-"""Giving each sideways line a track in its channel, each layer its y, and each edge its bends."""
+"""Orthogonal edge routing, after Sander's method for hyperedges; and the y of each layer.
+
+In each channel, the horizontal segments are ordered by sifting, and then assigned to tracks.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +9,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tensorgraph.layout.compound_edges import Leg
-from tensorgraph.layout.coordinates import LANE_GAP
-from tensorgraph.layout.layered_graph import Junction, Sheet, Wire
+from tensorgraph.layout.compound_edges import EdgePart
+from tensorgraph.layout.coordinates import DUMMY_GAP
+from tensorgraph.layout.layered_graph import Bundle, Junction, LayeredGraph
 from tensorgraph.layout.scene import Point
 
 _TRACK_GAP = 7.0
@@ -16,11 +19,11 @@ _ABOVE_TRACKS = 6.0
 _BELOW_TRACKS = 16.0  # Room for an arrowhead and its port.
 _BORDER_GAP = 6.0
 _CLOSE = 4.0  # Parallel lines that are nearer than this read as one.
-_MOST_BARS_TO_SIFT = 48
+_MAX_SIFTED = 48
 
 
-class _Bar(NamedTuple):
-    """The sideways line of a junction, and the x of the lines that leave it up and down."""
+class _Segment(NamedTuple):
+    """The horizontal segment of a junction, and the x of its vertical ones, up and down."""
 
     start: float
     end: float
@@ -29,36 +32,36 @@ class _Bar(NamedTuple):
     junction: Junction
 
 
-def route(sheet: Sheet) -> None:
-    """Set the y of the sheet's items and junctions, and its height."""
-    _place_bypasses(sheet)
-    channels: list[list[_Bar]] = [[] for _ in sheet.layers]
-    for wire in sheet.wires:
-        for channel, junction in wire.junctions.items():
-            ups = sorted([pin.x for pin in junction.uppers])
-            downs = sorted([pin.x for pin in junction.lowers])
+def route(graph: LayeredGraph) -> None:
+    """Set the y of the graph's items and junctions, and its height."""
+    _place_margin(graph)
+    channels: list[list[_Segment]] = [[] for _ in graph.layers]
+    for bundle in graph.bundles:
+        for channel, junction in bundle.junctions.items():
+            ups = sorted([port.x for port in junction.uppers])
+            downs = sorted([port.x for port in junction.lowers])
             start, end = min(ups + downs), max(ups + downs)
             if end > start:
-                channels[channel].append(_Bar(start, end, ups, downs, junction))
-                if wire.first < channel < wire.last and (
-                    _lane_x(wire, channel) != _lane_x(wire, channel + 1)
-                ):
-                    wire.jogs.append(channel)
-        wire.jogs.sort()
+                channels[channel].append(_Segment(start, end, ups, downs, junction))
+                is_inner = bundle.first < channel < bundle.last
+                if is_inner and _dummy_x(bundle, channel) != _dummy_x(bundle, channel + 1):
+                    bundle.jogs.append(channel)
+        bundle.jogs.sort()
     y = 0.0
-    last = len(sheet.layers) - 2
-    for channel, bars in enumerate(channels[:-1]):
-        tracks = _stack((bar.start, bar.end) for bar in _order_bars(bars)) if bars else []
-        for bar, track in zip(bars, tracks):
-            bar.junction.y = y + _ABOVE_TRACKS + track * _TRACK_GAP
-        if len(bars) > 1:
-            _step_aside(bars, y)
-        if bars or 0 < channel < last:
+    last = len(graph.layers) - 2
+    for channel, segments in enumerate(channels[:-1]):
+        _sort_segments(segments)
+        tracks = _assign_tracks((s.start, s.end) for s in segments)
+        for segment, track in zip(segments, tracks):
+            segment.junction.y = y + _ABOVE_TRACKS + track * _TRACK_GAP
+        if len(segments) > 1:
+            _add_doglegs(segments, y)
+        if segments or 0 < channel < last:
             y += _ABOVE_TRACKS + max(tracks, default=0) * _TRACK_GAP
             y += _BELOW_TRACKS if channel < last else _BORDER_GAP
-        elif sheet.layers[0 if channel == 0 else -1]:
+        elif graph.layers[0 if channel == 0 else -1]:
             y += _BORDER_GAP
-        layer = sheet.layers[channel + 1]
+        layer = graph.layers[channel + 1]
         height = max((vertex.height for vertex in layer), default=0)
         for vertex in layer:
             if vertex.item:
@@ -67,65 +70,59 @@ def route(sheet: Sheet) -> None:
                 vertex.item.x = vertex.x - vertex.item.width / 2
                 vertex.item.y = y + (height - vertex.height if low else 0)
         y += height
-    sheet.height = y
+    graph.height = y
 
 
-def _step_aside(bars: list[_Bar], top: float) -> None:
-    """Part the lines that no order of the bars keeps apart, as when two swap places exactly."""
-    drops = sorted((x, bar.junction.y) for bar in bars for x in bar.downs)
-    for bar in bars:
-        for x in bar.ups:
-            near = drops[
-                bisect_left(drops, (x - _CLOSE / 2,)) : bisect_left(drops, (x + _CLOSE / 2,))
-            ]
-            if any(y < bar.junction.y for _, y in near):
-                bar.junction.sidesteps[x] = (
-                    near[0][0] + (_CLOSE if x < bar.end else -_CLOSE),
-                    top + 2,
-                )
+def _add_doglegs(segments: list[_Segment], top: float) -> None:
+    """Separate the vertical segments that overlap in any order, as when two swap places."""
+    drops = sorted((x, segment.junction.y) for segment in segments for x in segment.downs)
+    for segment in segments:
+        for x in segment.ups:
+            low, high = (bisect_left(drops, (x + side * _CLOSE / 2,)) for side in (-1, 1))
+            if any(y < segment.junction.y for _, y in drops[low:high]):
+                shift = _CLOSE if x < segment.end else -_CLOSE
+                segment.junction.doglegs[x] = drops[low][0] + shift, top + 2
 
 
-def _place_bypasses(sheet: Sheet) -> None:
-    columns = _stack((wire.first * LANE_GAP, wire.last * LANE_GAP) for wire in sheet.bypasses)
-    for wire, column in zip(sheet.bypasses, columns):
-        x = wire.lane[0].vertex.x = sheet.width + (column + 2) * LANE_GAP
-        for outer in (wire.inlet, wire.outlet):
-            if outer and outer.inner:
-                outer.inner.vertex.x = x
+def _place_margin(graph: LayeredGraph) -> None:
+    columns = _assign_tracks((b.first * DUMMY_GAP, b.last * DUMMY_GAP) for b in graph.in_margin)
+    for bundle, column in zip(graph.in_margin, columns):
+        x = bundle.dummies[0].vertex.x = graph.width + (column + 2) * DUMMY_GAP
+        for _, inner in bundle.borders.values():
+            inner.vertex.x = x
     if columns:
-        sheet.width += (max(columns) + 2) * LANE_GAP
+        graph.width += (max(columns) + 2) * DUMMY_GAP
 
 
-def _order_bars(bars: list[_Bar]) -> list[_Bar]:
-    """Sort the bars of a channel, in place, from top to bottom."""
-    bars.sort(key=_staircase)
-    if len(bars) <= _MOST_BARS_TO_SIFT:
-        for count in range(1, len(bars)):
-            bar = bars[count]
+def _sort_segments(segments: list[_Segment]) -> None:
+    """Sort the segments of a channel, in place, from top to bottom."""
+    segments.sort(key=_initial_order)
+    if len(segments) <= _MAX_SIFTED:
+        for count in range(1, len(segments)):
+            segment = segments[count]
             best, cost, least = count, 0, 0
             for i in reversed(range(count)):
-                other = bars[i]
-                if other.start < bar.end + _CLOSE and bar.start < other.end + _CLOSE:
-                    cost += _cost(bar, other) - _cost(other, bar)
+                other = segments[i]
+                if other.start < segment.end + _CLOSE and segment.start < other.end + _CLOSE:
+                    cost += _cost(segment, other) - _cost(other, segment)
                     if cost < least:
                         best, least = i, cost
-            bars.insert(best, bars.pop(count))
-    return bars
+            segments.insert(best, segments.pop(count))
 
 
-def _staircase(bar: _Bar) -> tuple[int, float]:
+def _initial_order(segment: _Segment) -> tuple[int, float]:
     """An order in which lines that move the same way, or turn round, do not cross each other."""
-    if not bar.downs:
-        return 0, bar.end - bar.start
-    if not bar.ups:
-        return 3, bar.start - bar.end
-    if bar.ups[0] + bar.ups[-1] < bar.downs[0] + bar.downs[-1]:
-        return 1, -bar.ups[0]
-    return 2, bar.ups[0]
+    if not segment.downs:
+        return 0, segment.end - segment.start
+    if not segment.ups:
+        return 3, segment.start - segment.end
+    if segment.ups[0] + segment.ups[-1] < segment.downs[0] + segment.downs[-1]:
+        return 1, -segment.ups[0]
+    return 2, segment.ups[0]
 
 
-def _cost(top: _Bar, bottom: _Bar) -> int:
-    """The crossings if one bar is above the other. Lines that would coincide count for many."""
+def _cost(top: _Segment, bottom: _Segment) -> int:
+    """The crossings if one segment is above the other. Lines that would coincide count for many."""
     crossings = _between(top.downs, bottom.start, bottom.end)
     crossings += _between(bottom.ups, top.start, top.end)
     few, many = sorted((top.downs, bottom.ups), key=len)
@@ -136,48 +133,48 @@ def _between(places: list[float], start: float, end: float) -> int:
     return bisect_left(places, end) - bisect_right(places, start)
 
 
-def _stack(spans: Iterable[tuple[float, float]]) -> list[int]:
-    """For each span in turn, the level just past those of the earlier spans that it touches."""
+def _assign_tracks(spans: Iterable[tuple[float, float]]) -> list[int]:
+    """For each span in turn, the first track past those of the earlier spans that it overlaps."""
     edges, heights = [float("-inf")], [0]
-    levels = []
+    tracks = []
     for start, end in spans:
         first, last = bisect_right(edges, start - _CLOSE), bisect_right(edges, end + _CLOSE)
-        level = max(heights[first - 1 : last])
+        track = max(heights[first - 1 : last])
         edges[first:last] = start - _CLOSE, end + _CLOSE
-        heights[first:last] = level + 1, heights[last - 1]
-        levels.append(level)
-    return levels
+        heights[first:last] = track + 1, heights[last - 1]
+        tracks.append(track)
+    return tracks
 
 
-def _lane_x(wire: Wire, layer: int) -> float:
-    return wire.lane[min(layer - wire.first, len(wire.lane)) - 1].x
+def _dummy_x(bundle: Bundle, layer: int) -> float:
+    return bundle.dummies[min(layer - bundle.first, len(bundle.dummies)) - 1].x
 
 
-def bends(legs: list[Leg]) -> list[Point]:
-    """The corners of an edge, once every sheet has its place in the drawing."""
+def bends(parts: list[EdgePart]) -> list[Point]:
+    """The bend points of an edge, once every component has its position in the drawing."""
     points: list[Point] = []
-    for wire, source, target in legs:
+    for bundle, source, target in parts:
         start, end = source.vertex.rank, target.vertex.rank - 1
         low, high = sorted((start, end))
-        jogs = wire.jogs[bisect_right(wire.jogs, low) : bisect_left(wire.jogs, high)]
+        jogs = bundle.jogs[bisect_right(bundle.jogs, low) : bisect_left(bundle.jogs, high)]
         channels = [start] if start == end else [start, *(jogs if start < end else jogs[::-1]), end]
-        x, sheet = source.x, wire.sheet
+        x, graph = source.x, bundle.graph
         for channel in channels:
-            to = target.x if channel == end else _lane_x(wire, channel + (start < end))
+            to = target.x if channel == end else _dummy_x(bundle, channel + (start < end))
             if to != x:
-                junction = wire.junctions[channel]
+                junction = bundle.junctions[channel]
                 enters_from_above = channel == start or start < end
                 leaves_upward = channel != end and start > end
                 corners = _approach(junction, x, enters_from_above)
                 corners += reversed(_approach(junction, to, leaves_upward))
-                points += [(sheet.x + u, sheet.y + v) for u, v in corners]
+                points += [(graph.x + u, graph.y + v) for u, v in corners]
                 x = to
     return points
 
 
 def _approach(junction: Junction, x: float, from_above: bool) -> list[Point]:
-    """The corners between a pin and the bar."""
-    if from_above and x in junction.sidesteps:
-        aside, top = junction.sidesteps[x]
+    """The corners between a port and the segment."""
+    if from_above and x in junction.doglegs:
+        aside, top = junction.doglegs[x]
         return [(x, top), (aside, top), (aside, junction.y)]
     return [(x, junction.y)]

@@ -6,18 +6,19 @@ Coordinates are absolute at every depth, name a top left corner, and grow to the
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 Point: TypeAlias = tuple[float, float]
 
-# The weights of edges: in the main flow, from a parameter at its side, and for order alone.
+# Edge weights: for the main data flow, for a parameter, and for a control dependency.
 MAIN_WEIGHT = 3.0
 SIDE_WEIGHT = 1.0
 CONTROL_WEIGHT = 0.25
 
 
 class Look(NamedTuple):
-    """How a box is painted. Shapes go by yEd's names."""
+    """The style of a box. Shapes go by yEd's names."""
 
     shape: str
     fill: str
@@ -26,7 +27,7 @@ class Look(NamedTuple):
 
 
 class Item:
-    """A rectangle in a group, with the named texts that a viewer shows on request."""
+    """A box or a group. A viewer shows its `properties` on request."""
 
     __slots__ = ("height", "look", "parent", "properties", "title", "width", "x", "y")
 
@@ -76,55 +77,38 @@ class Group(Item):
                 stack.extend((child, True) for child in reversed(item.children))
 
 
+@dataclass(slots=True, eq=False)
 class Edge:
     """An arrow from the bottom of one box to the top of another.
 
-    Edges with the same `source` and `output` carry one thing, and share a trunk and a `label`.
-    `port` is a short text at the arrowhead. The heaviest edges are kept straight, and one that
-    `loops` is the one to point upward in its cycle. A `gathered` edge shares its trunk with
-    others of the same target instead; layout gathers those of hubs, and sets `points`.
+    Edges with the same `source` and `output` form a bundle, with one `label`. A fan-in edge is
+    bundled by its target instead. `port` is a short text at the arrowhead. The layout keeps the
+    heaviest edges straight, reverses back edges to break cycles, and sets `points`.
     """
 
-    __slots__ = (
-        "color",
-        "control",
-        "gathered",
-        "label",
-        "loops",
-        "output",
-        "points",
-        "port",
-        "properties",
-        "source",
-        "target",
-        "weight",
-    )
-
-    def __init__(self, source: Box, target: Box, *, control: bool = False) -> None:
-        self.source = source
-        self.target = target
-        self.control = control
-        self.output = 0
-        self.label = self.port = ""
-        self.loops = False
-        self.weight = MAIN_WEIGHT
-        self.color = "#000000"
-        self.properties: dict[str, str] = {}
-        self.points: list[Point] = []
-        self.gathered = False
+    source: Box
+    target: Box
+    control: bool = False
+    output: int = 0
+    label: str = ""
+    port: str = ""
+    is_back_edge: bool = False
+    is_fan_in: bool = False
+    weight: float = MAIN_WEIGHT
+    color: str = "#000000"
+    properties: dict[str, str] = field(default_factory=dict)
+    points: list[Point] = field(default_factory=list)
 
     @property
-    def trunk(self) -> Hashable:
-        """What is equal for the edges that share a trunk."""
-        if self.gathered:
+    def bundle_key(self) -> Hashable:
+        """Equal for the edges of one bundle."""
+        if self.is_fan_in:
             return self.target, self.control
         return self.source, self.control, self.output
 
 
 class Scene:
-    """A whole drawing. The root and the legend are groups that no other holds."""
-
-    __slots__ = ("edges", "height", "legend", "root", "width")
+    """A whole drawing. The root and the legend are groups without a parent."""
 
     def __init__(self, root: Group) -> None:
         self.root = root

@@ -1,27 +1,24 @@
-"""Two graphs as one, to draw their differences."""
+"""Merging two graphs into one, to draw their differences."""
 
 from __future__ import annotations
 
 from tensorgraph.analysis.diff.differences import Differences
 from tensorgraph.analysis.diff.matching import Matching
 from tensorgraph.graph import Graph
+from tensorgraph.graph.clone import CloneMap, clone
 
 
 def overlay(a: Graph, b: Graph, differences: Differences) -> tuple[Graph, dict[str, str]]:
-    """A copy of `b` with the nodes that it lost put back, and the marks with which to draw it."""
-    both = b.copy()
-    twins = {op: twin.name for op, twin in Matching(a, b).pairs.items()}
-    removed = [op for op in a if op not in twins]
-    for op in removed:
-        name = both.unique_name(op.name)
-        twins[op] = both.add(op.type, attrs=op.attrs, name=name, device=op.device).name
-    for op in removed:
-        both.update(
-            twins[op],
-            inputs=[both[twins[t.op]].output(t.value_index) for t in op.inputs if t.op in twins],
-            control_inputs=[twins[other] for other in op.control_inputs if other in twins],
-        )
-    marks = {twins[op]: "removed" for op in removed}
+    """A copy of `b` with the removed nodes of `a` put back, and the marks to draw it with."""
+    both, mapping = b.copy(), CloneMap()
+    mapping.ops = {op: both[match.name] for op, match in Matching(a, b).pairs.items()}
+    removed = [op for op in a if op not in mapping.ops]
+    # A removed node may have had an input that `a` lacks.
+    missing = {other for op in removed for other in op.dependencies() if other.is_missing}
+    for op in missing:
+        mapping.ops[op] = both[op.name] if op.name in both else both._stand_in(op.name)
+    clone(removed, both, mapping)
+    marks = {mapping[op].name: "removed" for op in removed}
     for found in differences:
         if found.kind == "removed" and not found.node and found.function not in both.functions:
             both.functions.add(a.functions[found.function])

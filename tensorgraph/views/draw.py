@@ -10,6 +10,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from tensorgraph.analysis import unwrap_graph
 from tensorgraph.drawing.dot import to_dot
 from tensorgraph.drawing.svg import to_svg
 from tensorgraph.drawing.yed import to_graphml
@@ -17,12 +18,13 @@ from tensorgraph.errors import DTypeError, FormatError, Notice, listed
 from tensorgraph.files import PathLike, write_file, write_standard_output
 from tensorgraph.formats.graphml import keys
 from tensorgraph.formats.source import STANDARD_STREAM
-from tensorgraph.graph import Graph, TensorLike
+from tensorgraph.graph import FeedDict, Graph
 from tensorgraph.graph.gc_pause import collector_paused
-from tensorgraph.graph.graph import as_graph
+from tensorgraph.graph.lookup import Names, one_or_many
 from tensorgraph.layout import lay_out
 from tensorgraph.layout.scene import Scene
-from tensorgraph.views.selection import HIDEABLE, Subject, View, figure_of
+from tensorgraph.model.model import Model
+from tensorgraph.views.selection import HIDEABLE, View, figure_of
 
 __all__ = ["draw"]
 
@@ -30,17 +32,17 @@ FORMATS = ("graphml", "graphmlz", "svg", "dot")
 
 
 def draw(
-    graph: Graph,
+    graph: Graph | Model,
     path: PathLike,
     *,
     format: str | None = None,
     collapse: int | str | Iterable[int | str] = (),
     expand: str | Iterable[str] = (),
-    focus: Subject | Iterable[Subject] = (),
+    focus: Names = (),
     radius: int = 2,
-    outputs: Subject | Iterable[Subject] = (),
+    outputs: Names = (),
     hide: str | Iterable[str] = (),
-    values: Mapping[Any, Any] | None = None,
+    values: FeedDict | None = None,
     heat: Mapping[str, float] | None = None,
     marks: Mapping[str, str] | None = None,
 ) -> None:
@@ -59,20 +61,28 @@ def draw(
         heat: A number by operation name, such as its time, to colour by. Scopes sum.
         marks: "added", "removed" or "changed" by operation name, to colour by.
     """
-    graph, format = as_graph(graph), format_for(path, format)
-    collapse = _each("collapse", collapse, Integral | str, "names of scopes, or a number of levels")
-    expand = _each("expand", expand, str, 'names of scopes, or "*" for all')
-    _check("radius", radius, Integral, "a number of steps")
-    for option, given in ("values", values), ("heat", heat), ("marks", marks):
-        _check(option, given, Mapping | None, "a dict")
+    graph, format = unwrap_graph(graph), format_for(path, format)
+    collapsed, expanded, hidden = _as_tuple(collapse), _as_tuple(expand), _as_tuple(hide)
+    for option, items, kind, expected in [
+        ("collapse", collapsed, Integral | str, "names of scopes, or a number of levels"),
+        ("expand", expanded, str, 'names of scopes, or "*" for all'),
+        ("hide", hidden, str, listed(HIDEABLE)),
+        ("radius", [radius], Integral, "a number of steps"),
+        ("values", [values], Mapping | None, "a dict"),
+        ("heat", [heat], Mapping | None, "a dict"),
+        ("marks", [marks], Mapping | None, "a dict"),
+    ]:
+        for item in items:
+            if not isinstance(item, kind):
+                raise DTypeError(f"`{option}` takes {expected}, but got {reprlib.repr(item)}.")
     view = View(
-        depth=min((int(item) for item in collapse if not isinstance(item, str)), default=None),
-        collapse=tuple(item.rstrip("/") for item in collapse if isinstance(item, str)),
-        expand=tuple(item.rstrip("/") for item in expand),
-        focus=_several(focus),
+        depth=min((int(item) for item in collapsed if not isinstance(item, str)), default=None),
+        collapse=tuple(item.rstrip("/") for item in collapsed if isinstance(item, str)),
+        expand=tuple(item.rstrip("/") for item in expanded),
+        focus=_as_tuple(focus),
         radius=radius,
-        outputs=_several(outputs),
-        hide=_each("hide", hide, str, listed(HIDEABLE)),
+        outputs=_as_tuple(outputs),
+        hide=hidden,
         values=values,
         heat=heat,
         marks=marks,
@@ -125,19 +135,5 @@ def _document(scene: Scene, format: str) -> Iterator[str]:
     return to_svg(scene) if format == "svg" else to_dot(scene)
 
 
-def _check(option: str, given: object, kind: Any, expected: str) -> None:
-    if not isinstance(given, kind):
-        raise DTypeError(f"`{option}` takes {expected}, but got {reprlib.repr(given)}.")
-
-
-def _each(option: str, given: object, kind: Any, expected: str) -> tuple[Any, ...]:
-    items = _several(given)
-    for item in items:
-        _check(option, item, kind, expected)
-    return items
-
-
-def _several(given: object) -> tuple[Any, ...]:
-    if isinstance(given, Iterable) and not isinstance(given, str | bytes | TensorLike):
-        return tuple(given)
-    return () if given is None else (given,)
+def _as_tuple(given: object) -> tuple[Any, ...]:
+    return () if given is None else tuple(one_or_many(given))

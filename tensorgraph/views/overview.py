@@ -1,19 +1,19 @@
-"""Closing enough of a large graph for its outline to show."""
+"""Collapsing enough scopes of a large graph for its structure to show."""
 
 from __future__ import annotations
 
 from tensorgraph.analysis.roles import Role
 from tensorgraph.drawing.overlays import Overlay
-from tensorgraph.drawing.scope_roles import Survey
-from tensorgraph.drawing.scope_tree import Member, Scope, bundle, operations_of
+from tensorgraph.drawing.scope_roles import RoleIndex
+from tensorgraph.drawing.scope_tree import Member, Scope, cluster, operations_of
 from tensorgraph.graph import Operation
 from tensorgraph.graph.op_types import CALL_OPS
 from tensorgraph.graph.traversal import called_functions
-from tensorgraph.views.repeats import folded
+from tensorgraph.views.repeats import clustered
 
 LARGE = 120  # A drawing of more boxes than this becomes an overview.
 
-_PLUMBING = frozenset({"_Arg", "_Retval", "Const", "Identity", "NoOp"})
+_WRAPPER_OPS = frozenset({"_Arg", "_Retval", "Const", "Identity", "NoOp"})
 _BUDGET = 90
 _TOO_FEW = 20  # With fewer boxes, the largest scope is opened even past the budget.
 _LARGE_SHARE = 0.15  # Of the operations of its peers, for a scope to be opened while they are not.
@@ -22,13 +22,15 @@ _LARGE_SHARE = 0.15  # Of the operations of its peers, for a scope to be opened 
 class Overview:
     """Opens the model level by level while it fits, and the `wanted` scopes in any case.
 
-    Machinery stays closed, and a function shows only once a call to it does.
+    Internal scopes stay closed, and a function shows only once a call to it does.
     """
 
-    def __init__(self, root: Scope, wanted: set[Member], survey: Survey, overlay: Overlay) -> None:
+    def __init__(
+        self, root: Scope, wanted: set[Member], roles: RoleIndex, overlay: Overlay
+    ) -> None:
         self._root = root
         self._wanted = wanted
-        self._survey = survey
+        self._roles = roles
         self._overlay = overlay
         self._uncalled = {scope.function: scope for scope in root.children() if scope.function}
         self._next_level: list[Scope] = []
@@ -41,7 +43,7 @@ class Overview:
         for scope in allowed:
             scope.is_open = False
         root.members = [m for m in root.members if not (isinstance(m, Scope) and m.function)]
-        self._open(root, self._members(root))
+        self._open(root, clustered(root, self._roles, self._stands_out))
         for function, scope in list(self._uncalled.items()):
             if self._stands_out(scope):
                 self._show(self._uncalled.pop(function))
@@ -52,14 +54,14 @@ class Overview:
             closed += [scope for scope in level if not scope.is_open]
         others: list[Member] = list(self._uncalled.values())
         if len(others) > 1:
-            others = [bundle(f"{len(others):,} other functions", others, root)]
+            others = [cluster(f"{len(others):,} other functions", others, root)]
         root.members += others
-        closed.sort(key=lambda scope: (self._survey.role(scope) is not Role.MIXED, -scope.size))
+        closed.sort(key=lambda scope: (self._roles.role(scope) is not Role.MIXED, -scope.size))
         return [scope.path for scope in closed or self._uncalled.values() if scope.path]
 
     def _open_level(self, level: list[Scope]) -> None:
         choices = {
-            scope: self._members(scope)
+            scope: clustered(scope, self._roles, self._stands_out)
             for scope in level
             if scope not in self._wanted and self._is_worth_opening(scope)
         }
@@ -78,13 +80,10 @@ class Overview:
     def _is_worth_opening(self, scope: Scope) -> bool:
         if self._overlay.colors:
             return self._stands_out(scope)
-        return self._survey.role(scope) is Role.MIXED
+        return self._roles.role(scope) is Role.MIXED
 
     def _stands_out(self, member: Member) -> bool:
         return member in self._wanted or self._overlay.stands_out(operations_of(member))
-
-    def _members(self, scope: Scope) -> list[Member]:
-        return folded(scope, self._survey, self._stands_out)
 
     def _open(self, scope: Scope, members: list[Member]) -> None:
         scope.is_open, scope.members = True, members
@@ -93,7 +92,7 @@ class Overview:
         callers = [member for member in members if isinstance(member, Operation)]
         for op in callers:
             for function in called_functions(op):
-                if function in self._uncalled and self._survey.role(op) is not Role.INTERNAL:
+                if function in self._uncalled and self._roles.role(op) is not Role.INTERNAL:
                     body = self._uncalled.pop(function)
                     self._show(body)
                     callers += body.operations() if self._is_wrapper(body) else ()
@@ -105,6 +104,6 @@ class Overview:
             self._next_level.append(function)
 
     def _is_wrapper(self, function: Scope) -> bool:
-        """Such as a signature's, which only passes its arguments on: its callee says more."""
+        """Whether a function only passes its arguments on to another, as a signature's does."""
         types = {op.type for op in function.operations()}
-        return types <= CALL_OPS | _PLUMBING and not self._stands_out(function)
+        return types <= CALL_OPS | _WRAPPER_OPS and not self._stands_out(function)

@@ -9,25 +9,18 @@ from functools import cache
 
 from tensorgraph.analysis.roles import Role, Roles
 from tensorgraph.drawing.labels import constant_text
-from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph import Graph, Operation, Tensor, traversal
 from tensorgraph.graph.effects import has_effects
 from tensorgraph.graph.op_types import ASSIGNMENTS, REQUIRED_INPUTS
-from tensorgraph.graph.traversal import (
-    ancestors,
-    descendants,
-    is_back_edge,
-    needed_functions,
-    reachable,
-)
 from tensorgraph.registry.traits import traits
 
-# What trains a variable under the reader's eyes, may wait for ever, or ends the process.
-_UNWANTED = re.compile(r"Apply|^(Resource)?Scatter|Queue|Iterator|Barrier|Stage|Recv|Abort")
+# Ops that would update a variable, may block for ever, or end the process.
+_UNSAFE = re.compile(r"Apply|^(Resource)?Scatter|Queue|Iterator|Barrier|Stage|Recv|Abort")
 _NESTING = {"Enter": 1, "Switch": 1, "Merge": -1, "Exit": -2}
 
 
 def observable(graph: Graph, fed: Collection[Tensor]) -> list[Tensor]:
-    """The model's tensors that these feeds reach or meet, and that a run returns harmlessly.
+    """The model's tensors that these feeds determine, and that are safe to fetch.
 
     A tensor inside a v1 loop or branch has many values or none, so it is left out.
     """
@@ -41,14 +34,14 @@ def observable(graph: Graph, fed: Collection[Tensor]) -> list[Tensor]:
     for op in roles.order:
         for other in needs(op):
             needed_by[other].append(op)
-        is_loop_head = any(is_back_edge(other, op) for other in needs(op))
+        is_loop_head = any(traversal.is_back_edge(other, op) for other in needs(op))
         step = 0 if is_loop_head else _NESTING.get(op.type.removeprefix("Ref"), 0)
         depths[op] = max(max((depths.get(other, 0) for other in needs(op)), default=0) + step, 0)
-    obstacles = _with_callers(graph, _is_unwanted)
-    obstacles += filter(_is_unwanted_at_top, (*graph, *needed_by))
-    blocked = reachable(obstacles, needed_by.__getitem__)
-    reached = descendants(tensor.op for tensor in fed)
-    relevant = ancestors(op for op in reached if op not in blocked)
+    obstacles = _with_callers(graph, _is_unsafe)
+    obstacles += filter(_is_unsafe_at_top_level, (*graph, *needed_by))
+    blocked = traversal.reachable(obstacles, needed_by.__getitem__)
+    reached = traversal.descendants(tensor.op for tensor in fed)
+    relevant = traversal.ancestors(op for op in reached if op not in blocked)
     consumed = {tensor for op in graph for tensor in op.inputs}
     return [
         tensor
@@ -63,7 +56,7 @@ def observable(graph: Graph, fed: Collection[Tensor]) -> list[Tensor]:
 
 def initializers(graph: Graph) -> list[Operation]:
     """The assignments that TensorFlow puts in each variable's own scope."""
-    unsafe = descendants(_with_callers(graph, _reaches_outside))
+    unsafe = traversal.descendants(_with_callers(graph, _is_external))
     return [
         op
         for op in graph
@@ -75,23 +68,23 @@ def initializers(graph: Graph) -> list[Operation]:
 
 
 def _with_callers(graph: Graph, applies: Callable[[Operation], bool]) -> list[Operation]:
-    """The operations to which something applies, or to any of the functions that they need."""
+    """The operations that match, or need a function with one that does.
 
-    @cache
-    def applies_within(function: Function) -> bool:
-        return any(map(applies, function.operations))
+    Unlike `call_graph.Search`, it also looks into the functions of other ops, such as a dataset's.
+    """
+    within = cache(lambda function: any(map(applies, function.operations)))
+    needed = traversal.needed_functions
+    return [op for op in graph if applies(op) or any(map(within, needed([op])))]
 
-    return [op for op in graph if applies(op) or any(map(applies_within, needed_functions([op])))]
 
-
-def _reaches_outside(op: Operation) -> bool:
+def _is_external(op: Operation) -> bool:
     return traits(op.type).touches_files or traits(op.type).calls_python
 
 
-def _is_unwanted(op: Operation) -> bool:
-    return _reaches_outside(op) or bool(_UNWANTED.search(op.type) and has_effects(op))
+def _is_unsafe(op: Operation) -> bool:
+    return _is_external(op) or bool(_UNSAFE.search(op.type) and has_effects(op))
 
 
-def _is_unwanted_at_top(op: Operation) -> bool:
+def _is_unsafe_at_top_level(op: Operation) -> bool:
     """In a function, an assignment must pass: it is how a Keras layer advances its seed."""
     return op.schema is None or op.type in REQUIRED_INPUTS or "Assign" in op.type

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from tensorgraph.analysis.roles import Role, is_internal_function
 from tensorgraph.drawing.figure import Figure
 from tensorgraph.drawing.overlays import Heat, Marks, Overlay
-from tensorgraph.drawing.scope_roles import Survey
+from tensorgraph.drawing.scope_roles import RoleIndex
 from tensorgraph.drawing.scope_tree import Scope, drawn_operations, graph_tree, path_of
 from tensorgraph.errors import GraphError, Notice, UnknownNameError, listed, suggest
-from tensorgraph.graph import Function, Graph, Operation, Tensor, TensorLike
-from tensorgraph.graph.traversal import ancestors, needed_functions
+from tensorgraph.graph import FeedDict, Function, Graph, Operation, Tensor
+from tensorgraph.graph.lookup import Named, find_op, find_tensor, has_name, name_of
+from tensorgraph.graph.traversal import ancestors, needed_functions, reachable
 from tensorgraph.values.arrays import Array
 from tensorgraph.views.overview import LARGE, Overview
-
-Subject: TypeAlias = str | Operation | TensorLike
 
 HIDEABLE = ("constants", "training", "functions")
 
@@ -31,97 +30,77 @@ class View(NamedTuple):
     depth: int | None = None
     collapse: tuple[str, ...] = ()
     expand: tuple[str, ...] = ()
-    focus: tuple[Subject, ...] = ()
+    focus: tuple[Named, ...] = ()
     radius: int = 2
-    outputs: tuple[Subject, ...] = ()
+    outputs: tuple[Named, ...] = ()
     hide: tuple[str, ...] = ()
-    values: Mapping[Any, Any] | None = None
+    values: FeedDict | None = None
     heat: Mapping[str, float] | None = None
     marks: Mapping[str, str] | None = None
 
 
 def figure_of(graph: Graph, view: View) -> tuple[Figure, list[str] | None]:
     """The figure, not yet laid out; and if it is an overview, the largest scopes that it closed."""
-    survey, overlay = Survey(), _overlay(graph, view)
+    roles, overlay = RoleIndex(), _overlay(graph, view)
     focus = [op for subject in view.focus for op in _operations(graph, subject)]
-    ops, bodies = _select(graph, view, focus, survey)
+    ops, bodies = _select(graph, view, focus, roles)
     root = graph_tree(ops, bodies, lambda scope: _matches(scope.path, view.collapse))
     scopes = root.walk()[1:]
     _check_patterns(graph, view.collapse + view.expand)
-    wanted = _holders(scopes, view.expand, set(focus))
-    closed = None
-    if view.depth is not None:
-        for scope in scopes:
-            scope.is_open = scope.depth < view.depth or scope in wanted
+    wanted = _scopes_to_open(scopes, view.expand, set(focus))
     for scope in scopes:
-        if _matches(scope.path, view.collapse):
-            scope.is_open = False
+        is_shallow = view.depth is None or scope.depth < view.depth
+        scope.is_open = (is_shallow or scope in wanted) and not _matches(scope.path, view.collapse)
+    closed = None
     if view.depth is None and "*" not in view.expand and _box_count(root) > LARGE:
-        closed = Overview(root, {*wanted, *focus}, survey, overlay).apply()
+        closed = Overview(root, {*wanted, *focus}, roles, overlay).apply()
     values = {_tensor(graph, key): _array(key, value) for key, value in (view.values or {}).items()}
     highlights = set(focus) if len(focus) == len(view.focus) else set()
-    return Figure(
-        root,
-        survey,
-        values=values,
-        overlay=overlay,
-        highlights=highlights,
-        is_overview=closed is not None,
-    ), closed
+    return Figure(root, roles, values, overlay, highlights, is_overview=closed is not None), closed
 
 
 def _overlay(graph: Graph, view: View) -> Overlay:
     if view.heat is not None and view.marks is not None:
         raise GraphError("Heat and marks both colour the boxes: give only one of them.")
     colored = view.heat or view.marks
-    if colored and colored.keys().isdisjoint(
-        [*map(path_of, _all_operations(graph)), *graph.functions]
-    ):
-        warnings.warn(
-            f"The graph has none of {listed(colored, 3)} to colour.", Notice, stacklevel=5
-        )
+    known = map(path_of, _all_operations(graph))
+    if colored and colored.keys().isdisjoint([*known, *graph.functions]):
+        message = f"The graph has none of {listed(colored, 3)} to colour."
+        warnings.warn(message, Notice, stacklevel=5)
     if view.heat is not None:
         return Heat(view.heat)
     return Overlay() if view.marks is None else Marks(view.marks)
 
 
 def _select(
-    graph: Graph, view: View, focus: list[Operation], survey: Survey
+    graph: Graph, view: View, focus: list[Operation], roles: RoleIndex
 ) -> tuple[list[Operation], dict[Function, list[Operation]]]:
     """The operations to show, of the graph and of each function."""
     if unknown := sorted(set(view.hide) - set(HIDEABLE)):
         raise GraphError(f"Cannot hide {listed(unknown)}. The choices are {listed(HIDEABLE)}.")
     outputs = [op for subject in view.outputs for op in _operations(graph, subject)]
     if len(outputs) == len(view.outputs):
-        survey.overrides.update(dict.fromkeys(outputs, Role.OUTPUT))
+        roles.overrides.update(dict.fromkeys(outputs, Role.OUTPUT))
     hidden = {Role.CONSTANT} if "constants" in view.hide else set()
     hidden |= {Role.INTERNAL} if "training" in view.hide else set()
     asked = {*focus, *outputs}
     named = asked if len(asked) <= len(view.focus + view.outputs) else set()  # Not by their scope.
-    near = _neighbourhood(focus, view.radius) if focus else None
-    needed = ancestors(outputs) if outputs else None
+    limits: list[Container[Operation]] = [_neighbourhood(focus, view.radius)] if focus else []
+    limits += [ancestors(outputs)] if outputs else []
     limited = {op.graph for op in asked}
 
+    def is_shown(op: Operation) -> bool:
+        is_within = op.graph not in limited or all(op in ops for ops in limits)
+        return op in named or (is_within and not (hidden and roles.role(op) in hidden))
+
     def shown(ops: list[Operation]) -> list[Operation]:
-        kept = [
-            op
-            for op in ops
-            if op in named
-            or (
-                not (hidden and survey.role(op) in hidden)
-                and (op.graph not in limited or near is None or op in near)
-                and (op.graph not in limited or needed is None or op in needed)
-            )
-        ]
+        kept = list(filter(is_shown, ops))
         missing = {other: None for op in kept for other in op.dependencies() if other.is_missing}
         return [*missing, *kept]
 
     own = graph.function
-    ops = (
-        shown(drawn_operations(own) if own else list(graph))
-        if graph in limited or not asked
-        else []
-    )
+    ops = drawn_operations(own) if own else list(graph)
+    ops = shown(ops) if graph in limited or not asked else []
     functions = list(graph.functions.values())
     if asked or own or "training" in view.hide:
         used = {*needed_functions([*ops, *asked]), *(body.function for body in limited)}
@@ -134,7 +113,7 @@ def _select(
 
 
 def _neighbourhood(centres: list[Operation], radius: int) -> set[Operation]:
-    """What lies so many steps before or after the centres."""
+    """The operations at most `radius` edges upstream or downstream of the centres."""
     if radius < 0:
         raise GraphError(f"A radius counts steps from 0 up, but got {radius}.")
     found = set(centres)
@@ -155,38 +134,31 @@ def _all_operations(graph: Graph) -> Iterable[Operation]:
         yield from drawn_operations(function)
 
 
-def _operations(graph: Graph, subject: Subject) -> list[Operation]:
+def _operations(graph: Graph, subject: Named) -> list[Operation]:
     """An operation, a tensor's operation, or all that are in a scope or a function."""
-    if not isinstance(subject, str):
-        op = subject if isinstance(subject, Operation) else getattr(subject, "op", None)
-        if not isinstance(op, Operation) or op.graph.functions is not graph.functions:
-            raise GraphError(f"{subject!r} is no name, operation or tensor of this graph.")
-        return [op]
-    if subject in graph:
-        return [graph[subject]]
-    name, _, index = subject.rpartition(":")
-    if index.isdigit() and name in graph:
-        return [graph[name]]
+    op = getattr(subject, "op", subject)
+    if isinstance(op, Operation) and op.graph.functions is graph.functions:
+        return [op]  # It may be in a function's body, where its name alone would not find it.
+    if has_name(graph, subject):
+        return [find_op(graph, subject)]
+    name = name_of(subject)
     paths = {op: path_of(op) for op in _all_operations(graph)}
-    prefix = f"{subject.rstrip('/')}/"
-    found = [op for op, path in paths.items() if path == subject]
+    prefix = f"{name.rstrip('/')}/"
+    found = [op for op, path in paths.items() if path == name]
     found = found or [op for op, path in paths.items() if path.startswith(prefix)]
     if not found:
-        hint = suggest(subject, [*paths.values(), *_scope_paths(graph)])
-        raise UnknownNameError(f"The graph has no operation, scope or function {subject!r}.{hint}")
+        hint = suggest(name, [*paths.values(), *_scope_paths(graph)])
+        raise UnknownNameError(f"The graph has no operation, scope or function {name!r}.{hint}")
     return found
 
 
-def _tensor(graph: Graph, key: object) -> Tensor:
+def _tensor(graph: Graph, key: Named) -> Tensor:
     if isinstance(key, Tensor) and key.graph.functions is graph.functions:
         return key
-    name = key if isinstance(key, str) else getattr(key, "name", None)
-    if not isinstance(name, str):
-        raise GraphError(f"Values go by tensors or their names, but got {key!r}.")
-    return graph.get_tensor_by_name(name)
+    return find_tensor(graph, name_of(key))
 
 
-def _array(key: object, value: Any) -> Array:
+def _array(key: object, value: object) -> Array:
     try:
         return np.asarray(value, object if isinstance(value, bytes) else None)
     except ValueError as error:
@@ -215,8 +187,10 @@ def _check_patterns(graph: Graph, patterns: tuple[str, ...]) -> None:
             )
 
 
-def _holders(scopes: list[Scope], expand: tuple[str, ...], focus: set[Operation]) -> set[Scope]:
-    """The scopes that are to be opened, or hold one that is, or hold the focus."""
+def _scopes_to_open(
+    scopes: list[Scope], expand: tuple[str, ...], focus: set[Operation]
+) -> set[Scope]:
+    """The scopes to open: those to expand, and those that contain one of them or the focus."""
     wanted: set[Scope] = set()
     for scope in reversed(scopes):
         # A scope that holds only one other is drawn as one with it, and answers to both names.
@@ -230,9 +204,5 @@ def _holders(scopes: list[Scope], expand: tuple[str, ...], focus: set[Operation]
 
 
 def _box_count(root: Scope) -> int:
-    count, scopes = 0, [root]
-    for scope in scopes:
-        opened = [child for child in scope.children() if child.is_open]
-        count += len(scope.members) - len(opened)
-        scopes += opened
-    return count
+    opened = reachable([root], lambda scope: [s for s in scope.children() if s.is_open])
+    return sum(len(scope.members) for scope in opened) - (len(opened) - 1)

@@ -169,6 +169,19 @@ def test_a_path_is_no_graph(analysis):
         analysis("model.pb")
 
 
+def test_a_shape_rule_that_raises_is_reported_unless_the_node_is_malformed(custom_op):
+    tg.shape_rule(custom_op)(lambda node: node.inputs[0].no_such_field)
+    graph = tg.loads(SOUND.encode())
+    graph.add(custom_op, ["x"], name="sound")
+    graph.add(custom_op, name="malformed")
+    findings = tg.check(graph)
+    assert [(finding.node, finding.kind) for finding in findings] == [
+        ("sound", "shape-rule"),
+        ("malformed", "input-count"),
+    ]
+    assert "AttributeError" in findings[0].problem
+
+
 def test_commands(tmp_path, capsys):
     faulty, mended = tmp_path / "faulty.pb", tmp_path / "mended.pb"
     faulty.write_bytes(with_nodes(FAULTS[4][1]))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tensorgraph.drawing import style
 from tensorgraph.layout import lay_out, outlines, text
-from tensorgraph.layout.layered_graph import Junction, Pin, Sheet, Vertex, Wire
+from tensorgraph.layout.layered_graph import Bundle, Junction, LayeredGraph, Port, Vertex
 from tensorgraph.layout.routing import bends, route
 from tensorgraph.layout.scene import Box, Edge, Group, Scene
 from tensorgraph.views.selection import View, figure_of
@@ -44,7 +44,7 @@ def check(scene):
             assert left < x < u < right and top + outlines.GROUP_HEADER <= y < v < bottom
     every = np.array([bounds(item) for item in items])
     for edge in scene.edges:
-        fed = [other.target for other in scene.edges if other.trunk == edge.trunk]
+        fed = [other.target for other in scene.edges if other.bundle_key == edge.bundle_key]
         own = {edge.source, edge.target, *(g for box in (edge.source, *fed) for g in holders(box))}
         lines = list(segments(edge))
         (x, y), (u, v) = edge.points[0], edge.points[-1]
@@ -196,20 +196,20 @@ def test_a_very_wide_layer_wraps():
 
 
 def test_lines_that_swap_places_do_not_run_over_each_other():
-    sheet = Sheet()
-    sheet.layers = [[Vertex(rank=rank) for _ in range(2)] for rank in range(2)]
-    legs = []
-    for upper, lower, x in zip(sheet.layers[0], reversed(sheet.layers[1]), (0, 50)):
+    graph = LayeredGraph()
+    graph.layers = [[Vertex(rank=rank) for _ in range(2)] for rank in range(2)]
+    parts = []
+    for upper, lower, x in zip(graph.layers[0], reversed(graph.layers[1]), (0, 50)):
         upper.x, lower.x = x, 50 - x
-        wire, junction = Wire(1), Junction()
-        wire.sheet, wire.junctions[0] = sheet, junction
-        junction.uppers, junction.lowers = [Pin(upper)], [Pin(lower)]
-        sheet.wires.append(wire)
-        legs.append((wire, *junction.uppers, *junction.lowers))
-    route(sheet)
-    edges = [Edge(object(), object()) for _ in legs]
-    for edge, leg in zip(edges, legs):
-        edge.points = [(leg[1].x, 0), *bends([leg]), (leg[2].x, sheet.height)]
+        bundle, junction = Bundle(1), Junction()
+        bundle.graph, bundle.junctions[0] = graph, junction
+        junction.uppers, junction.lowers = [Port(upper)], [Port(lower)]
+        graph.bundles.append(bundle)
+        parts.append((bundle, *junction.uppers, *junction.lowers))
+    route(graph)
+    edges = [Edge(object(), object()) for _ in parts]
+    for edge, part in zip(edges, parts):
+        edge.points = [(part[1].x, 0), *bends([part]), (part[2].x, graph.height)]
     assert not coinciding(edges)
 
 

@@ -6,6 +6,7 @@ import pytest
 import tensorgraph as tg
 from tensorgraph.drawing.labels import value_text
 from tensorgraph.layout.scene import Box, Group
+from tensorgraph.views.diff_overlay import overlay
 from tensorgraph.views.selection import View, figure_of
 from tests.drawing import graphs
 
@@ -81,6 +82,31 @@ def test_focus_and_outputs():
         "hidden/w",
         "hidden/MatMul",
     }
+
+
+@pytest.mark.parametrize("name", ["hidden/add", "hidden/add:0", "^hidden/add"])
+def test_every_spelling_of_a_name_is_taken(name):
+    assert {*Seen(graphs.mlp(), focus=(name,), radius=0).ops} == {"hidden/add"}
+    assert "hidden/Relu" not in Seen(graphs.mlp(), outputs=(name,)).ops
+    assert Seen(graphs.mlp(), values={name: 7}).edge("hidden/add", "hidden/Relu").label[-1] == "7"
+
+
+def test_a_removed_node_keeps_its_inputs_in_a_diff():
+    kept = [("x", "Placeholder"), ("y", "Neg", "x")]
+    a, b = graphs.from_nodes(*kept, ("z", "Add", "gone", "y", "^x")), graphs.from_nodes(*kept)
+    both, marks = overlay(a, b, tg.diff(a, b))
+    assert (list(both["z"].node_def.input), marks) == (["gone", "y", "^x"], {"z": "removed"})
+
+
+def test_a_model_stands_for_its_graph(tmp_path):
+    graph = graphs.mlp()
+    model = tg.Model(graph)
+    tg.draw(graph, tmp_path / "graph.dot")
+    tg.draw(model, tmp_path / "model.dot")
+    assert (tmp_path / "model.dot").read_text() == (tmp_path / "graph.dot").read_text()
+    assert tg.summarize(model) == tg.summarize(graph)
+    graph.add("Unheard", name="odd")
+    assert [finding.node for finding in tg.check(model).faults] == ["odd"]
 
 
 def test_hiding():
@@ -179,7 +205,7 @@ def test_marks_colour_and_open_what_changed():
         ({"collapse": ("hiden",)}, "Did you mean 'hidden'"),
         ({"focus": ("hidden/Matmul",)}, "Did you mean 'hidden/MatMul'"),
         ({"focus": ("x",), "radius": -1}, "radius"),
-        ({"focus": (3,)}, "no name, operation or tensor"),
+        ({"focus": (3,)}, "a tensor, an operation or a name"),
         ({"hide": ("weights",)}, "choices are"),
         ({"values": {"z": 1}}, "no operation 'z'"),
         ({"marks": {"x": "new"}}, "A mark is one of"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 
 from tensorgraph.analysis.check.findings import Finding
 from tensorgraph.graph import Function, Graph, Operation, Tensor
@@ -17,28 +18,20 @@ from tensorgraph.values.facts import Fact
 _MOST_VARIANTS = 64
 
 
-def _callee(op: Operation) -> Function | None:
-    """The function that runs whenever the operation does, as a branch or a loop's body may not."""
-    found = callee(op)
-    return found[0] if found else None
-
-
 def argument_faults(op: Operation) -> Iterator[Finding]:
-    """Where the dtypes that a call states depart from its function's."""
-    function = _callee(op) if op.type in CALL_OPS else None
-    if function is None or function.schema.attrs:
+    """Where a call's `Tin` or `Tout` differs from its function's signature."""
+    called = callee(op) if op.type in CALL_OPS else None
+    if called is None or called[0].schema.attrs:
         return
-    schema = function.schema
+    schema, name = called[0].schema, called[0].name
     for attr, args, what in ("Tin", schema.inputs, "takes"), ("Tout", schema.outputs, "returns"):
         stated, declared = op.resolved.values.get(attr), [a.dtype or dtypes.unknown for a in args]
         if type(stated) is tuple and list(stated) != declared:
-            problem = (
-                f"its {attr} is {_spelt(stated)}, but {function.name!r} {what} {_spelt(declared)}"
-            )
+            problem = f"its {attr} is {_format(stated)}, but {name!r} {what} {_format(declared)}"
             yield Finding.at(op, "dtype", problem, "Make the call and the function agree")
 
 
-def _spelt(types: Sequence[object]) -> str:
+def _format(types: Sequence[object]) -> str:
     return f"[{', '.join(map(str, types))}]"
 
 
@@ -46,10 +39,10 @@ def call_faults(graph: Graph) -> Iterator[Finding]:
     """The graph's calls whose arguments give a shape conflict in a body, however deep."""
     seen: set[Hashable] = set()
     variants: Counter[Function] = Counter()
-    known_conflicts: dict[Function, dict[Operation, str]] = {}
+    own_conflicts = cache(infer_all)  # Those that a body has with any arguments.
     for call in graph if graph.functions else ():
-        function = _callee(call)
-        stack = [(function, [tensor.fact for tensor in call.inputs])] if function else []
+        called = callee(call)  # Not a branch or a loop's body, which may never run.
+        stack = [(called[0], [tensor.fact for tensor in call.inputs])] if called else []
         while stack:
             function, arguments = stack.pop()
             key = function, tuple([fact.key() for fact in arguments])
@@ -57,17 +50,15 @@ def call_faults(graph: Graph) -> Iterator[Finding]:
                 continue
             seen.add(key)
             variants[function] += 1
-            if function not in known_conflicts:
-                known_conflicts[function] = infer_all(function.graph)
-            body = _called_with(function, arguments)
+            body = _infer_call(function, arguments)
             for op, conflict in body.conflicts.items():
-                if op not in known_conflicts[function]:
+                if op not in own_conflicts(function.graph):
                     place = f"{op.type} {op.name!r} in function {function.name!r}"
                     problem = f"with its arguments, {conflict.rstrip('.')} ({place})"
                     yield Finding.at(call, "shape", problem, "Correct the shapes of its inputs")
             for op in body.facts:
-                if inner := _callee(op):
-                    stack.append((inner, [_fact_in(body, tensor) for tensor in op.inputs]))
+                if inner := callee(op):
+                    stack.append((inner[0], [_fact_in(body, tensor) for tensor in op.inputs]))
 
 
 def _fact_in(body: Inference, tensor: Tensor) -> Fact:
@@ -75,7 +66,7 @@ def _fact_in(body: Inference, tensor: Tensor) -> Fact:
     return facts[tensor.value_index] if tensor.value_index < len(facts) else Fact(dtypes.unknown)
 
 
-def _called_with(function: Function, arguments: Sequence[Fact]) -> Inference:
+def _infer_call(function: Function, arguments: Sequence[Fact]) -> Inference:
     body = Inference(function.graph)
     for tensor, fact in zip(function.inputs, arguments):
         body.given[tensor.op] = fact

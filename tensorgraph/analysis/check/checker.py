@@ -1,10 +1,12 @@
-"""Every fault of a graph at once, each with its node and its cure."""
+"""`check`: all faults of a graph, each with its node and how to fix it."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
+from tensorgraph.analysis import unwrap_graph
 from tensorgraph.analysis.check.calls import argument_faults, call_faults
 from tensorgraph.analysis.check.compatibility import lacking_in
 from tensorgraph.analysis.check.findings import Finding, Findings
@@ -13,11 +15,11 @@ from tensorgraph.errors import listed, suggest
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.devices import is_device
 from tensorgraph.graph.gc_pause import collector_paused
-from tensorgraph.graph.graph import as_graph
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.names import VALID_NAME
 from tensorgraph.graph.traversal import all_graphs, cycles
+from tensorgraph.model.model import Model
 from tensorgraph.registry import catalog
 from tensorgraph.registry.traits import rank_faults, traits
 from tensorgraph.values import shapes
@@ -30,14 +32,14 @@ _MOST_SUGGESTIONS = 20
 
 
 @collector_paused()
-def check(graph: Graph, *, against: catalog.OpListLike | None = None) -> Findings:
+def check(graph: Graph | Model, *, against: catalog.OpListLike | None = None) -> Findings:
     """List what would keep TensorFlow from importing or running a graph and its functions.
 
     Args:
         against: Also tell what another runtime lacks: its op list (a message, bytes or a file), or
             the path of its libtensorflow.
     """
-    graph = as_graph(graph)
+    graph = unwrap_graph(graph)
     findings = [*_version_faults(graph), *_library_faults(graph)]
     for body in all_graphs(graph):
         findings += _graph_faults(body)
@@ -68,7 +70,8 @@ def _library_faults(graph: Graph) -> Iterator[Finding]:
 
 def _graph_faults(graph: Graph) -> Iterator[Finding]:
     function, conflicts = graph.function, infer_all(graph)
-    hints = _Hints(graph)
+    missing = islice(graph._missing, _MOST_SUGGESTIONS)
+    hints = {name: suggest(name, (op.name for op in graph)) for name in missing}
     for name, count in Counter(op.name for op in graph).items():
         if count > 1:
             problem = f"{count} nodes have this name"
@@ -91,37 +94,20 @@ def _graph_faults(graph: Graph) -> Iterator[Finding]:
             operands = "; ".join(f"{tensor.name!r} {tensor.shape}" for tensor in op.inputs[:8])
             problem = f"{conflicts[op].rstrip('.')} ({op.type} of {operands})"
             yield Finding.at(op, "shape", problem, "Correct these inputs, or the graph's own")
-        else:
-            yield from _rank_faults(op)
-        if op not in conflicts and (stale := stale_shapes(op)):
+            continue
+        if traits(op.type).input_ranks:
+            for problem in rank_faults(op.type, op.resolved, [t.fact for t in op.inputs]):
+                yield Finding.at(op, "shape", problem, "Reshape that input, or give another")
+        if stale := stale_shapes(op):
             yield Finding.at(op, "stale-shapes", stale, f"{REPAIR} removes it")
     for group in cycles(graph):
         problem = f"it is in a cycle that is no loop, of {listed(op.name for op in group)}"
         yield Finding.at(group[0], "cycle", problem, "Remove one of the edges between them")
 
 
-def _rank_faults(op: Operation) -> Iterator[Finding]:
-    if traits(op.type).input_ranks:
-        facts = [tensor.fact for tensor in op.inputs]
-        for problem in rank_faults(op.type, op.resolved, facts):
-            yield Finding.at(op, "shape", problem, "Reshape that input, or give another")
-
-
-class _Hints:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._known: dict[str, str] = {}
-
-    def nearest(self, name: str) -> str:
-        if name not in self._known and len(self._known) < _MOST_SUGGESTIONS:
-            self._known[name] = suggest(name, (op.name for op in self._graph))
-        hint = self._known.get(name, "")
-        return f"{hint.strip()} " if hint else ""
-
-
-def _dangling(op: Operation, hints: _Hints) -> Iterator[Finding]:
+def _dangling(op: Operation, hints: Mapping[str, str]) -> Iterator[Finding]:
     for name in dict.fromkeys(other.name for other in op.dependencies() if other.is_missing):
-        cure = f"{hints.nearest(name)}Add that node, or take the input from another"
+        cure = f"{hints.get(name, '')} Add that node, or take the input from another".lstrip()
         yield Finding.at(op, "dangling-input", f"its input {name!r} does not exist", cure)
     for tensor in op.inputs:
         declared = tensor.op.resolved.dtypes
@@ -179,10 +165,8 @@ def stale_shapes(op: Operation) -> str | None:
 
 def _notes(op: Operation) -> Iterator[Finding]:
     if traits(op.type).touches_files:
-        cure = "Run it only if you trust the graph"
-        yield Finding.at(
-            op, "touches-files", f"{op.type} reads or writes files", cure, is_note=True
-        )
+        problem, cure = f"{op.type} reads or writes files", "Run it only if you trust the graph"
+        yield Finding.at(op, "touches-files", problem, cure, is_note=True)
     if traits(op.type).calls_python:
         problem = f"{op.type} calls Python code that is not in the file, so it cannot run elsewhere"
         yield Finding.at(op, "calls-python", problem, "Cut it off with `extract`", is_note=True)

@@ -30,9 +30,9 @@ def _attrs_lacking(op: Operation, theirs: OpSchema) -> Iterator[Finding]:
     ours, entries = op.schema.attrs if op.schema else {}, op.attrs.entries
     for name, attr in entries.items():
         if name in theirs.attrs:
-            objection = theirs.attrs[name].violation(attr)
-            if objection and not (name in ours and ours[name].violation(attr)):
-                problem = f"for that runtime, its attr {name!r} {objection}"
+            violation = theirs.attrs[name].violation(attr)
+            if violation and not (name in ours and ours[name].violation(attr)):
+                problem = f"for that runtime, its attr {name!r} {violation}"
                 yield Finding.at(op, "runtime-lacks", problem, _NEWER)
         elif not name.startswith("_"):
             is_default = name in ours and ours[name].default == attr

@@ -1,4 +1,4 @@
-"""Where one node departs from its op's signature."""
+"""Checking one node against its op's signature."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import math
 import reprlib
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 from tensorgraph.analysis.check.findings import Finding
 from tensorgraph.errors import FormatError, LimitError, suggest
@@ -20,7 +19,7 @@ from tensorgraph.values.attrs import COLOCATION, Attr
 from tensorgraph.values.shapes import MAX_RANK, MAX_SIZE
 
 REPAIR = "`tensorgraph repair`"
-# What gives the same result once the variable has become a constant.
+# For each op on a ref variable, its equivalent once the variable has become a constant.
 FOR_CONSTANTS = WITHOUT_REFS | {"AssignAdd": "Add", "AssignSub": "Sub", "Assign": "Identity"}
 _VARIABLE_ACCESS = {"ResourceGather"} | {
     f"{verb}VariableOp" for verb in ("Read", "Assign", "AssignAdd", "AssignSub")
@@ -58,14 +57,14 @@ def _attr_faults(op: Operation, schema: OpSchema) -> Iterator[Finding]:
     for name, spec in schema.attrs.items():
         if name not in entries:
             if spec.default is None:
-                is_settled = name in settled_attrs(op)
-                cure = f"{REPAIR} infers it" if is_settled else f"Set it to a {spec.kind}"
+                is_inferable = name in settled_attrs(op)
+                cure = f"{REPAIR} infers it" if is_inferable else f"Set it to a {spec.kind}"
                 yield Finding.at(op, "missing-attr", f"it lacks the attr {name!r}", cure)
         elif has_ref_dtype(entries[name]):
             problem = f"its attr {name!r} must not be a ref dtype"
             yield Finding.at(op, "bad-attr", problem, f"{REPAIR} makes it a plain one")
-        elif objection := spec.violation(entries[name]) or _objection(entries[name]):
-            yield Finding.at(op, "bad-attr", f"its attr {name!r} {objection}", "Correct the attr")
+        elif violation := spec.violation(entries[name]) or _invalid_value(entries[name]):
+            yield Finding.at(op, "bad-attr", f"its attr {name!r} {violation}", "Correct the attr")
     for arg in schema.outputs + schema.inputs:
         count = op.resolved.values.get(arg.number_attr) if arg.number_attr else 0
         if isinstance(count, int) and not 0 <= count <= MAX_LIST_LENGTH:
@@ -88,22 +87,23 @@ def _attr_faults(op: Operation, schema: OpSchema) -> Iterator[Finding]:
             yield Finding.at(op, "missing-function", problem, "Add the function")
 
 
-def _items(attr: Attr) -> tuple[Any, ...]:
-    return tuple(attr.value) if attr.kind.startswith("list(") else (attr.value,)
+def _dtypes_in(attr: Attr) -> tuple[dtypes.DType, ...]:
+    if "type" not in attr.kind:
+        return ()
+    return (attr.value,) if attr.kind == "type" else tuple(attr.value)
 
 
 def has_ref_dtype(attr: Attr) -> bool:
     """Whether an attr holds a dtype such as `float32_ref`, as one copied from a variable may."""
-    return "type" in attr.kind and any(dtype is not dtype.base_dtype for dtype in _items(attr))
+    return any(dtype is not dtype.base_dtype for dtype in _dtypes_in(attr))
 
 
-def _objection(attr: Attr) -> str | None:
+def _invalid_value(attr: Attr) -> str | None:
     """Why no op takes this value."""
-    if "type" in attr.kind:
-        for dtype in _items(attr):
-            if dtype is dtypes.unknown or dtype.name.startswith("dtype_"):
-                return f"is {dtype.as_datatype_enum}, which is not the number of a dtype"
-    elif "shape" in attr.kind:
+    for dtype in _dtypes_in(attr):
+        if dtype is dtypes.unknown or dtype.name.startswith("dtype_"):
+            return f"is {dtype.as_datatype_enum}, which is not the number of a dtype"
+    if "shape" in attr.kind:
         proto = attr.proto()
         for shape in [proto.shape] if attr.kind == "shape" else proto.list.shape:
             sizes = [dim.size for dim in shape.dim]
@@ -122,7 +122,7 @@ def _is_given_by_callers(op: Operation, name: str) -> bool:
 
 
 def settled_attrs(op: Operation) -> dict[str, Attr]:
-    """The lacking dtype and length attrs, where the inputs settle them and no default fits."""
+    """The missing dtype and length attrs that the inputs determine, where no default fits."""
     if op.schema is None or op.schema.inferred <= op.attrs.entries.keys():
         return {}
     settled = op.resolved.infer_attrs([tensor.dtype for tensor in op.inputs])
@@ -149,9 +149,8 @@ def _input_faults(op: Operation) -> Iterator[Finding]:
             found = tensor.dtype
             if found is not wanted and dtypes.unknown not in (found, wanted):
                 problem = f"its input {arg.name!r} must be {wanted}, but {tensor.name!r} is {found}"
-                yield Finding.at(
-                    op, "dtype", problem, "Put a Cast between them, or correct the attr"
-                )
+                cure = "Put a Cast between them, or correct the attr"
+                yield Finding.at(op, "dtype", problem, cure)
             elif arg.is_ref and is_plain_value(tensor):
                 problem = f"{op.type} needs a variable, but {tensor.name!r} is a {tensor.op.type}"
                 way = f"{REPAIR} mends it" if op.type in FOR_CONSTANTS else "`extract` cuts it off"
@@ -180,9 +179,7 @@ def _constant_faults(op: Operation) -> Iterator[Finding]:
     elif value.dtype.is_numpy_compatible:
         try:
             value.verify()
-        except LimitError as error:
-            yield Finding.at(
-                op, "bad-attr", str(error).rstrip("."), "Use Fill to make it", is_note=True
-            )
         except FormatError as error:
-            yield Finding.at(op, "bad-attr", str(error).rstrip("."), "Correct its shape or content")
+            is_too_large = isinstance(error, LimitError)
+            cure = "Use Fill to make it" if is_too_large else "Correct its shape or content"
+            yield Finding.at(op, "bad-attr", str(error).rstrip("."), cure, is_note=is_too_large)

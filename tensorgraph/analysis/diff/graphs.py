@@ -6,14 +6,15 @@ import reprlib
 from collections.abc import Iterable, Iterator
 from numbers import Real
 
+from tensorgraph.analysis import unwrap_graph
 from tensorgraph.analysis.diff.differences import Difference, Differences
-from tensorgraph.analysis.diff.matching import Matching, effective_attrs
+from tensorgraph.analysis.diff.matching import Matching
 from tensorgraph.analysis.diff.models import in_models
 from tensorgraph.analysis.diff.weights import in_tensors
 from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Function, Graph, Operation
+from tensorgraph.graph.digests import effective_attrs
 from tensorgraph.graph.gc_pause import collector_paused
-from tensorgraph.graph.graph import as_graph
 from tensorgraph.model.model import Model
 from tensorgraph.values.attrs import Attr, Attrs, FunctionRef
 
@@ -26,13 +27,13 @@ def diff(a: Graph | Model, b: Graph | Model, *, tolerance: float = 0.0) -> Diffe
     that differ by at most `tolerance` are only noted. Of two models, it also compares the
     values of the variables, the signatures and the assets.
     """
-    old, new = (as_graph(each.graph if isinstance(each, Model) else each) for each in (a, b))
+    old, new = unwrap_graph(a), unwrap_graph(b)
     if not isinstance(tolerance, Real) or not tolerance >= 0:
         raise DTypeError(f"`tolerance` must be a number that is 0 or more, but got {tolerance!r}.")
     pairs = Matching(old, new).pairs
     found = list(_Comparison(old, new, tolerance).differences(pairs))
     if isinstance(a, Model) and isinstance(b, Model):
-        origins = {twin.name: op.name for op, twin in pairs.items() if twin.name != op.name}
+        origins = {match.name: op.name for op, match in pairs.items() if match.name != op.name}
         found += in_models(a, b, origins, tolerance)
     return Differences(found)
 
@@ -76,18 +77,18 @@ class _Comparison:
         yield from (d._replace(function=new.name) for d in self._in_attrs("", mine, theirs))
         pairs = Matching(old.graph, new.graph).pairs
         # Callers go by position, so nodes that are the same but in another place do differ.
-        for what, ops, twins in zip(("argument", "result"), _boundaries(old), _boundaries(new)):
-            places = {twin: place for place, twin in enumerate(twins)}
+        for what, ops, matches in zip(("argument", "result"), _boundaries(old), _boundaries(new)):
+            places = {match: place for place, match in enumerate(matches)}
             for place, op in enumerate(ops):
-                if op in pairs and (now := places.get(pairs[op], place)) != place:
-                    detail = f"{what} {place} -> {what} {now}"
+                if op in pairs and (moved := places.get(pairs[op], place)) != place:
+                    detail = f"{what} {place} -> {what} {moved}"
                     yield Difference("attr", pairs[op].name, detail, new.name)
         yield from self._in_graphs(old.graph, new.graph, pairs, new.name)
 
     def _in_graphs(
         self, old: Graph, new: Graph, pairs: dict[Operation, Operation], function: str
     ) -> Iterator[Difference]:
-        origins = {twin: op for op, twin in pairs.items()}
+        origins = {match: op for op, match in pairs.items()}
         for op in old:
             if op not in pairs:
                 yield Difference("removed", op.name, f"removed {op.type}", function)
@@ -101,7 +102,7 @@ class _Comparison:
     def _in_ops(
         self, old: Operation, new: Operation, pairs: dict[Operation, Operation]
     ) -> Iterator[Difference]:
-        def now(op: Operation) -> str:
+        def new_name(op: Operation) -> str:
             return pairs.get(op, op).name
 
         for mine, theirs in zip(_callees(old), _callees(new)):
@@ -113,16 +114,18 @@ class _Comparison:
             yield Difference("renamed", new.name, f"renamed from {old.name}")
         if self._renamed(old.type) != new.type:
             yield Difference("op", new.name, f"op {old.type} -> {new.type}")
-        before = _input_names(old, map(now, old.dependencies()))
+        before = _input_names(old, map(new_name, old.dependencies()))
         after = _input_names(new, (op.name for op in new.dependencies()))
         if before != after:
-            yield Difference("inputs", new.name, f"inputs {_shown(before)} -> {_shown(after)}")
+            yield Difference("inputs", new.name, f"inputs {_listed(before)} -> {_listed(after)}")
         if old.device != new.device:
             yield Difference("device", new.name, f"device {old.device!r} -> {new.device!r}")
-        before = sorted(now(old.graph[n]) if n in old.graph else n for n in old.attrs.colocations)
-        after = sorted(new.attrs.colocations)
+        leaders = [new_name(old.graph[n]) if n in old.graph else n for n in old.attrs.colocations]
+        before, after = sorted(leaders), sorted(new.attrs.colocations)
         if before != after:
-            yield Difference("device", new.name, f"colocation {_shown(before)} -> {_shown(after)}")
+            yield Difference(
+                "device", new.name, f"colocation {_listed(before)} -> {_listed(after)}"
+            )
         if old.attrs is not new.attrs:
             mine_attrs, their_attrs = effective_attrs(old), effective_attrs(new)
             if old.type != new.type:
@@ -141,7 +144,9 @@ class _Comparison:
             if mine and theirs and mine.kind == theirs.kind == "tensor":
                 yield from in_tensors(node, name, mine.value, theirs.value, self._tolerance)
             elif not (mine and theirs and self._are_same(mine, theirs)):
-                yield Difference("attr", node, f"{name} {_spelt(mine)} -> {_spelt(theirs)}")
+                yield Difference(
+                    "attr", node, f"{name} {_format_attr(mine)} -> {_format_attr(theirs)}"
+                )
 
     def _are_same(self, old: Attr, new: Attr) -> bool:
         if old.kind == new.kind and "func" in old.kind:
@@ -155,7 +160,7 @@ def _boundaries(function: Function) -> tuple[list[Operation], list[Operation]]:
 
 
 def _callees(op: Operation) -> list[str]:
-    """In the order of the attrs' names, since that of the attrs in a file is left to chance."""
+    """The functions that `op` names, sorted by attr name, since a file's order is arbitrary."""
     library = op.graph.functions
     if not library:
         return []
@@ -171,13 +176,13 @@ def _input_names(op: Operation, producers: Iterable[str]) -> list[str]:
     return data + sorted({f"^{name}" for name in names[len(data) :]})
 
 
-def _shown(names: list[str]) -> str:
+def _listed(names: list[str]) -> str:
     return f"[{', '.join(names[:12])}{', ...' * (len(names) > 12)}]"
 
 
-def _spelt(attr: Attr | None) -> str:
+def _format_attr(attr: Attr | None) -> str:
     if attr is None:
         return "unset"
     items = attr.value if type(attr.value) is tuple else [attr.value]
     words = [reprlib.repr(v).removeprefix("b") if isinstance(v, bytes) else str(v) for v in items]
-    return _shown(words) if type(attr.value) is tuple else words[0]
+    return _listed(words) if type(attr.value) is tuple else words[0]

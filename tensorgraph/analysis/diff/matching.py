@@ -1,24 +1,13 @@
-"""Pairing the operations of two graphs: by name, and the rest by their place and content."""
+"""Matching the operations of two graphs: by name, and the rest by position and content."""
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 
 from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph.digests import DERIVED_ATTRS, node_digest
 from tensorgraph.graph.traversal import topological_order
-from tensorgraph.registry.schema import with_defaults
-from tensorgraph.values.attrs import COLOCATION, STORED_SHAPES, Attr
-
-# These follow from names and shapes, which are compared in their own right.
-_DERIVED_ATTRS = frozenset({STORED_SHAPES, COLOCATION})
-
-
-def effective_attrs(op: Operation) -> dict[str, Attr]:
-    """The node's attrs with the defaults that it leaves out, and without the derived ones."""
-    every = with_defaults(op.schema, op.attrs)
-    return {name: attr for name, attr in every.items() if name not in _DERIVED_ATTRS}
 
 
 class Matching:
@@ -27,72 +16,68 @@ class Matching:
     def __init__(self, old: Graph, new: Graph) -> None:
         self.pairs: dict[Operation, Operation] = {}
         self._taken: set[Operation] = set()
-        namesakes = _grouped(list(new), lambda op: op.name)
+        by_name = _grouped(list(new), lambda op: op.name)
         for op in old:
-            if namesakes[op.name]:
-                self._pair(op, namesakes[op.name].pop())
-        for op, twin in zip(_boundary(old), _boundary(new)):
-            if op.type == twin.type and op not in self.pairs and twin not in self._taken:
-                self._pair(op, twin)
+            if by_name[op.name]:
+                self._pair(op, by_name[op.name].pop())
+        for op, match in zip(_boundary(old), _boundary(new)):
+            if op.type == match.type and op not in self.pairs and match not in self._taken:
+                self._pair(op, match)
         self._follow_inputs(list(self.pairs))
         self._pair_by_content(old, new)
         self._pair_by_inputs(old, new)
 
-    def _pair(self, op: Operation, twin: Operation) -> None:
-        self.pairs[op] = twin
-        self._taken.add(twin)
+    def _pair(self, op: Operation, match: Operation) -> None:
+        self.pairs[op] = match
+        self._taken.add(match)
 
     def _unpaired(self, graph: Graph) -> list[Operation]:
-        return topological_order(
-            op for op in graph if op not in self.pairs and op not in self._taken
-        )
+        free = [op for op in graph if op not in self.pairs and op not in self._taken]
+        return topological_order(free)
 
     def _follow_inputs(self, stack: list[Operation]) -> None:
-        """What feeds the same input of a pair, with the same op, is a pair."""
+        """Pair the producers of corresponding inputs, if they have the same op type."""
         while stack:
             op = stack.pop()
-            for mine, theirs in zip(op.dependencies(), self.pairs[op].dependencies()):
-                is_free = mine not in self.pairs and theirs not in self._taken
-                if is_free and mine.type == theirs.type and not mine.is_missing:
-                    self._pair(mine, theirs)
-                    stack.append(mine)
+            for old, new in zip(op.dependencies(), self.pairs[op].dependencies()):
+                is_free = old not in self.pairs and new not in self._taken
+                if is_free and old.type == new.type and not old.is_missing:
+                    self._pair(old, new)
+                    stack.append(old)
 
     def _pair_by_content(self, old: Graph, new: Graph) -> None:
         """Equal ops with equal attrs on equal inputs, from the outputs backwards."""
         digests: dict[Operation, bytes] = {}
-        for number, (op, twin) in enumerate(self.pairs.items()):
-            digests[op] = digests[twin] = str(number).encode()
-        mine, theirs = self._unpaired(old), self._unpaired(new)
-        for op in mine + theirs if mine and theirs else ():
-            digest = hashlib.sha256(op.type.encode())
-            for name, attr in sorted(effective_attrs(op).items()):
-                for chunk in [name.encode(), *([] if "func" in attr.kind else attr.chunks())]:
-                    digest.update(chunk)
-            for tensor in op.inputs:
-                digest.update(digests.get(tensor.op, b"") + b":%d," % tensor.value_index)
-            digests[op] = digest.digest()
-        alike = _grouped(theirs[::-1], digests.get)
-        counts = Counter(map(digests.get, mine))
-        for op in reversed(mine):
+        for number, (op, match) in enumerate(self.pairs.items()):
+            digests[op] = digests[match] = str(number).encode()
+        olds, news = self._unpaired(old), self._unpaired(new)
+        for op in olds + news if olds and news else ():
+            # Functions may have been renamed too, so references to them do not count.
+            callees = {name for name, attr in op.attrs.entries.items() if "func" in attr.kind}
+            operands = [digests.get(t.op, b"") + b":%d" % t.value_index for t in op.inputs]
+            digests[op] = node_digest(op, operands, DERIVED_ATTRS | callees)
+        alike = _grouped(news[::-1], digests.get)
+        counts = Counter(map(digests.get, olds))
+        for op in reversed(olds):
             # Of several equal constants, their users tell which is which.
             if op.inputs or not op.users() or counts[digests.get(op)] == 1:
                 self._pair_first_free(op, alike[digests.get(op)])
 
     def _pair_by_inputs(self, old: Graph, new: Graph) -> None:
         """The same op with a paired tensor at the same input, from the inputs onwards."""
-        takers: dict[Hashable, list[Operation]] = defaultdict(list)
+        consumers: dict[Hashable, list[Operation]] = defaultdict(list)
         for op in reversed(self._unpaired(new)):
             for position, tensor in enumerate(op.inputs):
-                takers[op.type, position, tensor.op, tensor.value_index].append(op)
+                consumers[op.type, position, tensor.op, tensor.value_index].append(op)
         for op in self._unpaired(old):
             for position, tensor in enumerate(op.inputs):
                 source = self.pairs.get(tensor.op)
-                self._pair_first_free(op, takers[op.type, position, source, tensor.value_index])
+                self._pair_first_free(op, consumers[op.type, position, source, tensor.value_index])
 
     def _pair_first_free(self, op: Operation, candidates: list[Operation]) -> None:
         while candidates and op not in self.pairs:
-            if (twin := candidates.pop()) not in self._taken:
-                self._pair(op, twin)
+            if (match := candidates.pop()) not in self._taken:
+                self._pair(op, match)
                 self._follow_inputs([op])
 
 

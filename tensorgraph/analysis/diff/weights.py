@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -59,7 +58,7 @@ def _compare(old: Array, new: Array) -> tuple[int, float | None]:
         field = old.dtype.names[0]
         old, new = old[field], new[field]
     count, largest = 0, 0.0
-    wide: Any = np.result_type(np.float64, np.complex64 if old.dtype.kind == "c" else np.float64)
+    wide = np.complex128 if old.dtype.kind == "c" else np.float64
     for start in range(0, old.size, _BLOCK):
         mine, theirs = old.flat[start : start + _BLOCK], new.flat[start : start + _BLOCK]
         differs = (mine != theirs) & ((mine == mine) | (theirs == theirs))
@@ -67,9 +66,8 @@ def _compare(old: Array, new: Array) -> tuple[int, float | None]:
         with np.errstate(all="ignore"):
             if old.dtype.kind in "iu":
                 # Large integers that differ may be equal as floats.
-                gaps = (np.maximum(mine, theirs) - np.minimum(mine, theirs)).view(
-                    f"u{old.itemsize}"
-                )
+                signed = np.maximum(mine, theirs) - np.minimum(mine, theirs)
+                gaps = signed.view(f"u{old.itemsize}")
             else:
                 gaps = np.abs(mine.astype(wide) - theirs.astype(wide))
         count += len(gaps)

@@ -10,6 +10,7 @@ import argparse
 import json
 import math
 
+from tensorgraph.analysis import unwrap_graph
 from tensorgraph.analysis.diff.differences import Difference
 from tensorgraph.analysis.diff.graphs import diff
 from tensorgraph.cli.arguments import FILE_HELP
@@ -46,13 +47,13 @@ def run(args: argparse.Namespace) -> int:
         sources = read_model_source(args.a), read_model_source(args.b)
         for source in sources if args.draw else ():
             protect_from_drawing(source, args.draw)
-        a, b = map(_subject, sources)
+        a, b = map(_model_or_graph, sources)
         differences = diff(a, b, tolerance=args.tolerance)
         if args.draw:
-            both, marks = overlay(_graph(a), _graph(b), differences)
+            both, marks = overlay(unwrap_graph(a), unwrap_graph(b), differences)
             draw(both, args.draw, marks=marks)
     if args.json:
-        say(json.dumps(list(map(_plain, differences)), indent=2))
+        say(json.dumps(list(map(_as_json, differences)), indent=2))
         return int(bool(differences))
     for difference in differences:
         say(str(difference))
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     return int(bool(differences))
 
 
-def _subject(source: Source) -> Graph | Model:
+def _model_or_graph(source: Source) -> Graph | Model:
     if source.meta_graphs():
         try:
             return model_of(source)
@@ -71,11 +72,7 @@ def _subject(source: Source) -> Graph | Model:
     return source.graph()
 
 
-def _graph(subject: Graph | Model) -> Graph:
-    return subject.graph if isinstance(subject, Model) else subject
-
-
-def _plain(difference: Difference) -> dict[str, object]:
+def _as_json(difference: Difference) -> dict[str, object]:
     # JSON has no infinity.
     is_infinite = math.isinf(difference.largest or 0)
     return difference._asdict() | ({"largest": "inf"} if is_infinite else {})

@@ -9,7 +9,7 @@ from __future__ import annotations
 import argparse
 import re
 from contextlib import nullcontext
-from typing import Any
+from functools import partial
 
 from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, parse_feeds
 from tensorgraph.cli.destinations import protect_from_drawing
@@ -17,6 +17,7 @@ from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import Error, OpError, listed
 from tensorgraph.formats.source import STANDARD_STREAM, Source
 from tensorgraph.graph import Graph, Tensor
+from tensorgraph.graph.lookup import find_tensor
 from tensorgraph.graph.traversal import descendants
 from tensorgraph.model.model import Model
 from tensorgraph.model.signature import DEFAULT_SIGNATURE
@@ -48,30 +49,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--to", metavar="FORMAT", help=f"{', '.join(FORMATS)} (default: by the suffix of OUT)"
     )
     view = parser.add_argument_group("what to show (each but --radius may be repeated)")
-    many: dict[str, Any] = {"action": "append", "default": []}
-    view.add_argument(
+    repeated = partial(view.add_argument, action="append", default=[])
+    repeated(
         "--collapse",
         metavar="SCOPE|LEVELS",
         type=_level_or_name,
         help="a scope or pattern to draw as one box; or how many levels of scopes to show",
-        **many,
     )
-    view.add_argument(
-        "--expand", metavar="SCOPE", help="a scope or function to open; '*' for all", **many
-    )
-    view.add_argument(
-        "--focus", metavar="NAME", help="only this op, scope or function and its neighbours", **many
-    )
+    repeated("--expand", metavar="SCOPE", help="a scope or function to open; '*' for all")
+    repeated("--focus", metavar="NAME", help="only this op, scope or function and its neighbours")
     view.add_argument(
         "--radius", metavar="STEPS", type=int, default=2, help="how far --focus looks (default: 2)"
     )
-    view.add_argument(
-        "--output", dest="outputs", metavar="NAME", help="only what this output needs", **many
-    )
-    view.add_argument("--hide", choices=HIDEABLE, help="leave these out", **many)
-    view.add_argument(
-        "--feed", metavar="NAME=VALUE", help=f"run the graph and show values; {FEED_HELP}", **many
-    )
+    repeated("--output", dest="outputs", metavar="NAME", help="only what this output needs")
+    repeated("--hide", choices=HIDEABLE, help="leave these out")
+    repeated("--feed", metavar="NAME=VALUE", help=f"run the graph and show values; {FEED_HELP}")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -109,7 +101,7 @@ def _outputs(source: Source, graph: Graph, names: list[str]) -> list[str]:
     return [keyed[n] if n not in graph and keyed.get(n, "") in graph else n for n in names]
 
 
-def _values(model: Model, feeds: dict[str, Any]) -> dict[Tensor, Any]:
+def _values(model: Model, feeds: dict[str, object]) -> dict[Tensor, object]:
     graph = model.graph
     fed = {_input(model, name): value for name, value in feeds.items()}
     fetches = observable(graph, fed)
@@ -125,22 +117,19 @@ def _values(model: Model, feeds: dict[str, Any]) -> dict[Tensor, Any]:
             except OpError as error:
                 # The values up to an op that fails are what explains the failure.
                 names = [name for name in _FAILED_NODE.findall(str(error)) if name in graph]
-                spoilt = descendants(graph[name] for name in names)
-                if not any(tensor.op in spoilt for tensor in fetches):
+                downstream = descendants(graph[name] for name in names)
+                if not any(tensor.op in downstream for tensor in fetches):
                     raise
-                fetches = [tensor for tensor in fetches if tensor.op not in spoilt]
+                fetches = [tensor for tensor in fetches if tensor.op not in downstream]
                 note(f"note: No values from {names[0]!r} on, which failed: {str(error).strip()}")
         return dict(zip(fetches, session.run(fetches, fed)))
 
 
 def _input(model: Model, name: str) -> Tensor:
     """A tensor by its name, or by its key in the signatures."""
-    keyed: set[Tensor] = {
-        each.inputs[name] for each in model.signatures.values() if name in each.inputs
-    }
-    graph: Graph = model.graph
-    if name in graph or not keyed:
-        return graph.get_tensor_by_name(name)
+    keyed: set[Tensor] = {s.inputs[name] for s in model.signatures.values() if name in s.inputs}
+    if name in model.graph or not keyed:
+        return find_tensor(model.graph, name)
     default = model.signatures.get(DEFAULT_SIGNATURE)
     keyed = {default.inputs[name]} if default and name in default.inputs else keyed
     if len(keyed) > 1:

@@ -9,10 +9,9 @@ from __future__ import annotations
 import argparse
 import json
 import warnings
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import reduce
-from typing import Any
+from typing import Any, TypeAlias
 
 from tensorgraph.analysis.costs import Cost, costs_by_scope
 from tensorgraph.analysis.summary import summarize
@@ -30,6 +29,8 @@ EXAMPLE = """
 tensorgraph inspect model.pb
 tensorgraph inspect model.pb --input images=1,224,224,3 --depth 2
 """
+
+_Json: TypeAlias = dict[str, Any]  # An object in the report, as --json prints it.
 
 _MOST_ROWS = 12
 _KINDS = {
@@ -64,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
         _print(report, None if args.all else _MOST_ROWS)
 
 
-def _report(args: argparse.Namespace) -> dict[str, Any]:
+def _report(args: argparse.Namespace) -> _Json:
     source = read_model_source(args.file)
     metas = meta_graphs(source)
     meta = choose(metas, args.tags) if metas else None
@@ -77,7 +78,9 @@ def _report(args: argparse.Namespace) -> dict[str, Any]:
         keyed = {k: row["name"] for k, row in _main_side(model["signatures"], "inputs").items()}
         graph = set_input_shapes(graph, {keyed.get(k, k): shape for k, shape in shapes.items()})
     summary = summarize(graph)
-    inputs, outputs = (_signed(graph, model["signatures"], side) for side in ("inputs", "outputs"))
+    inputs, outputs = (
+        _signature_tensors(graph, model["signatures"], side) for side in ("inputs", "outputs")
+    )
     return {
         "kind": source.kind,
         "is_text": source.is_text,
@@ -95,18 +98,18 @@ def _report(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def _main_side(signatures: Mapping[str, Any], side: str) -> dict[str, Any]:
+def _main_side(signatures: _Json, side: str) -> _Json:
     """The inputs or outputs of the default signature, or else of the first."""
-    chosen: Any = signatures.get(DEFAULT_SIGNATURE) or next(iter(signatures.values()), {side: {}})
-    return dict(chosen[side])
+    chosen = signatures.get(DEFAULT_SIGNATURE) or next(iter(signatures.values()), None)
+    return chosen[side] if chosen else {}
 
 
-def _signed(graph: Graph, signatures: Mapping[str, Any], side: str) -> list[Tensor]:
+def _signature_tensors(graph: Graph, signatures: _Json, side: str) -> list[Tensor]:
     rows = [row for row in _main_side(signatures, side).values() if row["op"] in graph]
     return [graph[row["op"]].output(row["index"]) for row in rows if graph[row["op"]].outputs]
 
 
-def _costs(graph: Graph, outputs: list[Tensor], depth: int) -> dict[str, Any]:
+def _costs(graph: Graph, outputs: list[Tensor], depth: int) -> _Json:
     names = [tensor.name for tensor in outputs]
     if graph.functions and names:
         # Once inlined, a function's body has the shapes of each call.
@@ -121,7 +124,7 @@ def _costs(graph: Graph, outputs: list[Tensor], depth: int) -> dict[str, Any]:
     }
 
 
-def _described(tensor: Tensor) -> dict[str, Any]:
+def _described(tensor: Tensor) -> _Json:
     dims = tensor.shape.dims
     return {
         "name": tensor.name,
@@ -132,11 +135,11 @@ def _described(tensor: Tensor) -> dict[str, Any]:
     }
 
 
-def _shape(dims: list[Any] | None) -> str:
+def _shape(dims: list[object] | None) -> str:
     return "<unknown>" if dims is None else f"({', '.join(map(str, dims))}{',' * (len(dims) == 1)})"
 
 
-def _section(title: str, headings: list[str], rows: list[list[Any]], most: int | None) -> None:
+def _section(title: str, headings: list[str], rows: list[list[object]], most: int | None) -> None:
     if rows:
         say(f"\n{title}")
         say_table(headings, rows[:most])
@@ -144,7 +147,7 @@ def _section(title: str, headings: list[str], rows: list[list[Any]], most: int |
         say(f"  and {len(rows) - most:,} more, which --all shows")
 
 
-def _print(report: Mapping[str, Any], most: int | None) -> None:
+def _print(report: _Json, most: int | None) -> None:
     kind = _KINDS[report["kind"]]
     form = " as text" * (report["is_text"] and " " not in kind)
     counts = [counted(report[f"{noun}s"], noun) for noun in ("operation", "function", "parameter")]
@@ -160,18 +163,17 @@ def _print(report: Mapping[str, Any], most: int | None) -> None:
         ]
         headings = ["", "key", "tensor", "op", "index", "dtype", "shape"]
         _section(f"Signature {key}", headings, rows, None)
-    for title, side in (
-        () if report["signatures"] else (("Inputs", "inputs"), ("Likely outputs", "outputs"))
-    ):
-        rows = [[t["name"], t["dtype"], _shape(t["shape"])] for t in report[side]]
-        _section(title, [], rows, most)
+    if not report["signatures"]:
+        for title, side in ("Inputs", "inputs"), ("Likely outputs", "outputs"):
+            rows = [[t["name"], t["dtype"], _shape(t["shape"])] for t in report[side]]
+            _section(title, [], rows, most)
     unknown = set(report["unknown_ops"])
     rows = [[n, op, "unknown op" * (op in unknown)] for op, n in report["op_counts"].items()]
     _section("Operations", [], rows, most)
     _print_costs(report["costs"], most)
 
 
-def _print_costs(costs: Mapping[str, Any], most: int | None) -> None:
+def _print_costs(costs: _Json, most: int | None) -> None:
     scopes = [(name or "(top)", cost) for name, cost in costs["scopes"].items()]
     if most is not None and len(scopes) >= most:
         scopes.sort(key=lambda item: (-item[1]["flops"], -item[1]["parameters"]))

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -18,14 +17,17 @@ from tensorgraph.cli.destinations import protect_from_drawing
 from tensorgraph.cli.terminal import note, progress, say
 from tensorgraph.errors import Error
 from tensorgraph.files import replacing
+from tensorgraph.graph import FeedDict
+from tensorgraph.graph.lookup import find_element, name_of
 from tensorgraph.model.model import Model, meant_key
-from tensorgraph.model.signature import DEFAULT_SIGNATURE, Signature, own_element
+from tensorgraph.model.signature import DEFAULT_SIGNATURE, Signature
 from tensorgraph.runtime.op_lists import load_op_library
 from tensorgraph.runtime.session import Session
 from tensorgraph.runtime.signatures import inputs_by_key, signature_run
 from tensorgraph.saved_model.loader import model_of, read_model_source
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
+from tensorgraph.values.nest import Nest
 from tensorgraph.values.numpy_files import write_npz
 from tensorgraph.views.draw import draw, format_for
 
@@ -78,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
         raise Error(f"The results are saved as a .npz file, so {args.save} must end in that.")
     if args.heat:
         format_for(args.heat, None)
-    values = parse_feeds(args.feed)
+    values = {name_of(name): value for name, value in parse_feeds(args.feed).items()}
     for path in args.op_library or ():
         load_op_library(path)
     with progress(f"Reading {args.file}"):
@@ -94,7 +96,7 @@ def run(args: argparse.Namespace) -> int:
         Session(model, allow_soft_placement=True, **options) as session,
     ):
         for name in args.init or ():
-            session.run(name)
+            session.run(name_of(name))
         if args.find_nonfinite:
             found = session.find_nonfinite(fetches, feeds, allow_infinity=args.allow_infinity)
         else:
@@ -120,15 +122,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _request(
-    model: Model, args: argparse.Namespace, values: dict[str, Any]
-) -> tuple[dict[str, Any], dict[Any, Any], Signature]:
+    model: Model, args: argparse.Namespace, values: dict[str, object]
+) -> tuple[dict[str, Nest], FeedDict, Signature]:
     """The fetches by the names that their results get, the feeds, and the signature if any."""
     if args.fetch:
         known = model.signatures.get(meant_key(model, DEFAULT_SIGNATURE), _NO_SIGNATURE)
         graph = model.graph
         # The keys of the signature serve as names where no node has them.
         inputs, outputs = ({k: v for k, v in side.items() if k not in graph} for side in known[:2])
-        fetches = {n: outputs[n] if n in outputs else own_element(graph, n) for n in args.fetch}
+        fetches = {n: outputs[n] if n in outputs else find_element(graph, n) for n in args.fetch}
         return fetches, {inputs.get(name, name): value for name, value in values.items()}, known
     if args.signature or model.signatures:
         key = meant_key(model, args.signature or DEFAULT_SIGNATURE)
@@ -140,7 +142,7 @@ def _request(
     return {likely[0].name.removesuffix(":0"): likely[0]}, values, _NO_SIGNATURE
 
 
-def _arrays(results: dict[str, Any]) -> Iterator[tuple[str, Array]]:
+def _arrays(results: dict[str, object]) -> Iterator[tuple[str, Array]]:
     """An op has no result, and a sparse or ragged one is several arrays."""
     for name, value in results.items():
         if isinstance(value, tuple):

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import argparse
 import os
-from typing import Any
 
 from tensorgraph.cli.arguments import add_model_arguments
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error
 from tensorgraph.formats.api import load
+from tensorgraph.graph import Graph
 from tensorgraph.graph.variables import variable_ops
-from tensorgraph.saved_model.checkpoint import read_checkpoint
+from tensorgraph.model.model import Model
+from tensorgraph.saved_model.checkpoint import Checkpoint, read_checkpoint
 from tensorgraph.saved_model.checkpoint.state_file import STATE_FILE
 from tensorgraph.saved_model.loader import load_model
 from tensorgraph.saved_model.npz import export_weights
@@ -40,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     note(f"Wrote {counted(len(names), 'array')} to {args.output}.")
 
 
-def _source(args: argparse.Namespace) -> Any:
+def _source(args: argparse.Namespace) -> Graph | Model | Checkpoint:
     if args.constants and args.tags is None:
         return load(args.input)
     is_run = os.path.isfile(os.path.join(args.input, STATE_FILE))

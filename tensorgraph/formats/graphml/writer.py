@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Mapping
 
 from tensorgraph.drawing.figure import Figure
-from tensorgraph.drawing.scope_roles import Survey
+from tensorgraph.drawing.scope_roles import RoleIndex
 from tensorgraph.drawing.scope_tree import whole_tree
 from tensorgraph.drawing.yed import to_graphml
 from tensorgraph.formats.graphml import keys
@@ -36,7 +36,7 @@ def saved_document(graph: Graph, weights: WeightsWriter | None) -> Iterator[str]
             plain |= _boundary(function, function_header)
             plain |= zip(function.operations, map(writer.node, nodes))
 
-        figure = Figure(whole_tree(graph, functions), Survey())
+        figure = Figure(whole_tree(graph, functions), RoleIndex())
         numbers = {op: number for number, op in enumerate(plain)}
         for op, node in plain.items():
             if op.graph.function:

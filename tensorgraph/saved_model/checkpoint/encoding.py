@@ -1,4 +1,4 @@
-"""Between an array and its bytes in a shard."""
+"""Encoding an array as its bytes in a shard, and decoding it: TensorFlow's tensor bundle."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _MAX_RANK = 32
 
 
 class Record(NamedTuple):
-    """One row of an index, short of its place in a shard, and the bytes that go there."""
+    """One entry of an index, without its position in a shard yet, and its bytes."""
 
     key: bytes
     entry: BundleEntryProto
@@ -47,9 +47,9 @@ def encode(key: bytes, array: Array, dtype: DType) -> Record:
     chunks: list[Buffer]
     if dtype is dtypes.string:
         lengths = list(map(len, flat))
-        summed = _summed_lengths(lengths)
-        chunks = [b"".join(map(varint, lengths)), checksum_bytes(summed), b"".join(flat)]
-        entry.crc32c = checksum(summed, *chunks[1:])
+        words = _checksummed_lengths(lengths)
+        chunks = [b"".join(map(varint, lengths)), checksum_bytes(words), b"".join(flat)]
+        entry.crc32c = checksum(words, *chunks[1:])
     else:
         chunks = [flat.view("uint8").data]
         entry.crc32c = checksum(*chunks)
@@ -69,7 +69,7 @@ def decode(entry: BundleEntryProto, data: bytes, is_big_endian: bool) -> Array:
     return array.byteswap() if is_big_endian else array
 
 
-def _summed_lengths(lengths: list[int], order: str = "<") -> bytes:
+def _checksummed_lengths(lengths: list[int], order: str = "<") -> bytes:
     """What the checksum covers of the lengths: not their varints, but their words in memory."""
     if max(lengths, default=0) < 2**32:
         return np.array(lengths, f"{order}u4").tobytes()
@@ -81,7 +81,7 @@ def _strings(entry: BundleEntryProto, data: bytes, count: int, order: str) -> Ar
     for _ in range(count):
         length, position = read_varint(data, position)
         lengths.append(length)
-    _verify(entry, _summed_lengths(lengths, order), memoryview(data)[position:])
+    _verify(entry, _checksummed_lengths(lengths, order), memoryview(data)[position:])
     position += 4
     if position + sum(lengths) != len(data):
         raise FormatError("the lengths of its strings do not add up to its size")

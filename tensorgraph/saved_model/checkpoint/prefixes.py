@@ -1,4 +1,4 @@
-"""From whatever names a checkpoint to its prefix."""
+"""Finding a checkpoint's prefix from any path that names the checkpoint."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from tensorgraph.saved_model.checkpoint.state_file import latest_checkpoint
 
 SAVED_MODEL_PREFIX = "variables/variables"
 
-_PART = re.compile(r"\.(?:index|meta|data-\d{5}-of-\d{5})$")
+_FILE_SUFFIX = re.compile(r"\.(?:index|meta|data-\d{5}-of-\d{5})$")
 _V1_SHARD = re.compile(r"-\d{5}-of-\d{5}")
 
 
@@ -25,8 +25,9 @@ def shard_path(prefix: str, shard: int, shards: int) -> str:
 def find_prefix(path: PathLike) -> str:
     """The prefix, given that, one of the checkpoint's files, or a folder that has a checkpoint."""
     text = path_text(path)
+    stem = _FILE_SUFFIX.sub("", text)
     with explained("read", text):
-        for prefix in (text, _PART.sub("", text), os.path.join(text, SAVED_MODEL_PREFIX)):
+        for prefix in (text, stem, os.path.join(text, SAVED_MODEL_PREFIX)):
             if os.path.isfile(f"{prefix}.index"):
                 return prefix
         is_folder = os.path.isdir(text)
@@ -34,19 +35,16 @@ def find_prefix(path: PathLike) -> str:
         choices = sorted(str(index.with_suffix("")) for index in folder.glob("*.index"))
         if is_folder and (found := latest_checkpoint(text) or (len(choices) == 1 and choices[0])):
             return found
-        refuse_v1(_PART.sub("", text))
+        refuse_v1(stem)
     offer = f" The checkpoints there are {listed(choices)}." if choices else ""
     if is_folder:
-        raise FileError(
-            f"Cannot tell which checkpoint in {text} is meant.{offer or ' It has none.'}"
-        )
-    raise FileError(
-        f"There is no checkpoint {text}: {_PART.sub('', text)}.index is missing.{offer}"
-    )
+        offer = offer or " It has none."
+        raise FileError(f"Cannot tell which checkpoint in {text} is meant.{offer}")
+    raise FileError(f"There is no checkpoint {text}: {stem}.index is missing.{offer}")
 
 
 def refuse_v1(prefix: str) -> None:
-    """Say so if a checkpoint is of the kind that TensorFlow wrote before 0.12."""
+    """Raise an error for a V1 checkpoint, as TensorFlow wrote before 0.12."""
     path = Path(prefix)
     siblings = os.listdir(path.parent) if path.parent.is_dir() else []
     shards = [

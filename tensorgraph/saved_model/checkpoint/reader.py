@@ -8,7 +8,6 @@ import os
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -51,7 +50,7 @@ class Checkpoint(Mapping[str, Array]):
         if not index.endswith(TABLE_END):
             with naming(f"{prefix}.index"):
                 refuse_by_signature(index[:1024])
-        with _about(f"Cannot read {prefix}.index"):
+        with _error_context(f"Cannot read {prefix}.index"):
             rows = dict(read_table(index))
             if b"" not in rows:
                 raise FormatError("it has no header")
@@ -59,12 +58,12 @@ class Checkpoint(Mapping[str, Array]):
             if self._header.version.min_consumer > VERSION:
                 raise FormatError("it is of a later version of the format. Upgrade tensorgraph")
             self._entries = {key: wire.parse(BundleEntryProto, row) for key, row in rows.items()}
-            self._described = {
+            self._types = {
                 key.decode(errors="surrogateescape"): encoding.described(entry)
                 for key, entry in self._entries.items()
                 if not key.startswith(b"\0")
             }
-        self._names = {n: None for n, (t, _) in self._described.items() if t.is_numpy_compatible}
+        self._names = {n: None for n, (t, _) in self._types.items() if t.is_numpy_compatible}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
@@ -90,29 +89,29 @@ class Checkpoint(Mapping[str, Array]):
         return self._describe(name)[1]
 
     def _describe(self, name: str) -> tuple[DType, tuple[int, ...]]:
-        if name not in self._described:
+        if name not in self._types:
             raise UnknownNameError(
                 f"The checkpoint {self.prefix} has no tensor {name!r}.{suggest(str(name), self)} "
                 f"It has {listed(self)}."
             )
-        return self._described[name]
+        return self._types[name]
 
     def _read(self, name: str, extents: Extents | None) -> Array:
         dtype, shape = self._describe(name)
         key = name.encode(errors="surrogateescape")
-        with _about(f"Cannot read {name!r} from {self.prefix}"):
+        with _error_context(f"Cannot read {name!r} from {self.prefix}"):
             if not dtype.is_numpy_compatible:
                 raise FormatError(f"it is a {dtype}, which only TensorFlow's kernels understand")
             wanted = list(map(range, shape)) if extents is None else slices.bounds(extents, shape)
             if self._entries[key].slices:
                 array = self._assemble(key, wanted, self._parts(key, extents))
             else:
-                array = _cut(self._array(self._entries[key]), list(map(range, shape)), wanted)
+                array = _view(self._array(self._entries[key]), list(map(range, shape)), wanted)
         array.setflags(write=False)
         return array
 
     def _parts(self, key: bytes, extents: Extents | None) -> Iterable[Extents]:
-        """The parts to look in. One that is asked for as it was stored needs no search."""
+        """The stored slices to read. One that is asked for exactly needs no search."""
         if extents is not None and slices.part_key(key, extents) in self._entries:
             return [extents]
         return dict.fromkeys(map(slices.from_proto, self._entries[key].slices))
@@ -129,7 +128,7 @@ class Checkpoint(Mapping[str, Array]):
                 entry = self._entries.get(slices.part_key(key, extents))
                 if entry is None or encoding.described(entry) != (dtype, tuple(map(len, held))):
                     raise FormatError(f"its part {extents} is missing or malformed")
-                pieces.append((shared, _cut(self._array(entry), held, shared)))
+                pieces.append((shared, _view(self._array(entry), held, shared)))
         sizes = tuple(map(len, wanted))
         if sum(piece.size for _, piece in pieces) != math.prod(sizes):
             raise FormatError("its parts do not make up the whole")
@@ -137,8 +136,8 @@ class Checkpoint(Mapping[str, Array]):
             return pieces[0][1]
         whole, filled = np.empty(sizes, dtype.numpy), np.zeros(sizes, bool)
         for place, piece in pieces:
-            _cut(whole, wanted, place)[...] = piece
-            _cut(filled, wanted, place)[...] = True
+            _view(whole, wanted, place)[...] = piece
+            _view(filled, wanted, place)[...] = True
         if not filled.all():
             raise FormatError("its parts overlap")
         return whole
@@ -172,7 +171,7 @@ class Checkpoint(Mapping[str, Array]):
 
 
 def read_part(checkpoint: Checkpoint, name: str, extents: Extents | None) -> Array:
-    """Part of a tensor, however the checkpoint's own parts are cut; with None, the whole."""
+    """A slice of a tensor, however the checkpoint partitions it; with None, the whole."""
     return checkpoint._read(name, extents)
 
 
@@ -183,29 +182,28 @@ def files_of(checkpoint: Checkpoint) -> list[str]:
 
 
 def records_of(checkpoint: Checkpoint, without: Container[str]) -> Iterator[Record]:
-    """The rows and bytes of all tensors but some, as they are stored."""
-    for name in checkpoint._described:
+    """The index entries and bytes of all tensors but some, as they are stored."""
+    for name in checkpoint._types:
         if name in without:
             continue
         key = name.encode(errors="surrogateescape")
         stored = checkpoint._entries[key].slices
         for each in [key, *(slices.part_key(key, slices.from_proto(part)) for part in stored)]:
-            with _about(f"Cannot copy {name!r} from {checkpoint.prefix}"):
+            with _error_context(f"Cannot copy {name!r} from {checkpoint.prefix}"):
                 if each not in checkpoint._entries or checkpoint._header.endianness:
                     raise FormatError("a part is missing, or the byte order is not this machine's")
                 entry = wire.coerce(BundleEntryProto, checkpoint._entries[each])
                 yield Record(each, entry, [] if entry.slices else [checkpoint._bytes(entry)])
 
 
-def _cut(array: Array, held: list[range], wanted: list[range]) -> Array:
+def _view(array: Array, held: list[range], wanted: list[range]) -> Array:
     """A view of the indices `wanted`, of an array that has the indices `held`."""
-    ranges: list[Any] = [slice(w.start - h.start, w.stop - h.start) for h, w in zip(held, wanted)]
-    view: Array = array[tuple(ranges) or ...]
-    return view
+    ranges = [slice(w.start - h.start, w.stop - h.start) for h, w in zip(held, wanted)]
+    return array[tuple(ranges)] if ranges else array
 
 
 @contextmanager
-def _about(subject: str) -> Iterator[None]:
+def _error_context(subject: str) -> Iterator[None]:
     try:
         yield
     except FormatError as error:

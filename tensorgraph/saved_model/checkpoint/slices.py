@@ -1,4 +1,4 @@
-"""The parts of a partitioned variable, and the keys that they are stored under."""
+"""The slices of a partitioned variable, and their keys in the index (OrderedCode)."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def from_proto(proto: TensorSliceProto) -> Extents:
 
 
 def from_spec(spec: str) -> Extents | None:
-    """The part that a saver's `10 4 0,5:-` names: the whole's sizes, then a range for each axis."""
+    """The slice that a spec such as `10 4 0,5:-` names: the full shape, then a range per axis."""
     if not spec:
         return None
     ranges = spec.rpartition(" ")[2].split(":")

@@ -1,4 +1,4 @@
-"""The sorted table of keys and values that an index file is, in LevelDB's layout."""
+"""A checkpoint's index file: a sorted string table (SSTable) in LevelDB's format."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def read_table(data: bytes) -> Iterator[tuple[bytes, bytes]]:
         raise FormatError("it does not end as an index does, so it is cut short, or is no index")
     footer = data[-_FOOTER_BYTES:]
     index_handle = _handle(footer, _handle(footer, 0)[2])
-    # Keys share their starts, so a small file could spell out far more than it holds.
+    # Keys are prefix-compressed, so a small file could expand enormously.
     budget, covered = MAX_EXPANSION * len(data), 0
     for _, place in _rows(_block(data, *index_handle[:2]), budget):
         offset, size, _end = _handle(place, 0)
@@ -44,12 +44,12 @@ def _block(data: bytes, offset: int, size: int) -> bytes:
     end = offset + size
     if end + _TRAILER_BYTES > len(data):
         raise FormatError("a block lies past the end of the file")
-    content, packing = data[offset:end], data[end : end + 1]
-    if checksum_bytes(content, packing) != data[end + 1 : end + _TRAILER_BYTES]:
+    content, compression = data[offset:end], data[end : end + 1]
+    if checksum_bytes(content, compression) != data[end + 1 : end + _TRAILER_BYTES]:
         raise FormatError(f"the block at byte {offset:,} fails its checksum")
-    if packing not in (_PLAIN, _SNAPPY):
+    if compression not in (_PLAIN, _SNAPPY):
         raise FormatError("a block is compressed in an unknown way")
-    return content if packing == _PLAIN else _unsnappy(content)
+    return content if compression == _PLAIN else _decompress_snappy(content)
 
 
 def _rows(block: bytes, budget: int) -> Iterator[tuple[bytes, bytes]]:
@@ -70,7 +70,7 @@ def _rows(block: bytes, budget: int) -> Iterator[tuple[bytes, bytes]]:
         yield key, block[start:position]
 
 
-def _unsnappy(packed: bytes) -> bytes:
+def _decompress_snappy(packed: bytes) -> bytes:
     """Some releases compressed the index. No element expands more than 22 times."""
     size, position = read_varint(packed, 0)
     plain = bytearray()
@@ -83,9 +83,8 @@ def _unsnappy(packed: bytes) -> bytes:
             start, position = position, position + (upper if upper < 60 else number) + 1
             plain += packed[start:position]
             continue
-        length, back = (
-            (upper + 1, number) if kind > 1 else (upper % 8 + 4, upper // 8 << 8 | number)
-        )
+        length = upper + 1 if kind > 1 else upper % 8 + 4
+        back = number if kind > 1 else upper // 8 << 8 | number
         if not 0 < back <= len(plain):
             raise FormatError("a compressed block is malformed")
         pattern = plain[len(plain) - back : len(plain) - back + length]
@@ -100,12 +99,12 @@ def write_table(rows: Mapping[bytes, bytes]) -> bytes:
     table = bytearray()
 
     def add_block(pairs: list[tuple[bytes, bytes]]) -> bytes:
-        block, starts = bytearray(), []
+        block, restarts = bytearray(), []
         for key, value in pairs:
-            starts.append(len(block))
+            restarts.append(len(block))
             block += varint(0) + varint(len(key)) + varint(len(value)) + key + value
-        starts = starts or [0]
-        block += struct.pack(f"<{len(starts) + 1}I", *starts, len(starts))
+        restarts = restarts or [0]
+        block += struct.pack(f"<{len(restarts) + 1}I", *restarts, len(restarts))
         handle = varint(len(table)) + varint(len(block))
         table.extend(block + _PLAIN + checksum_bytes(bytes(block), _PLAIN))
         return handle

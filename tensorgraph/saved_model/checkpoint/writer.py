@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from typing import Any
 
 import numpy as np
 
@@ -26,7 +25,7 @@ _MOST_SHARDS = 512
 
 def write_checkpoint(
     prefix: PathLike,
-    values: Mapping[str, Any],
+    values: Mapping[str, object],
     *,
     shards: int = 1,
     partitions: Mapping[str, int] | None = None,
@@ -51,8 +50,8 @@ def write_checkpoint(
     write_records(text, records_for(values, partitions or {}), shards)
 
 
-def records_for(values: Mapping[str, Any], partitions: Mapping[str, int]) -> Iterator[Record]:
-    """The rows and bytes that store these values. Only one value is in memory at a time."""
+def records_for(values: Mapping[str, object], partitions: Mapping[str, int]) -> Iterator[Record]:
+    """The index entries and bytes for these values. Only one is in memory at a time."""
     for name in values:
         if not isinstance(name, str) or not name or name.startswith("\0"):
             raise DTypeError(f"A tensor in a checkpoint needs a string as its name, not {name!r}.")
@@ -79,7 +78,7 @@ def records_for(values: Mapping[str, Any], partitions: Mapping[str, int]) -> Ite
 
 
 def write_records(prefix: str, records: Iterable[Record], shards: int = 1) -> None:
-    """No file takes the place of an earlier one until all are written."""
+    """Write the index and the shards. No file is replaced until all are written."""
     header = BundleHeaderProto(num_shards=shards)
     header.version.producer = VERSION
     rows, sizes = {b"": wire.serialize(header)}, [0] * shards
