@@ -11,7 +11,7 @@ import yaml
 from google.protobuf import json_format
 
 from benchmarks.measure import compare
-from benchmarks.workloads import chain
+from benchmarks.workloads import frozen_keras, training_graph
 from tensorgraph.formats.api import load, loads, save
 from tensorgraph.proto.graph_pb2 import GraphDef
 
@@ -26,11 +26,11 @@ def _peer_read(path: Path) -> None:
 
 def main() -> None:
     """Print how many times as long the peer takes, in processor time."""
-    mostly_weights = chain(120, 512)
+    mobilenet = frozen_keras("MobileNetV2")
     cases = [
-        *((f"10,000 nodes, {n} x {n} weights", chain(10_000, n), False) for n in (4, 8, 32)),
-        ("25 MB of weights beside the file", mostly_weights, False),
-        ("25 MB of weights inline", mostly_weights, True),
+        ("a training graph with loops", training_graph(), False),
+        ("MobileNetV2, weights beside the file", mobilenet, False),
+        ("MobileNetV2, weights inline", mobilenet, True),
     ]
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         ours, theirs = Path(folder, "ours.yaml"), Path(folder, "theirs.yaml")

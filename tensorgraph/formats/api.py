@@ -39,7 +39,7 @@ from tensorgraph.proto.wire import Buffer
 def load(path: PathLike, format: str | None = None) -> Graph:
     """Read the graph in a file or a SavedModel folder; `-` is standard input.
 
-    The kind of file is told by its content, unless `format` is "pb", "pbtxt", "yaml", "graphml" or
+    The kind of file is detected, unless `format` is "pb", "pbtxt", "yaml", "graphml" or
     "tensor_stream". Of several MetaGraphs the first is taken, and of numbered versions the highest.
     """
     return read_source(path, format).graph()

@@ -20,7 +20,7 @@ HEAD_BYTES = 4096
 
 _CHUNK_BYTES = 1 << 20
 _SMALL_BYTES = 16 << 20
-_LONGEST_END_MARK = 128
+_MAX_END_MARK_BYTES = 128
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
 _CONTROL_BYTE = rb"[\0-\x08\x0e-\x1b]"
@@ -66,7 +66,7 @@ def _check_size(head: bytes, size: int) -> None:
 
 def decompressed(data: bytes) -> bytes:
     """The data without its layers of gzip. The limit goes by the size of the outermost."""
-    most = max(limits.FREELY_EXPANDED_BYTES, limits.MAX_EXPANSION * len(data))
+    limit = max(limits.FREELY_EXPANDED_BYTES, limits.MAX_EXPANSION * len(data))
     layers = 0
     while data.startswith(_GZIP_MAGIC):
         if (layers := layers + 1) > limits.MAX_GZIP_LAYERS:
@@ -74,18 +74,18 @@ def decompressed(data: bytes) -> bytes:
                 f"The file is compressed more than {limits.MAX_GZIP_LAYERS} times over. "
                 "If you trust it, unpack it first."
             )
-        data = _expanded(data, min(most, limits.MAX_EXPANDED_BYTES))
+        data = _expanded(data, min(limit, limits.MAX_EXPANDED_BYTES))
     return data
 
 
-def _expanded(data: bytes, most: int) -> bytes:
+def _expanded(data: bytes, limit: int) -> bytes:
     # Measuring first keeps nothing, so a refusal takes little memory.
     size = 0
     for chunk in _inflated(data):
         size += len(chunk)
-        if size > most:
+        if size > limit:
             raise LimitError(
-                f"The gzip data expands beyond {most >> 20:,} MiB, the limit for a file of its "
+                f"The gzip data expands beyond {limit >> 20:,} MiB, the limit for a file of its "
                 "size. If you trust it, unpack it first."
             )
     content = io.BytesIO()
@@ -135,7 +135,7 @@ def as_utf8(data: bytes) -> bytes:
 
 def without_end_mark(text: bytes) -> bytes:
     """Text without the Ctrl-Z that `copy` on Windows ends it with. Not for binary data."""
-    mark = re.search(rb"\x1a[\x1a\r\n]*+\Z", text[-_LONGEST_END_MARK:])
+    mark = re.search(rb"\x1a[\x1a\r\n]*+\Z", text[-_MAX_END_MARK_BYTES:])
     return text[: -len(mark[0])] if mark else text
 
 

@@ -1,4 +1,4 @@
-"""Telling what a file holds from its content."""
+"""Detecting a file's format from its content."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ _GAP = rb"(?>(?:[\s\x1c-\x1f]+|#[^\n]*|\xc2[\x85\xa0]|[\xe1-\xe3][\x80\x81\x9a].
 _FIRST_FIELD = rb"(?s)%s(?:(\w{1,99})%s(:?)%s([{<]?))?" % (_GAP, _GAP, _GAP)
 _YAML_LINE = rb"""\n {0,2}(?:["']?(?:tensorgraph|nodes)["']? *:(?! *\{)|- +\w+:)"""
 _RUBY_KEY = rb"(?m)^[- \t]++(?:\{ *+)?:(?:op|name) *:"
+_MESSAGE_START = rb"(?s)\n.{1,5}[\n\x12\"]|\x08\x01\x12"
 _SAMPLED_FIELDS = 8
 _SAMPLED_DEPTH = 5
 
@@ -43,20 +44,20 @@ def binary_kind(data: bytes, name: str, format: str | None) -> str | None:
     if format not in (None, "pb"):
         return None
     fits = {kind: _Fit(data, each.DESCRIPTOR) for kind, each in MESSAGES.items()}
-    kind = max(fits, key=lambda kind: fits[kind].right - 3 * fits[kind].wrong)
+    kind = max(fits, key=lambda kind: fits[kind].matches - 3 * fits[kind].mismatches)
     fit = fits[kind]
     # Binary graphs start with a line feed, and small ones can be all printable: so they go first.
-    if fit.right > 1 and not fit.wrong and not fit.fault:
+    if fit.matches > 1 and not fit.mismatches and not fit.error:
         return kind
-    if fit.fault or not fit.right:
+    if fit.error or not fit.matches:
         _refuse_zeroed_text(data)
-    if not format and _is_text(data, is_message=fit.right > fit.wrong and not fit.fault):
+    if not format and _is_text(data, is_message=fit.matches > fit.mismatches and not fit.error):
         return None
     refuse_binary(data, _first_tags(data), name)
-    starts_well = fit.right > fit.wrong or re.match(rb"(?s)\n.{1,5}[\n\x12\"]|\x08\x01\x12", data)
-    if isinstance(fit.fault, wire.TruncatedError) and starts_well:
-        raise damaged(fit.fault, data)
-    if fit.right > fit.wrong or format:
+    starts_well = fit.matches > fit.mismatches or re.match(_MESSAGE_START, data)
+    if isinstance(fit.error, wire.TruncatedError) and starts_well:
+        raise damaged(fit.error, data)
+    if fit.matches > fit.mismatches or format:
         return kind
     raise FormatError(f"{_NO_GRAPH}: it is binary, but no GraphDef, MetaGraph or SavedModel.")
 
@@ -84,7 +85,7 @@ def _refuse_zeroed_text(data: bytes) -> None:
 
 
 def damaged(error: FormatError, data: Buffer) -> FormatError:
-    """What a fault in the wire format of `data` means for the file."""
+    """The error to show a user for a wire format error in `data`."""
     state = "truncated" if isinstance(error, wire.TruncatedError) else "corrupt"
     hint = ""
     if state == "truncated" and data[-1:] == b"\n":
@@ -164,12 +165,12 @@ class _Fit:
     """
 
     def __init__(self, data: bytes, descriptor: Any) -> None:
-        self.right = self.wrong = 0
-        self.fault: FormatError | None = None
+        self.matches = self.mismatches = 0
+        self.error: FormatError | None = None
         try:
             self._sample(memoryview(data), descriptor, 0)
         except FormatError as error:
-            self.fault = error
+            self.error = error
 
     def _sample(self, data: memoryview, descriptor: Any, depth: int) -> None:
         count = max(_SAMPLED_FIELDS >> depth, 2)
@@ -177,8 +178,8 @@ class _Fit:
             # An unknown field counts for nothing, as a later TensorFlow may have written it.
             if field := descriptor.fields_by_number.get(number):
                 agrees = self._agrees(field, wire_type, data[payload:end], depth)
-                self.right += agrees is True
-                self.wrong += agrees is False
+                self.matches += agrees is True
+                self.mismatches += agrees is False
 
     def _agrees(self, field: Any, wire_type: int, payload: memoryview, depth: int) -> bool | None:
         if field.type == FieldDescriptor.TYPE_STRING:

@@ -1,4 +1,4 @@
-"""Finding and opening whatever a path leads to, short of building its graph."""
+"""Locating, reading and identifying an input file, before its graph is built."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ class Source(NamedTuple):
             return graph
         metas = self.meta_graphs()
         with naming(self.name):
-            with _as_damage(self.data):
+            with _reported_as_damage(self.data):
                 if self.kind == "graphdef":
                     return decode_graph(self.data)
                 number = MetaGraphDef.GRAPH_DEF_FIELD_NUMBER
@@ -74,13 +74,13 @@ class Source(NamedTuple):
     def meta_graphs(self) -> list[Buffer]:
         """Views of the wire bytes of each MetaGraph; none for a bare graph."""
         if self.kind == "savedmodel":
-            with naming(self.name), _as_damage(self.data):
+            with naming(self.name), _reported_as_damage(self.data):
                 return [*wire.split(self.data, SavedModel.META_GRAPHS_FIELD_NUMBER)[0]]
         return [memoryview(self.data)] if self.kind == "metagraph" else []
 
 
 @contextmanager
-def _as_damage(data: Buffer) -> Iterator[None]:
+def _reported_as_damage(data: Buffer) -> Iterator[None]:
     try:
         yield
     except LimitError:
@@ -133,7 +133,7 @@ def read_source(path: PathLike, format: str | None = None) -> Source:
 
 
 def source_of(data: bytes, format: str | None, path: Path | None = None, name: str = "") -> Source:
-    """Tell what some bytes hold, and bring them into the form that its reader takes."""
+    """Detect the format of some bytes, and decode them for that format's reader."""
     format = None if format is None else format_named(format, FORMATS).name
     with naming(name):
         data = decompressed(data)

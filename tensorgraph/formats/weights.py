@@ -25,10 +25,10 @@ MAGIC = b"tensorgraph weights "
 LARGE_BYTES = 1024
 
 _FIRST_LINE = re.compile(MAGIC + rb"(\d{1,9})\n")
-_UNSPEAKABLE = re.compile(r"[\ud800-\udfff]")  # Bytes of a file's name that are not UTF-8.
+_SURROGATE = re.compile(r"[\ud800-\udfff]")  # Bytes of a file's name that are not UTF-8.
 _KEY_BYTES = 12
 _RECORD = struct.Struct(f"<{_KEY_BYTES}sQ")
-_WAY_OUT = "Put the file that was saved with the graph beside it, or save the graph again."
+_ADVICE = "Put the file that was saved with the graph beside it, or save the graph again."
 
 
 def weights_path(path: PathLike) -> Path:
@@ -58,7 +58,7 @@ class WeightsWriter:
 
     def add(self, data: Buffer) -> str:
         """Keep `data` for the file, and return the reference to it."""
-        if _UNSPEAKABLE.search(self.name):
+        if _SURROGATE.search(self.name):
             raise FileError(
                 f"A text file cannot name {self.name!r} for its weights. Choose a name in plain "
                 "UTF-8, or save with the weights inline."
@@ -82,7 +82,7 @@ class WeightsReader:
         self._folder = folder
         self._by_name: dict[str, dict[str, memoryview]] = {}
         self._by_path: dict[Path, dict[str, memoryview]] = {}
-        self._handed_out = 0
+        self._bytes_read = 0
 
     def read(self, reference: str) -> memoryview:
         """The bytes that `reference` stands for, checked against its key."""
@@ -93,11 +93,11 @@ class WeightsReader:
         if data is None:
             raise FormatError(
                 f"The weights file {name!r} does not match this graph: it has no tensor "
-                f"{key[:64]!r}. {_WAY_OUT}"
+                f"{key[:64]!r}. {_ADVICE}"
             )
         # Each reference to the same tensor becomes a copy in the graph.
-        self._handed_out += len(data)
-        check_message_size(self._handed_out)
+        self._bytes_read += len(data)
+        check_message_size(self._bytes_read)
         return data
 
     def _open(self, name: str) -> dict[str, memoryview]:
@@ -112,7 +112,7 @@ class WeightsReader:
                 others = sorted(other.name for other in self._folder.glob("*.weights"))
                 hint = f" If it was renamed to one of {listed(others, 4)}, rename it back."
                 raise FileError(
-                    f"The weights file {name!r} is missing. {_WAY_OUT}{hint if others else ''}"
+                    f"The weights file {name!r} is missing. {_ADVICE}{hint if others else ''}"
                 )
             if path not in self._by_path:
                 with open(path, "rb") as file:
@@ -130,7 +130,7 @@ def _check_first_line(name: str, line: bytes) -> None:
         raise FormatError(f"The weights file {name!r} is a Git LFS pointer. Run `git lfs pull`.")
     match = _FIRST_LINE.match(line)
     if not match:
-        raise FormatError(f"{name!r} is not a tensorgraph weights file. {_WAY_OUT}")
+        raise FormatError(f"{name!r} is not a tensorgraph weights file. {_ADVICE}")
     if int(match[1]) > VERSION:
         raise FormatError(
             f"The weights file {name!r} has format version {int(match[1])}, and this release "
@@ -145,11 +145,11 @@ def _index(name: str, records: memoryview) -> dict[str, memoryview]:
         key, size = _RECORD.unpack_from(records, position) if start <= len(records) else (b"", 0)
         position = start + size
         if position > len(records):
-            raise FormatError(f"The weights file {name!r} is truncated. {_WAY_OUT}")
+            raise FormatError(f"The weights file {name!r} is truncated. {_ADVICE}")
         if _key(records[start:position]) != key:
             raise FormatError(
                 f"The weights file {name!r} is corrupt: the tensor {key.hex()} does not match its "
-                f"checksum. {_WAY_OUT}"
+                f"checksum. {_ADVICE}"
             )
         blobs[key.hex()] = records[start:position]
     return blobs

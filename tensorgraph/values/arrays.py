@@ -16,7 +16,7 @@ from tensorgraph.values.dtypes import DType
 Array: TypeAlias = npt.NDArray[Any]
 
 
-def to_array(value: Any, dtype: DType | None = None) -> tuple[Array, DType]:
+def to_array(value: object, dtype: DType | None = None) -> tuple[Array, DType]:
     """`value` as an array, which may share its memory, and its dtype.
 
     Without `dtype`, an array keeps its own, and Python's int and float become int32 and float32.
@@ -45,7 +45,7 @@ def to_array(value: Any, dtype: DType | None = None) -> tuple[Array, DType]:
     return _cast(array, found, dtype, from_python), dtype
 
 
-def _python_default(value: Any, array: Array, found: DType) -> DType:
+def _python_default(value: object, array: Array, found: DType) -> DType:
     first = value
     while isinstance(first, list | tuple) and first:
         first = first[0]
@@ -69,7 +69,7 @@ def _numbers(objects: Array, dtype: DType | None) -> Array:
     return array
 
 
-def _fits_a_float(number: Any) -> bool:
+def _fits_a_float(number: object) -> bool:
     return isinstance(number, int | float) and abs(number) <= sys.float_info.max
 
 

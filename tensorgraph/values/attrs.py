@@ -41,15 +41,14 @@ class FunctionRef:
 
     __slots__ = ("attrs", "name")
 
-    def __init__(self, name: str, attrs: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, name: str, attrs: Mapping[str, object] | None = None) -> None:
         self.name = name
         self.attrs = Attrs.of(attrs or {})
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, FunctionRef) and (self.name, self.attrs) == (
-            other.name,
-            other.attrs,
-        )
+        if not isinstance(other, FunctionRef):
+            return False
+        return self.name == other.name and self.attrs == other.attrs
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -58,7 +57,7 @@ class FunctionRef:
         return f"FunctionRef({self.name!r}{f', {self.attrs}' if self.attrs else ''})"
 
 
-def _to_float(value: Any) -> float:
+def _to_float(value: object) -> float:
     if not isinstance(value, numbers.Real):
         raise TypeError
     with np.errstate(over="ignore"):
@@ -72,13 +71,13 @@ def _to_int(value: Any) -> int:
     return number
 
 
-def _to_bool(value: Any) -> bool:
+def _to_bool(value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError
     return bool(value)
 
 
-def _to_bytes(value: Any) -> bytes:
+def _to_bytes(value: object) -> bytes:
     if not isinstance(value, str | bytes):
         raise TypeError
     return encode_text(value)
@@ -159,7 +158,7 @@ class Attr:
 
     @classmethod
     def of(cls, value: Any, kind: str | None = None) -> Attr:
-        """An attr of `kind` from a Python value or an AttrValue. The value may tell the kind."""
+        """An attr of `kind` from a Python value or an AttrValue. The kind may be inferred."""
         if isinstance(value, Attr):
             return value
         if wire.is_message(value, "AttrValue"):
@@ -201,7 +200,7 @@ class Attr:
         return cls("list", (), encoded)
 
     def has_kind(self, kind: str) -> bool:
-        """Whether the value can stand where a signature asks for `kind`."""
+        """Whether the value is valid where a signature asks for `kind`."""
         return self.kind == kind or (self.kind in ("list", "unset") and kind.startswith("list"))
 
     def plain(self) -> Any:
@@ -248,7 +247,7 @@ class Attr:
         return f"Attr({self.kind!r}, {self.value!r})"
 
 
-def _guess_kind(value: Any) -> str:
+def _guess_kind(value: object) -> str:
     if isinstance(value, list | tuple):
         kinds = {_guess_kind(item) for item in value}
         if len(kinds) <= 1 or kinds == {"int", "float"}:
@@ -278,11 +277,11 @@ class Attrs(Mapping[str, Any]):
         self._rest = rest
         self._encoded = encoded
         self.resolved: Any = None
-        """The registry's note of what these attrs mean for the op that they were last used with."""
+        """The registry's cache of these attrs, resolved against the last op that used them."""
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Attrs:
-        """Attrs from values that each tell their kind."""
+    def of(cls, values: Mapping[str, object]) -> Attrs:
+        """Attrs from Python values, whose kinds are inferred."""
         if isinstance(values, Attrs):
             return values
         return cls({key: Attr.of(value) for key, value in values.items()})
@@ -320,7 +319,7 @@ class Attrs(Mapping[str, Any]):
         """A copy of an attr's raw message."""
         return self.entry(name).proto()
 
-    def updated(self, changes: Mapping[str, Any]) -> Attrs:
+    def updated(self, changes: Mapping[str, object]) -> Attrs:
         """A copy with these attrs set, or where the value is None, left out."""
         merged = {**self.entries, **changes}
         return Attrs({k: Attr.of(v) for k, v in merged.items() if v is not None}, self._rest)
@@ -368,7 +367,7 @@ class Attrs(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         return self.entry(name).plain()
 
-    def get(self, name: str, default: Any = None) -> Any:
+    def get(self, name: str, default: object = None) -> Any:
         return self[name] if name in self.entries else default
 
     def __contains__(self, name: object) -> bool:

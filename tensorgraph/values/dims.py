@@ -21,12 +21,12 @@ _Terms: TypeAlias = dict[_Monomial, int]
 _UNNAMED = "?"
 _SIGNED = "?~"
 # Past these, an expression is of no use to a reader, and repeated squaring would exhaust memory.
-_MOST_TERMS = 32
-_MOST_FACTORS = 16
-_LONGEST_TEXT = 400
-_LARGEST_COEFFICIENT = 2**63
+_MAX_TERMS = 32
+_MAX_FACTORS = 16
+_MAX_TEXT_LENGTH = 400
+_MAX_COEFFICIENT = 2**63
 
-_serials = itertools.count()
+_symbol_ids = itertools.count()
 
 
 class _Quotient(str):
@@ -144,12 +144,12 @@ class SymbolicDim:
 
 def unnamed() -> SymbolicDim:
     """A new size of which nothing is known but that it equals itself."""
-    return SymbolicDim({(f"{_UNNAMED}{next(_serials)}",): 1}, False)
+    return SymbolicDim({(f"{_UNNAMED}{next(_symbol_ids)}",): 1}, False)
 
 
 def unknown_integer() -> SymbolicDim:
     """A new entry of a tensor's value, which unlike a size may be negative."""
-    return SymbolicDim({(f"{_SIGNED}{next(_serials)}",): 1}, False)
+    return SymbolicDim({(f"{_SIGNED}{next(_symbol_ids)}",): 1}, False)
 
 
 def is_named(dim: Dim) -> bool:
@@ -205,7 +205,7 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
 
 
 def parse_dim(text: str) -> Dim:
-    """The dimension that `text` spells. What is no expression is a name as a whole."""
+    """Parse a dimension. Text that is not an arithmetic expression is taken as one name."""
 
     def read(node: ast.expr) -> Any:
         match node:
@@ -223,7 +223,7 @@ def parse_dim(text: str) -> Dim:
         return None
     words = text.translate({ord(mark): " " for mark in "+-*/()"}).split()
     is_arithmetic = all(word.isidentifier() or word.isdecimal() for word in words)
-    if is_arithmetic and not text.isidentifier() and len(text) <= _LONGEST_TEXT:
+    if is_arithmetic and not text.isidentifier() and len(text) <= _MAX_TEXT_LENGTH:
         try:
             size: Size = read(ast.parse(text, mode="eval").body)
             return size
@@ -246,10 +246,10 @@ def _terms_of(size: Size) -> _Terms:
 def _size_of(terms: _Terms) -> Size:
     if not terms or (len(terms) == 1 and () in terms):
         return terms.get((), 0)
-    if len(terms) > _MOST_TERMS or any(
-        len(monomial) > _MOST_FACTORS
-        or abs(coefficient) > _LARGEST_COEFFICIENT
-        or sum(map(len, monomial)) > _LONGEST_TEXT
+    if len(terms) > _MAX_TERMS or any(
+        len(monomial) > _MAX_FACTORS
+        or abs(coefficient) > _MAX_COEFFICIENT
+        or sum(map(len, monomial)) > _MAX_TEXT_LENGTH
         for monomial, coefficient in terms.items()
     ):
         return unknown_integer()
@@ -301,7 +301,7 @@ def _exact_quotient(numerator: _Terms, denominator: _Terms) -> _Terms | None:
                 return None
             factors.remove(factor)
         scale, remainder = divmod(numerator[top], denominator[lead])
-        if remainder or len(quotient) > _MOST_TERMS:
+        if remainder or len(quotient) > _MAX_TERMS:
             return None
         quotient[tuple(factors)] = scale
         numerator = _subtract(numerator, _multiply({tuple(factors): scale}, denominator))

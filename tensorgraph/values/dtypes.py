@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -45,11 +45,11 @@ class DType:
             return np.dtype(object)
         if self.is_quantized:
             return np.dtype([(name, name.removeprefix("q"))])
-        found: np.dtype[Any] = np.dtype(getattr(np, name, None) or _outside_numpy(name))
+        found: np.dtype[Any] = np.dtype(getattr(np, name, None) or _from_ml_dtypes(name))
         return found
 
     @property
-    def as_numpy_dtype(self) -> Any:
+    def as_numpy_dtype(self) -> type[np.generic] | np.dtype[Any]:
         """The numpy scalar type, or for a quantized type its one-field dtype."""
         return self.numpy if self.is_quantized else self.numpy.type
 
@@ -87,14 +87,14 @@ class DType:
         return _BY_NAME[f"float{self.size * 4}"] if self.is_complex else self
 
     @property
-    def min(self) -> Any:
+    def min(self) -> float:
         """The lowest finite value."""
-        return self._limits().min
+        return cast(float, self._limits().min)
 
     @property
-    def max(self) -> Any:
+    def max(self) -> float:
         """The highest finite value."""
-        return self._limits().max
+        return cast(float, self._limits().max)
 
     def _limits(self) -> Any:
         if self.is_quantized:
@@ -103,17 +103,17 @@ class DType:
             raise DTypeError(f"{self.name} has no lowest or highest value.")
         limits = "finfo" if self.is_floating else "iinfo"
         native = self.numpy.type.__module__ == "numpy"
-        return (getattr(np, limits) if native else _outside_numpy(limits))(self.numpy)
+        return (getattr(np, limits) if native else _from_ml_dtypes(limits))(self.numpy)
 
     def is_compatible_with(self, other: DTypeLike) -> bool:
         """Whether both are the same type, `_ref` aside."""
         return self.base_dtype is as_dtype(other).base_dtype
 
-    def __eq__(self, other: Any) -> bool:
+    def __eq__(self, other: object) -> bool:
         if isinstance(other, DType) or other is None:
             return self is other
         try:
-            return self is as_dtype(other)
+            return self is as_dtype(cast("DTypeLike", other))
         except DTypeError:
             return False
 
@@ -129,7 +129,7 @@ class DType:
         return f"tg.{self.name}"
 
 
-def _outside_numpy(name: str) -> Any:
+def _from_ml_dtypes(name: str) -> Any:
     return getattr(importlib.import_module("ml_dtypes"), name)
 
 
@@ -195,7 +195,7 @@ _BY_TYPE: dict[object, DType] = {
 
 
 def from_enum(number: int) -> DType:
-    """The type of a DataType number. One from the future gives a type that is only a name."""
+    """The type of a DataType number. A number from a later TensorFlow gives an opaque type."""
     return _BY_NUMBER.get(number) or _BY_NUMBER.setdefault(
         number, DType(f"dtype_{number}", number, "opaque", 0)
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Outline(NamedTuple):
         return Fact(self.dtype, self.shape, None, self.handle)
 
     def join(self, other: Outline) -> Outline:
-        """What holds of a tensor that fits either.
+        """The most specific type that covers both.
 
         A handle entry that only one side has means "nothing stored yet" on the other, and stays.
         """
@@ -46,7 +46,7 @@ class Outline(NamedTuple):
         return Outline(self.dtype, shapes.join(self.shape, other.shape), handle)
 
     def restricted(self, symbols: frozenset[str]) -> Outline:
-        """The outline without the dimensions that depend on other symbols than these."""
+        """The type without the dimensions that depend on other symbols than these."""
         shape = self.shape and tuple(
             None if isinstance(dim, SymbolicDim) and not dim.symbols <= symbols else dim
             for dim in self.shape
@@ -62,13 +62,13 @@ class Outline(NamedTuple):
 
 
 class IfVector(NamedTuple):
-    """In place of the value of a tensor of unknown rank: its length, should it be a vector."""
+    """Stored as the value of a tensor of unknown rank: its length, if it is a vector."""
 
     length: int
 
 
 class Changing:
-    """In place of the value of a ref, which may be another one each time that it is read."""
+    """Stored as the value of a ref tensor, which may differ each time that it is read."""
 
 
 class Fact:
@@ -93,7 +93,7 @@ class Fact:
         self.handle = handle
 
     @classmethod
-    def of_value(cls, dtype: DType, value: Any) -> Fact:
+    def of_value(cls, dtype: DType, value: object) -> Fact:
         """The fact of an array or nested list, whose entries may be symbolic."""
         array = np.asarray(value, object if dtype is dtypes.string else None)
         if array.size > MAX_VALUE_SIZE or not dtype.is_numpy_compatible:
@@ -126,7 +126,7 @@ class Fact:
         return self._value if isinstance(self._value, IfVector) else None
 
     def as_vector(self) -> Fact:
-        """The fact for a reader that takes only vectors, such as shapes."""
+        """The fact for a consumer that takes only vectors, such as shapes."""
         return self if self.if_vector is None else Fact(self.dtype, tuple(self.if_vector))
 
     @property
@@ -149,7 +149,7 @@ class Fact:
             return None
         entries = np.array([unknown_integer() for _ in range(count)], object).reshape(sizes)
         if not isinstance(self._value, Changing):
-            # Kept, so that each reader sees the same symbols.
+            # Kept, so that each consumer sees the same symbols.
             self._value = entries.copy() if count else entries.astype(self.dtype.numpy)
         return entries
 
@@ -169,7 +169,7 @@ class Fact:
         return size
 
     def as_shape(self) -> Sizes | None:
-        """The shape that this vector spells, in which every entry must be a size."""
+        """The shape that this vector holds, in which every entry must be a size."""
         self.with_rank(1)
         entries = self.as_vector().entries()
         if entries is None:
@@ -179,7 +179,7 @@ class Fact:
         return tuple(entries)
 
     def as_partial_shape(self) -> Shape:
-        """The shape that this tensor spells, in which -1 is an unknown size or rank."""
+        """The shape that this tensor holds, in which -1 is an unknown size or rank."""
         entries = self.as_vector().entries()
         if entries is None or entries.ndim != 1:
             return None
@@ -234,7 +234,7 @@ class Fact:
         return frozenset().union(*(item.symbols for item in items if isinstance(item, SymbolicDim)))
 
     def key(self) -> Hashable:
-        """Equal for facts that say the same."""
+        """A hashable key, equal for equal facts."""
         value = self.value
         content = value is not None and (
             tuple(value.flat) if value.dtype.hasobject else value.tobytes()

@@ -51,7 +51,7 @@ def product(sizes: Iterable[Size]) -> Size:
 
 
 def merge_dims(first: Size, second: Dim, what: str = "dimensions") -> Size:
-    """The better known of two dimensions that must be equal."""
+    """The more specific of two dimensions that must be equal."""
     if second is None or first == second:
         return first
     if isinstance(second, SymbolicDim):
@@ -63,7 +63,7 @@ def merge_dims(first: Size, second: Dim, what: str = "dimensions") -> Size:
 
 
 def merge(*shapes: Shape) -> Sizes | None:
-    """All that is known of shapes that must be equal."""
+    """The combined information of shapes that must be equal."""
     known = [shape for shape in shapes if shape is not None]
     if not known:
         return None
@@ -87,7 +87,7 @@ def compatible(first: Shape, second: Shape) -> bool:
 
 
 def join(first: Shape, second: Shape) -> Shape:
-    """What holds for a tensor that has either shape."""
+    """The most specific shape that covers both."""
     if first is None or second is None or len(first) != len(second):
         return None
     return tuple([a if a == b else None for a, b in zip(first, second)])

@@ -65,11 +65,11 @@ class TensorShape:
         return shapes.compatible(self.dims, _read_shape(other))
 
     def merge_with(self, other: ShapeLike) -> TensorShape:
-        """All that the two shapes tell of one tensor."""
+        """The combined information of two compatible shapes."""
         return TensorShape(shapes.merge(self.dims, _read_shape(other)))
 
     def with_rank(self, rank: int) -> TensorShape:
-        """This shape, which must be able to have `rank` dimensions, with that many."""
+        """This shape with `rank` dimensions. Raises if it is known to have another rank."""
         if self.rank not in (None, rank):
             raise ShapeError(f"Expected rank {rank}, but got the shape {self}.")
         return self if self else TensorShape([None] * rank)
@@ -136,7 +136,7 @@ class TensorShape:
             return self if self.dims is None else TensorShape(self.dims[key])
         return None if self.dims is None else self.dims[key]
 
-    def __eq__(self, other: Any) -> bool:
+    def __eq__(self, other: object) -> bool:
         try:
             return self.dims == _read_shape(other)
         except ShapeError:

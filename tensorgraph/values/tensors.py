@@ -46,7 +46,7 @@ def value_list(dtype: DType) -> tuple[str, np.dtype[Any]]:
 
 
 class TensorValue:
-    """An immutable constant. Its dtype and shape are at hand; its array is made when asked for."""
+    """An immutable constant. Its array is decoded on first use; its dtype and shape need none."""
 
     __slots__ = ("_array", "_encoded", "dtype", "shape")
 
@@ -59,7 +59,7 @@ class TensorValue:
         self._encoded = encoded
 
     @classmethod
-    def of(cls, value: Any, dtype: DType | None = None, *, copy: bool = True) -> TensorValue:
+    def of(cls, value: object, dtype: DType | None = None, *, copy: bool = True) -> TensorValue:
         """A constant from a Python value. Without `copy`, nobody may write to an array again."""
         array, dtype = to_array(value, dtype)
         array = array.copy() if copy else array.view()
@@ -217,7 +217,10 @@ def fit_to_shape(value: TensorValue, shape: ShapeLike) -> TensorValue:
 
 
 def make_tensor_proto(
-    values: Any, dtype: DTypeLike | None = None, shape: ShapeLike = None, verify_shape: bool = False
+    values: object,
+    dtype: DTypeLike | None = None,
+    shape: ShapeLike = None,
+    verify_shape: bool = False,
 ) -> TensorProto:
     """The TensorProto of a Python value or an array.
 
@@ -232,7 +235,10 @@ def make_tensor_proto(
 
 
 def make_value(
-    values: Any, dtype: DTypeLike | None = None, shape: ShapeLike = None, verify_shape: bool = False
+    values: object,
+    dtype: DTypeLike | None = None,
+    shape: ShapeLike = None,
+    verify_shape: bool = False,
 ) -> TensorValue:
     """The constant that `make_tensor_proto` encodes."""
     wanted = None if dtype is None else as_dtype(dtype).base_dtype

@@ -14,7 +14,7 @@ FORMAT = "tensorgraph.format"
 HEADER = "tensorgraph.graph"
 # On a function's group.
 FUNCTION = "tensorgraph.function"
-# On nodes and edges: how they were when saved, against which edits are told.
+# On nodes and edges: a record of how they were saved, for detecting edits.
 NODE = "tensorgraph.node"
 EDGE = "tensorgraph.edge"
 # For users to edit.
@@ -28,8 +28,8 @@ CONTROL = "control"  # The `input` of a control edge.
 OP, ARGUMENT, RESULT = "op", "argument", "result"
 
 
-def shown(value: str) -> list[str]:
-    """What is left of a text field for certain, once editors and XML tools have handled it."""
+def normalized(value: str) -> list[str]:
+    """A text field without the differences in whitespace that editors and XML tools introduce."""
     return printable(value).split()
 
 

@@ -1,4 +1,4 @@
-"""What one GraphML node says: how it was saved, and what its properties have become."""
+"""One GraphML node: the record of how it was saved, and its properties as they are now."""
 
 from __future__ import annotations
 
@@ -15,19 +15,6 @@ T = TypeVar("T")
 class Node:
     """An op, or an argument or result of a function. A node drawn by hand has no `number`."""
 
-    __slots__ = (
-        "element",
-        "function",
-        "inputs",
-        "is_relabelled",
-        "kind",
-        "lost_its_op",
-        "number",
-        "plain",
-        "saved_name",
-        "sources",
-    )
-
     def __init__(self, element: Element) -> None:
         self.element = element
         owner = f"the node {element.properties.get('name', '')!r}"
@@ -41,7 +28,7 @@ class Node:
         digest = self._take(record, "labels", int, None)
         if (
             len(self.inputs) != len(self.sources)
-            or not all(type(spelling) is str for spelling in self.inputs)
+            or not all(type(reference) is str for reference in self.inputs)
             or not all(source is None or type(source) is int for source in self.sources)
             or self.kind not in (keys.OP, keys.ARGUMENT, keys.RESULT)
         ):
@@ -55,8 +42,8 @@ class Node:
         self.plain: dict[str, Plain] = record | {"attrs": element.mapping(keys.ATTRS, owner)}
         for field, value in saved.items():
             now = element.properties.get(field, "")
-            self.plain[field] = value if keys.shown(now) == keys.shown(value) else now
-        self.lost_its_op = bool(saved["op"]) and not self.plain["op"]
+            self.plain[field] = value if keys.normalized(now) == keys.normalized(value) else now
+        self.is_op_deleted = bool(saved["op"]) and not self.plain["op"]
 
     @property
     def name(self) -> str:

@@ -9,14 +9,15 @@ import io
 import json
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
-
-from lxml import etree
+from typing import TYPE_CHECKING, NamedTuple
 
 from tensorgraph.drawing.yed import GRAPHML, YWORKS
 from tensorgraph.errors import FormatError, LimitError
 from tensorgraph.formats.limits import MAX_XML_DEPTH
 from tensorgraph.formats.plain import Plain
+
+if TYPE_CHECKING:
+    from lxml import etree
 
 # GraphML's tags, which may be in its namespace or in none.
 _ROOT, _KEY, _GRAPH, _NODE, _EDGE, _DATA = (
@@ -76,6 +77,8 @@ class Document(NamedTuple):
 
 def parse(data: bytes) -> Document:
     """Parse a document. No entity is expanded, and nothing outside it is read."""
+    from lxml import etree
+
     text = data.lstrip() if data[:200].lstrip().startswith(b"<?") else data
     if doctype := _INTERNAL_DTD.match(text):
         raise _entities_error(doctype[1].count(b"\n") + 1)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 
 from tensorgraph.errors import FormatError, Notice, listed
 from tensorgraph.formats.graphml import keys
-from tensorgraph.formats.graphml.inputs import Arrow, Connector
+from tensorgraph.formats.graphml.inputs import Edge, InputResolver
 from tensorgraph.formats.graphml.nodes import Node
 from tensorgraph.formats.graphml.parser import Document, Element, parse
 from tensorgraph.formats.plain import Plain, PlainError, PlainReader
@@ -28,7 +29,7 @@ def graph_def_bytes(data: bytes, folder: Path | None) -> bytes:
     _check_kind(document)
     reader = PlainReader(WeightsReader(folder))
     groups = _function_groups(document)
-    nodes, arrows = _nodes_and_arrows(document)
+    nodes, edges = _nodes_and_edges(document)
     bodies: dict[int | None, list[Node]] = {number: [] for number in (None, *sorted(groups))}
     for node in sorted(nodes, key=lambda node: (node.number is None, node.number, node.name)):
         if node.function not in bodies:
@@ -40,25 +41,25 @@ def graph_def_bytes(data: bytes, folder: Path | None) -> bytes:
     for body in bodies.values():
         _check_names(body)
 
-    connector = Connector({node.number for node in nodes}, _port_finder(reader))
+    resolver = InputResolver({node.number for node in nodes}, cache(partial(_output_names, reader)))
     messages: dict[int | None, list[bytes]] = {}
     for number, body in bodies.items():
         names = _current_names(body)
         for node in body:
-            node.plain["inputs"] = connector.inputs(node, arrows[node])
+            node.plain["inputs"] = resolver.inputs(node, edges[node])
             _follow_colocations(node, names)
         messages[number] = [_encode(node, reader) for node in body if node.kind == keys.OP]
     functions = []
     for number, (group, header) in sorted(groups.items()):
-        with _blaming(group, "a function"):
+        with _errors_at(group, "a function"):
             header = _edited_header(group, header, bodies[number])
             functions.append(reader.function(header, messages[number]))
-    with _blaming(document.graph, "the graph"):
+    with _errors_at(document.graph, "the graph"):
         header = document.graph.mapping(keys.HEADER, "the graph")
         result = reader.graph(header, messages[None], functions)
 
-    _notify(connector.dangling, "still name a deleted node as an input")
-    _notify(connector.shortened, "lost an input, as its edge was deleted")
+    _notify(resolver.dangling, "still name a deleted node as an input")
+    _notify(resolver.shortened, "lost an input, as its edge was deleted")
     _notify(
         [node.name for node in nodes if node.is_relabelled],
         "have an edited label, which changes nothing; edit the 'name' or 'op' property instead",
@@ -72,7 +73,7 @@ def _notify(names: list[str], what: str) -> None:
 
 
 @contextmanager
-def _blaming(element: Element, owner: str) -> Iterator[None]:
+def _errors_at(element: Element, owner: str) -> Iterator[None]:
     try:
         yield
     except PlainError as error:
@@ -120,7 +121,7 @@ def _function_groups(document: Document) -> dict[int, tuple[Element, dict[str, P
     return groups
 
 
-def _nodes_and_arrows(document: Document) -> tuple[list[Node], dict[Node, list[Arrow]]]:
+def _nodes_and_edges(document: Document) -> tuple[list[Node], dict[Node, list[Edge]]]:
     """The nodes that are part of the graph, and the edges into each. Others are annotations."""
     elements = {element.attributes.get("id"): element for element in document.nodes}
     if len(elements) < len(document.nodes):
@@ -130,16 +131,16 @@ def _nodes_and_arrows(document: Document) -> tuple[list[Node], dict[Node, list[A
         for element in document.nodes
         if keys.NODE in element.properties or "op" in element.properties
     }
-    arrows: dict[Node, list[Arrow]] = defaultdict(list)
-    for edge in document.edges:
-        source, target = (elements.get(edge.attributes.get(end)) for end in ("source", "target"))
+    edges: dict[Node, list[Edge]] = defaultdict(list)
+    for xml in document.edges:
+        source, target = (elements.get(xml.attributes.get(end)) for end in ("source", "target"))
         if source is None or target is None:
-            raise edge.error("This edge names a node that is not in the file.")
+            raise xml.error("This edge names a node that is not in the file.")
         if source in nodes and target in nodes:
-            arrows[nodes[target]].append(Arrow(edge, nodes[source], nodes[target]))
+            edges[nodes[target]].append(Edge(xml, nodes[source], nodes[target]))
         elif source in nodes or target in nodes:
             known, other = (source, target) if source in nodes else (target, source)
-            raise edge.error(
+            raise xml.error(
                 f"An edge joins {nodes[known].name!r} to "
                 + (
                     "a group. Open the group, and move the edge to a node inside."
@@ -147,14 +148,14 @@ def _nodes_and_arrows(document: Document) -> tuple[list[Node], dict[Node, list[A
                     else "a new node. Give that node its 'name' and 'op' properties, or delete it."
                 )
             )
-    every = [arrow for ending in arrows.values() for arrow in ending]
+    every = [edge for ending in edges.values() for edge in ending]
     for _, source_node, target_node in every:
         for new, other_node in (source_node, target_node), (target_node, source_node):
             if new.number is None and new.function is None:
                 new.function = other_node.function
-    for arrow in every:
-        if arrow.source.function != arrow.target.function:
-            raise arrow.error("crosses the border of a function, which only its arguments can.")
+    for edge in every:
+        if edge.source.function != edge.target.function:
+            raise edge.error("crosses the border of a function, which only its arguments can.")
     _notify(
         [
             " ".join(element.labels).strip() or f"line {element.line}"
@@ -163,7 +164,7 @@ def _nodes_and_arrows(document: Document) -> tuple[list[Node], dict[Node, list[A
         ],
         "have no 'op' property, and are left out",
     )
-    return list(nodes.values()), arrows
+    return list(nodes.values()), edges
 
 
 def _check_names(body: list[Node]) -> None:
@@ -184,14 +185,14 @@ def _check_names(body: list[Node]) -> None:
             )
         if is_new and not node.name:
             raise node.element.error("This node has no 'name' property. Give it one.")
-        if node.lost_its_op:
+        if node.is_op_deleted:
             raise node.element.error(f"The node {node.name!r} has no 'op' property. Give it one.")
         if is_new and names[node.name, False] > 1:
             raise node.element.error(f"The name {node.name!r} is taken. Choose another.")
 
 
 def _current_names(body: list[Node]) -> dict[str, str]:
-    """What each saved name has become. A renamed copy does not speak for its original."""
+    """What each saved name has become. Renaming a pasted copy leaves its original's name alone."""
     names = {node.saved_name: node.name for node in body if node.kind == keys.OP}
     return names | {node.name: node.name for node in body if node.name == node.saved_name}
 
@@ -206,30 +207,22 @@ def _follow_colocations(node: Node, names: dict[str, str]) -> None:
 
 
 def _encode(node: Node, reader: PlainReader) -> bytes:
-    with _blaming(node.element, repr(node.name)):
+    with _errors_at(node.element, repr(node.name)):
         return reader.node(node.plain)
 
 
-def _port_finder(reader: PlainReader) -> Callable[[Node], list[str] | None]:
-    known: dict[Node, list[str] | None] = {}
-
-    def ports(node: Node) -> list[str] | None:
-        if node.kind != keys.OP:
-            return ["0"] if node.kind == keys.ARGUMENT else []
-        if node not in known:
-            resolved = resolve(
-                find_schema(node.plain["op"]), Attrs(None, b"", _encode(node, reader))
-            )
-            spans = [] if resolved.dtypes is None else resolved.output_spans()
-            found = [
-                str(index) if node.function is None else f"{arg.name}:{index - span.start}"
-                for arg, span in spans
-                for index in span
-            ]
-            known[node] = None if resolved.dtypes is None else found
-        return known[node]
-
-    return ports
+def _output_names(reader: PlainReader, node: Node) -> list[str] | None:
+    """How an input refers to each of a node's outputs, or None if its op is unknown."""
+    if node.kind != keys.OP:
+        return ["0"] if node.kind == keys.ARGUMENT else []
+    resolved = resolve(find_schema(node.plain["op"]), Attrs(None, b"", _encode(node, reader)))
+    if resolved.dtypes is None:
+        return None
+    return [
+        str(index) if node.function is None else f"{arg.name}:{index - span.start}"
+        for arg, span in resolved.output_spans()
+        for index in span
+    ]
 
 
 def _edited_header(group: Element, header: dict[str, Plain], body: list[Node]) -> dict[str, Plain]:

@@ -1,4 +1,4 @@
-"""Attaching to a drawing of a whole graph all that is needed to load it again."""
+"""Saving a graph as a drawing whose properties hold all that is needed to load it again."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from tensorgraph.proto import wire
 
 
 def saved_document(graph: Graph, weights: WeightsWriter | None) -> Iterator[str]:
-    """The pieces of the document. By the first, `weights` has all that it will get."""
+    """The pieces of the document. `weights` is complete when this returns."""
     writer = PlainWriter(weights)
     with collector_paused():
         header, nodes, sources = writer.graph(wire.merged(encode_graph(graph)))
@@ -33,7 +33,7 @@ def saved_document(graph: Graph, weights: WeightsWriter | None) -> Iterator[str]
             if function in functions:  # A second function of that name, which no call can reach.
                 function = Function(graph.functions, source)
             functions[function] = {"number": len(functions), **function_header}
-            plain |= _boundary(function, function_header)
+            plain |= _signature_nodes(function, function_header)
             plain |= zip(function.operations, map(writer.node, nodes))
 
         figure = Figure(whole_tree(graph, functions), RoleIndex())
@@ -55,7 +55,9 @@ def _json(value: Plain) -> str:
     return json.dumps(value).replace("  ", " \\u0020").replace("\x7f", "\\u007f")
 
 
-def _boundary(function: Function, header: dict[str, Plain]) -> dict[Operation, dict[str, Plain]]:
+def _signature_nodes(
+    function: Function, header: dict[str, Plain]
+) -> dict[Operation, dict[str, Plain]]:
     returns = header.get("returns", {})
     nodes: dict[Operation, dict[str, Plain]] = {
         tensor.op: {"kind": keys.ARGUMENT, "name": tensor.op.name, "op": tensor.op.type}
@@ -85,23 +87,23 @@ def _attach(
 
 
 def _attach_inputs(
-    figure: Figure, op: Operation, spellings: list[str], numbers: Mapping[Operation, int]
+    figure: Figure, op: Operation, references: list[str], numbers: Mapping[Operation, int]
 ) -> list[int | None]:
     """Mark the edge of each input, and return the numbers of the nodes that they come from."""
     producers = op.dependencies()
     sources: list[int | None] = []
     position, next_data, next_control = 0, 0, len(op.inputs)
-    for slot, spelling in enumerate(spellings):
-        is_control = spelling.startswith("^")
+    for slot, reference in enumerate(references):
+        is_control = reference.startswith("^")
         # In a function, one input can name a whole list of tensors. The first stands for it.
-        is_port = op.graph.function and ":" in spelling and not is_control
-        count = len(body_tensors(op.graph, spelling)) if is_port else 1
+        is_port = op.graph.function and ":" in reference and not is_control
+        count = len(body_tensors(op.graph, reference)) if is_port else 1
         index = next_control if is_control else next_data
         edge = figure.edges.get((op, index)) if count else None
         sources.append(numbers[producers[index]] if edge else None)
         if edge and not is_control:
             edge.properties[keys.INPUT] = str(position)
-            edge.properties[keys.OUTPUT] = keys.output_of(spelling[len(producers[index].name) :])
+            edge.properties[keys.OUTPUT] = keys.output_of(reference[len(producers[index].name) :])
         if edge:
             edge.properties[keys.EDGE] = f"{numbers[op]}:{slot}"
         if is_control:

@@ -1,7 +1,7 @@
 """Protobuf's text format, read straight into wire bytes.
 
-One pattern takes a whole `name: value` at a time. Graphs say the same things over and over, so the
-bytes of each short block are kept, and a block whose text was seen before is not read again.
+One pattern takes a whole `name: value` at a time. Graphs are repetitive, so the bytes of each short
+block are cached by its text, and a block that was seen before is not parsed again.
 """
 
 from __future__ import annotations
@@ -18,18 +18,18 @@ from tensorgraph.formats.pbtxt.schema import Field, Schema, schema_named, schema
 from tensorgraph.formats.pbtxt.strings import closing_quote, unescape
 from tensorgraph.proto.wire import delimited
 
-_BLANKS = rb"[\s\x1c-\x1f]*+"
-_WIDE_BLANK = (
+_SPACES = rb"[\s\x1c-\x1f]*+"
+_UNICODE_SPACE = (
     rb"\xc2[\x85\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80"
 )
-_GAP = rb"%s(?>(?![#\xc2\xe1-\xe3])|(?:(?:#[^\n]*|%s)%s)*)" % (_BLANKS, _WIDE_BLANK, _BLANKS)
+_GAP = rb"%s(?>(?![#\xc2\xe1-\xe3])|(?:(?:#[^\n]*|%s)%s)*)" % (_SPACES, _UNICODE_SPACE, _SPACES)
 _NAME = rb"[A-Za-z_][\w+-]*+"
 _WORD = rb"%s|(?:[0-9]|[+-](?=[\w.])|\.[0-9])[\w.+-]*+" % _NAME
 _PLAIN_STRING = rb""""([ !#-\[\]-\x7e]{0,127}+)"(?=\s*+[\w}])"""
 
 
 def _pattern(source: bytes) -> re.Pattern[bytes]:
-    """A pattern in which `~` stands for any blanks and comments."""
+    """A pattern in which `~` stands for any whitespace and comments."""
     return re.compile(source.replace(b"~", _GAP))
 
 
@@ -46,8 +46,8 @@ _MORE_IN_LIST = re.compile(rb"(?:\s*+,\s*+[\w.+-]++){1,4096}")
 _MORE_LINES = re.compile(rb"\s++(\w++): [\w.+-]++(?:\s++\1: [\w.+-]++){3,4096}(?=\s*+[\w}])")
 _CLOSERS = {b"{": b"}", b"<": b">"}
 
-_LONGEST_KEPT_BLOCK = 1000
-_MOST_KEPT_BLOCKS = 20_000
+_MAX_CACHED_BLOCK_BYTES = 1000
+_MAX_CACHED_BLOCKS = 20_000
 
 
 def parse_text(text: bytes, message_class: type[Message]) -> bytes:
@@ -60,7 +60,7 @@ def parse_text(text: bytes, message_class: type[Message]) -> bytes:
 
 
 def _skip_gap(text: bytes, position: int) -> int:
-    """The next position that is neither blank nor in a comment."""
+    """The next position that is neither whitespace nor in a comment."""
     match = _SKIP.match(text, position)
     assert match
     return match.end()
@@ -125,16 +125,16 @@ class _Parser:
     ) -> tuple[bytes, int]:
         text, closer = self._text, _CLOSERS[opener]
         # A block usually closes at the indentation at which it opened. A wrong guess is only a
-        # miss, since nothing is kept but the text of whole blocks.
-        guess = text.find(gap + closer, start, start + _LONGEST_KEPT_BLOCK) if depth else -1
+        # cache miss, since only whole blocks are cached.
+        guess = text.find(gap + closer, start, start + _MAX_CACHED_BLOCK_BYTES) if depth else -1
         if guess >= 0:
             end = guess + len(gap) + 1
             if known := self._blocks.get((field, depth, text[start:end])):
                 return known, end
         fields, end = self.message(field.message, start, closer, depth + 1)
         value = field.framed(b"".join(fields))
-        if guess >= 0 and end - start <= _LONGEST_KEPT_BLOCK:
-            if len(self._blocks) > _MOST_KEPT_BLOCKS:
+        if guess >= 0 and end - start <= _MAX_CACHED_BLOCK_BYTES:
+            if len(self._blocks) > _MAX_CACHED_BLOCKS:
                 self._blocks.clear()
             self._blocks[field, depth, text[start:end]] = value
         return value, end
@@ -202,7 +202,7 @@ class _Parser:
         try:
             return delimited(field.number, b"".join(map(scalar.encode, words)))
         except ValueError:
-            self._reads_runs = False  # One at a time, the fault is found with its place.
+            self._reads_runs = False  # One at a time, the error is found with its position.
             return None
 
     def _strings(self, field: Field, start: int) -> tuple[bytes, int]:

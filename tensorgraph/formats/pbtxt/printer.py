@@ -16,14 +16,14 @@ from tensorgraph.formats.pbtxt.strings import UNESCAPED, escape, escape_text
 from tensorgraph.proto import wire
 from tensorgraph.proto.wire import Buffer
 
-# A field's place among its siblings (its number, then its key in a map), and its text.
+# A field's sort key (its number, then its key in a map), and its text.
 _Entry: TypeAlias = tuple[tuple[int, bytes | int], bytes]
 _Writer: TypeAlias = Callable[[bytes], _Entry]
-_PLACE, _TEXT = itemgetter(0), itemgetter(1)
+_SORT_KEY, _TEXT = itemgetter(0), itemgetter(1)
 
 _SHORT_DELIMITED_TAGS = frozenset(range(wire.DELIMITED, 128, 8))
 _SHORT_VARINT_TAGS = frozenset(range(wire.VARINT, 128, 8))
-_MOST_KEPT_FIELDS = 5000
+_MAX_CACHED_FIELDS = 5000
 _PIECE_BYTES = 2**14
 
 
@@ -63,13 +63,13 @@ class _Printer:
         self._losses = losses
         self._writers: dict[int, _Writer] = {}
         # The text of short fields, most of which are attrs that a graph has many times.
-        self._kept: dict[bytes, _Entry] = {}
+        self._cache: dict[bytes, _Entry] = {}
 
     def text(self, data: bytes) -> bytes:
         """The fields of a message that protobuf has just written, so a well-formed one."""
-        kept, writers = self._kept, self._writers
-        if len(kept) > _MOST_KEPT_FIELDS:
-            kept.clear()
+        cache, writers = self._cache, self._writers
+        if len(cache) > _MAX_CACHED_FIELDS:
+            cache.clear()
         entries = []
         end, size = 0, len(data)
         while end < size:
@@ -84,12 +84,12 @@ class _Printer:
                 entries.append((writers.get(tag) or self._writer(tag))(data[payload:end]))
                 continue
             whole = data[start:end]
-            entry = kept.get(whole)
+            entry = cache.get(whole)
             if entry is None:
-                entry = kept[whole] = (writers.get(tag) or self._writer(tag))(data[payload:end])
+                entry = cache[whole] = (writers.get(tag) or self._writer(tag))(data[payload:end])
             entries.append(entry)
         if self._schema.has_maps:
-            entries.sort(key=_PLACE)
+            entries.sort(key=_SORT_KEY)
         return b"".join(map(_TEXT, entries))
 
     def _writer(self, tag: int) -> _Writer:

@@ -1,4 +1,4 @@
-"""Numbers, booleans and enums, between their words in text and their bytes on the wire."""
+"""Numbers, booleans and enums, between their text tokens and their wire encoding."""
 
 from __future__ import annotations
 
@@ -119,18 +119,15 @@ def _varint(lowest: int, limit: int) -> Scalar:
     return Scalar(wire.VARINT, lambda word: wire.varint(_integer(word, lowest, limit)), words)
 
 
-def _zigzag(bits: int) -> Scalar:
-    def encode(word: str) -> bytes:
-        number = _integer(word, -(2 ** (bits - 1)), 2 ** (bits - 1))
-        return wire.varint(number << 1 ^ number >> 63)
-
-    return Scalar(wire.VARINT, encode, _varint_words(lambda n: str(n >> 1 ^ -(n & 1))))
+def _encode_zigzag(word: str) -> bytes:
+    number = _integer(word, -(2**63), 2**63)
+    return wire.varint(number << 1 ^ number >> 63)
 
 
-def _fixed(wire_type: int, code: str, lowest: int, limit: int) -> Scalar:
+def _fixed(wire_type: int, code: str, limit: int) -> Scalar:
     return Scalar(
         wire_type,
-        lambda word: struct.pack(code, _integer(word, lowest, limit)),
+        lambda word: struct.pack(code, _integer(word, 0, limit)),
         lambda data: ([str(number) for (number,) in struct.iter_unpack(code, data)], 0),
     )
 
@@ -139,6 +136,7 @@ def _floating(wire_type: int, layout: struct.Struct) -> Scalar:
     return Scalar(wire_type, partial(_encode_float, layout), partial(_float_words, layout))
 
 
+# The types that the messages in protos/ and protobuf's own wrappers use.
 _SCALARS = {
     FieldDescriptor.TYPE_BOOL: Scalar(
         wire.VARINT, _encode_boolean, _varint_words(lambda number: "true" if number else "false")
@@ -149,10 +147,9 @@ _SCALARS = {
     FieldDescriptor.TYPE_INT64: _varint(-(2**63), 2**63),
     FieldDescriptor.TYPE_UINT32: _varint(0, 2**32),
     FieldDescriptor.TYPE_UINT64: _varint(0, 2**64),
-    FieldDescriptor.TYPE_SINT32: _zigzag(32),
-    FieldDescriptor.TYPE_SINT64: _zigzag(64),
-    FieldDescriptor.TYPE_FIXED32: _fixed(wire.FIXED32, "<I", 0, 2**32),
-    FieldDescriptor.TYPE_FIXED64: _fixed(wire.FIXED64, "<Q", 0, 2**64),
-    FieldDescriptor.TYPE_SFIXED32: _fixed(wire.FIXED32, "<i", -(2**31), 2**31),
-    FieldDescriptor.TYPE_SFIXED64: _fixed(wire.FIXED64, "<q", -(2**63), 2**63),
+    FieldDescriptor.TYPE_SINT64: Scalar(
+        wire.VARINT, _encode_zigzag, _varint_words(lambda n: str(n >> 1 ^ -(n & 1)))
+    ),
+    FieldDescriptor.TYPE_FIXED32: _fixed(wire.FIXED32, "<I", 2**32),
+    FieldDescriptor.TYPE_FIXED64: _fixed(wire.FIXED64, "<Q", 2**64),
 }

@@ -34,7 +34,7 @@ _BEYOND_ASCII = re.compile(
 
 
 def escape(content: bytes) -> bytes:
-    """Any bytes, as what stands between the quotes."""
+    """Any bytes, escaped for a quoted string."""
     if len(content) <= _TINY:
         return b"".join(map(_ESCAPES.__getitem__, content))
     padded = _PADDED_ESCAPES[np.frombuffer(content, np.uint8)]
@@ -42,7 +42,7 @@ def escape(content: bytes) -> bytes:
 
 
 def escape_text(content: bytes) -> bytes:
-    """UTF-8 text, as what stands between the quotes. Printable characters stay as they are."""
+    """UTF-8 text, escaped for a quoted string. Printable characters stay as they are."""
     if content.isascii():
         return escape(content)
     return b"".join(

@@ -45,8 +45,8 @@ from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import AttrValue, NameAttrList, TensorProto
 from tensorgraph.proto.wire import Buffer
 
-# Deeper messages go raw, which keeps a written file within the nesting that may be read.
-MOST_DEPTH = 12
+# Deeper messages are written as raw bytes, so that a saved file stays within the nesting limit.
+MAX_PLAIN_DEPTH = 12
 
 # Part of the format: a change here would change what saved files mean.
 _HINTS = {
@@ -56,7 +56,7 @@ _HINTS = {
     "func": re.compile(r"f|body|cond|branches|.*_branch|.*_func"),
 }
 _TENSOR = AttrValue.TENSOR_FIELD_NUMBER
-_LARGEST_FLOAT = 2.0**128 - 2.0**103
+_FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
 
 
 @lru_cache(maxsize=4096)
@@ -75,13 +75,13 @@ def _plain_float(number: float) -> Plain:
 
 def _read_float(value: Plain) -> float:
     number = real(value)
-    if _LARGEST_FLOAT <= abs(number) < math.inf:
+    if _FLOAT32_OVERFLOW <= abs(number) < math.inf:
         raise PlainError(f"{number} is too large for float32.")
     return number
 
 
 def _plain_func(func: NameAttrList, weights: WeightsWriter | None, depth: int) -> Plain:
-    if depth > MOST_DEPTH or len(UnknownFieldSet(func)):
+    if depth > MAX_PLAIN_DEPTH or len(UnknownFieldSet(func)):
         raise NoPlainForm
     attrs = {
         name: plain_attr(wire.serialize(func.attr[name]), hint_of(name), weights, depth=depth + 1)
@@ -133,7 +133,7 @@ _KIND_OF_TYPE = {bool: "bool", int: "int", float: "float"}
 
 
 def _item_kind(value: Plain) -> str | None:
-    """The kind that one value shows by itself."""
+    """The kind of one value, judged without a hint."""
     if isinstance(value, dict):
         if not value.keys().isdisjoint(tensors.BODY_KEYS):
             return "tensor"

@@ -10,7 +10,7 @@ from tensorgraph.formats.weights import LARGE_BYTES, WeightsReader, WeightsWrite
 from tensorgraph.proto.wire import Buffer
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_LONGEST_TEXT = 65536
+_MAX_TEXT_LENGTH = 65536
 
 
 def plain_blob(data: Buffer, weights: WeightsWriter | None) -> str:
@@ -36,7 +36,7 @@ def read_blob(value: Plain, weights: WeightsReader) -> Buffer:
 
 def plain_string(data: bytes, weights: WeightsWriter | None) -> Plain:
     """A TensorFlow string, which is any bytes."""
-    if len(data) <= _LONGEST_TEXT and not _CONTROL.search(data):
+    if len(data) <= _MAX_TEXT_LENGTH and not _CONTROL.search(data):
         try:
             return data.decode()
         except UnicodeDecodeError:

@@ -1,4 +1,4 @@
-"""Taking plain values apart, with errors that know where the value sits."""
+"""Typed accessors for plain values, whose errors carry the path to the value."""
 
 from __future__ import annotations
 
@@ -71,8 +71,8 @@ def resolved(value: Plain) -> Plain:
     return float(value if match[3] else value.replace(".", ""))
 
 
-def _spelt(value: Plain) -> Plain:
-    """Where only a number or bool can stand, quotes around it do not matter."""
+def _unquoted(value: Plain) -> Plain:
+    """Where only a number or bool is valid, quotes around it do not matter."""
     return resolved(Unquoted(value) if type(value) is str and is_ambiguous(value) else value)
 
 
@@ -85,7 +85,7 @@ def unexpected(wanted: str, value: Plain) -> PlainError:
     return PlainError(f"Expected {wanted}, but found {found}.")
 
 
-def at(key: str | int, read: Callable[..., T], *arguments: Any) -> T:
+def at(key: str | int, read: Callable[..., T], *arguments: object) -> T:
     """Call `read`, and note in its error that the value came from under `key`."""
     try:
         return read(*arguments)
@@ -94,7 +94,7 @@ def at(key: str | int, read: Callable[..., T], *arguments: Any) -> T:
         raise
 
 
-def each(value: Plain, read: Callable[..., T], *arguments: Any) -> list[T]:
+def each(value: Plain, read: Callable[..., T], *arguments: object) -> list[T]:
     """Read every item of a list. An empty value is an empty list."""
     if not isinstance(value, list):
         if resolved(value) is None:
@@ -154,7 +154,7 @@ def text(value: Plain) -> str:
 
 def boolean(value: Plain) -> bool:
     """True or false."""
-    found = _spelt(value)
+    found = _unquoted(value)
     if not isinstance(found, bool):
         raise unexpected("true or false", value)
     return found
@@ -162,7 +162,7 @@ def boolean(value: Plain) -> bool:
 
 def integer(value: Plain, bounds: range = INT64) -> int:
     """A whole number within bounds, which may be spelt like `1e3`."""
-    found = _spelt(value)
+    found = _unquoted(value)
     if type(found) is float and found.is_integer() and abs(found) < 2**53:
         found = int(found)
     if type(found) is not int:
@@ -174,7 +174,7 @@ def integer(value: Plain, bounds: range = INT64) -> int:
 
 def real(value: Plain) -> float:
     """A number, or one of the words `inf`, `-inf` and `nan`."""
-    found = _spelt(value)
+    found = _unquoted(value)
     if type(found) is float:
         return found
     if type(found) is int and found.bit_length() < 1024:

@@ -28,14 +28,14 @@ from tensorgraph.proto.graph_pb2 import FunctionDef, GraphDef, NodeDef
 from tensorgraph.proto.wire import Buffer, delimited
 
 _NAME, _OP, _INPUT, _DEVICE, _ATTR = range(1, 6)
-_RARE_KEYS = ("experimental_debug_info", "experimental_type", "raw")
-_NODE_KEYS = dict.fromkeys(["name", "op", "inputs", "device", "attrs", *_RARE_KEYS])
+_OTHER_KEYS = ("experimental_debug_info", "experimental_type", "raw")
+_NODE_KEYS = dict.fromkeys(["name", "op", "inputs", "device", "attrs", *_OTHER_KEYS])
 _SIGNATURE_KEYS = ("name", "inputs", "outputs")
 FUNCTION_KEYS = (*_SIGNATURE_KEYS, *fields_by_key(FunctionDef.DESCRIPTOR), "raw")
 GRAPH_KEYS = (*fields_by_key(GraphDef.DESCRIPTOR), "raw")
 _SMALL_ATTR = 200
 _SMALL_TAIL = 1000
-_MOST_REMEMBERED = 20_000
+_MAX_CACHED = 20_000
 
 
 class PlainWriter:
@@ -48,7 +48,7 @@ class PlainWriter:
         self._attrs: dict[tuple[bytes, bool], tuple[str, Plain]] = {}
 
     def graph(self, data: Buffer) -> tuple[dict[str, Plain], list[memoryview], list[memoryview]]:
-        """A GraphDef's header, which is all else, and its serialized nodes and functions."""
+        """A GraphDef's header (its other fields), its serialized nodes and its functions."""
         nodes, rest = wire.split(data, GraphDef.NODE_FIELD_NUMBER)
         libraries, rest = wire.split(rest, GraphDef.LIBRARY_FIELD_NUMBER)
         functions, library = wire.split(wire.merged(libraries), 1)
@@ -57,14 +57,14 @@ class PlainWriter:
         return plain_message(wire.parse(GraphDef, rest), self._weights), nodes, functions
 
     def function(self, data: Buffer) -> tuple[dict[str, Plain], list[memoryview]]:
-        """A FunctionDef's header, which is all else, and its serialized nodes."""
+        """A FunctionDef's header (its other fields) and its serialized nodes."""
         nodes, rest = wire.split(data, FunctionDef.NODE_DEF_FIELD_NUMBER)
         plain = plain_message(wire.parse(FunctionDef, rest), self._weights)
         signature = plain.get("signature", {})
-        lifted = {key: signature.pop(key) for key in _SIGNATURE_KEYS if key in signature}
-        if lifted and not signature:
+        hoisted = {key: signature.pop(key) for key in _SIGNATURE_KEYS if key in signature}
+        if hoisted and not signature:
             del plain["signature"]
-        return lifted | plain, nodes
+        return hoisted | plain, nodes
 
     def node(self, data: Buffer) -> dict[str, Plain]:
         """A NodeDef: `name` and `op`, and where it has them `inputs`, `device` and `attrs`."""
@@ -79,12 +79,12 @@ class PlainWriter:
         known = self._tails.get(key)
         if known is None:
             known = self._plain_tail(wire.merged(tail), key[0])
-            if key[1] is not None and len(self._tails) < _MOST_REMEMBERED:
+            if key[1] is not None and len(self._tails) < _MAX_CACHED:
                 self._tails[key] = known
         return plain | known
 
     def _plain_tail(self, data: Buffer, is_const: bool) -> dict[str, Plain]:
-        """A node's attrs, and its rarer fields."""
+        """A node's attrs, and its debug info, type and unknown fields."""
         entries, rest = wire.split(data, _ATTR)
         others: list[Buffer] = [rest] if rest else []
         attrs = self._plain_attrs(entries, is_const, others)
@@ -108,7 +108,7 @@ class PlainWriter:
                     value = data
                     continue
                 known = name, plain_attr(data, hint_of(name), self._weights)
-                if key and len(self._attrs) < _MOST_REMEMBERED:
+                if key and len(self._attrs) < _MAX_CACHED:
                     self._attrs[key, is_const] = known
             attrs[known[0]] = known[1]
         if value is not None:
@@ -172,10 +172,10 @@ class PlainReader:
     def function(self, header: Plain, nodes: Iterable[Buffer]) -> bytes:
         """A FunctionDef of its header and its serialized nodes."""
         header = dict(mapping(header, FUNCTION_KEYS))
-        lifted = {key: header.pop(key) for key in _SIGNATURE_KEYS if key in header}
+        hoisted = {key: header.pop(key) for key in _SIGNATURE_KEYS if key in header}
         first, rest = FunctionDef(), FunctionDef()
-        if lifted:
-            read_message(lifted, rest.signature, self._weights)
+        if hoisted:
+            read_message(hoisted, rest.signature, self._weights)
         read_message(header, rest, self._weights)
         if rest.HasField("signature"):
             first.signature.MergeFrom(rest.signature)
@@ -200,7 +200,7 @@ class PlainReader:
             chunks.append(delimited(_DEVICE, device))
         if "attrs" in node:
             chunks += at("attrs", self._attrs, node["attrs"], node["op"] == "Const", kinds or {})
-        if rare := {key: node[key] for key in _RARE_KEYS if key in node}:
+        if rare := {key: node[key] for key in _OTHER_KEYS if key in node}:
             rest = NodeDef()
             read_message(rare, rest, self._weights)
             chunks.append(wire.serialize(rest))

@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from tensorgraph.errors import suggest
-from tensorgraph.formats.plain.attrs import MOST_DEPTH, hint_of, plain_attr, read_attr
+from tensorgraph.formats.plain.attrs import MAX_PLAIN_DEPTH, hint_of, plain_attr, read_attr
 from tensorgraph.formats.plain.blobs import plain_blob, read_blob
 from tensorgraph.formats.plain.checks import (
     INT64,
@@ -60,7 +60,7 @@ def plain_message(
     message: Message, weights: WeightsWriter | None, depth: int = 0
 ) -> dict[str, Plain]:
     """The fields that are set, with maps in the order of their keys."""
-    if depth > MOST_DEPTH:
+    if depth > MAX_PLAIN_DEPTH:
         return {"raw": plain_blob(wire.serialize(message), weights)}
     plain: dict[str, Plain] = {}
     present = message.ListFields()

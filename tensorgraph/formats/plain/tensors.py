@@ -37,22 +37,22 @@ from tensorgraph.values.arrays import Array
 BODY_KEYS = ("values", "fill", "data")
 KEYS = ("dtype", "shape", "encoding", *BODY_KEYS)
 
-_MOST_VALUES = 100
-_MOST_NESTING = 6
-_MOST_DIMS = 256
+_MAX_VALUES = 100
+_MAX_NESTING = 6
+_MAX_DIMS = 256
 _CONTENT = TensorProto.TENSOR_CONTENT_FIELD_NUMBER
 _HEAD_FIELDS = {(1, wire.VARINT), (2, wire.DELIMITED)}
 _ALWAYS_LISTED = ("bool_val", "string_val", "scomplex_val", "dcomplex_val")
 
 
-def _usual_encoding(layout: Layout, count: int) -> str:
-    """What TensorFlow's Python chooses, which therefore goes without saying."""
+def _default_encoding(layout: Layout, count: int) -> str:
+    """The encoding that TensorFlow's Python chooses, which a file need not state."""
     return "content" if count > 1 and layout.field not in _ALWAYS_LISTED else "list"
 
 
 def _count(shape: TensorShapeProto) -> int | None:
     sizes = [dim.size for dim in shape.dim]
-    known = not shape.unknown_rank and len(sizes) <= _MOST_DIMS and min(sizes, default=0) >= 0
+    known = not shape.unknown_rank and len(sizes) <= _MAX_DIMS and min(sizes, default=0) >= 0
     return math.prod(sizes) if known else None
 
 
@@ -92,9 +92,9 @@ def plain_tensor(data: Buffer, dtype: int | None, weights: WeightsWriter | None)
         return plain | marked | {"data": plain_blob(stored, weights)}
     if len(values) != count:
         return plain | {"fill": values[0] if len(values) == 1 else values}
-    if encoding != _usual_encoding(layout, count):
+    if encoding != _default_encoding(layout, count):
         plain["encoding"] = encoding
-    if len(sizes) > _MOST_NESTING or (not count and sizes != [0]):
+    if len(sizes) > _MAX_NESTING or (not count and sizes != [0]):
         return plain | {"values": values}
     if plain["shape"] == sizes:
         del plain["shape"]
@@ -123,7 +123,7 @@ def _exact_values(layout: Layout, stored: Buffer, encoding: str) -> list[Plain] 
         else:
             listed = wire.parse(TensorProto, stored)
             array, stored = elements.from_list(layout, listed), wire.serialize(listed)
-        if len(array) > _MOST_VALUES:
+        if len(array) > _MAX_VALUES:
             return None
         values = elements.plain_elements(array, None)
         if encoding == "content" and array.dtype.kind in "iuf":
@@ -174,7 +174,7 @@ def read_tensor(value: Plain, dtype: int | None, weights: WeightsReader) -> byte
         if array is not None and (layout := layout_of(dtype)):
             if encoding == "content" and (keys == ["fill"] or layout.element.hasobject):
                 raise PlainError("These values can only be stored as a list.", "encoding")
-            usual = "list" if keys == ["fill"] else _usual_encoding(layout, len(array))
+            usual = "list" if keys == ["fill"] else _default_encoding(layout, len(array))
             body = [_body(layout, array, encoding or usual)]
     head = TensorProto(dtype=dtype, tensor_shape=None if absent else shape)  # type: ignore[arg-type]
     return b"".join([wire.serialize(head), *body])

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
 
 from tensorgraph.formats.plain.checks import boolean, integer
-from tensorgraph.formats.tensor_stream.context import Step, rule
+from tensorgraph.formats.tensor_stream.context import NodeContext, rule
 from tensorgraph.formats.tensor_stream.nodes import integers, read_dtype, symbol
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.values import dtypes
@@ -38,7 +39,7 @@ _ELEMENTWISE = {
     "squared_difference": "SquaredDifference",
     "sub": "Sub",
 }
-_OF_FLOATS = {
+_FLOAT_OPS = {
     name: name.capitalize()
     for name in (
         "acos asin atan cos exp log log1p reciprocal relu6 rsqrt sigmoid sin softmax sqrt tan tanh"
@@ -55,118 +56,118 @@ _BY_DTYPE = {
 
 
 @rule(*_ELEMENTWISE)
-def _elementwise(step: Step) -> Operation:
-    return step.last(_ELEMENTWISE[step.node.op], *step.alike(step.tensors()))
+def _elementwise(ctx: NodeContext) -> Operation:
+    return ctx.finish(_ELEMENTWISE[ctx.node.op], *ctx.promote(ctx.tensors()))
 
 
-@rule(*_OF_FLOATS)
-def _of_floats(step: Step) -> Operation:
-    return step.last(_OF_FLOATS[step.node.op], *step.floats(1))
+@rule(*_FLOAT_OPS)
+def _float_op(ctx: NodeContext) -> Operation:
+    return ctx.finish(_FLOAT_OPS[ctx.node.op], *ctx.floats(1))
 
 
 @rule(*_BY_DTYPE)
-def _by_dtype(step: Step) -> Operation:
-    first, *others = step.alike(step.tensors())
-    return step.last(_BY_DTYPE[step.node.op][not first.dtype.is_floating], first, *others)
+def _by_dtype(ctx: NodeContext) -> Operation:
+    first, *others = ctx.promote(ctx.tensors())
+    return ctx.finish(_BY_DTYPE[ctx.node.op][not first.dtype.is_floating], first, *others)
 
 
 @rule("round")
-def _round(step: Step) -> Operation:
+def _round(ctx: NodeContext) -> Operation:
     """Ruby rounds halves away from zero, and TensorFlow to the even number."""
-    x = step[0]
+    x = ctx[0]
     if not x.dtype.is_floating:
-        return step.last("Identity", x)
-    even, half = step.op("Round", x), step.constant(0.5, x.dtype)
-    is_tie = step.op("Equal", step.op("Abs", step.op("Sub", x, even)), half)
-    away = step.op("AddV2", x, step.op("Mul", step.op("Sign", x), half))
-    return step.last("SelectV2", is_tie, away, even)
+        return ctx.finish("Identity", x)
+    even, half = ctx.op("Round", x), ctx.constant(0.5, x.dtype)
+    is_tie = ctx.op("Equal", ctx.op("Abs", ctx.op("Sub", x, even)), half)
+    away = ctx.op("AddV2", x, ctx.op("Mul", ctx.op("Sign", x), half))
+    return ctx.finish("SelectV2", is_tie, away, even)
 
 
 @rule("add_n")
-def _add_n(step: Step) -> Operation:
-    terms = step.alike(step.tensors())
+def _add_n(ctx: NodeContext) -> Operation:
+    terms = ctx.promote(ctx.tensors())
     shape = terms[0].shape
     if len(terms) == 1 or (shape.is_fully_defined() and all(t.shape == shape for t in terms)):
-        return step.last("AddN", terms)
+        return ctx.finish("AddN", terms)
     # Unlike AddN, this broadcasts.
-    return step.last("AddV2", reduce(partial(step.op, "AddV2"), terms[:-1]), terms[-1])
+    return ctx.finish("AddV2", reduce(partial(ctx.op, "AddV2"), terms[:-1]), terms[-1])
 
 
 @rule("cast")
-def _cast(step: Step) -> Operation:
-    return step.last("Cast", step[0], DstT=step.node.dtype or step[0].dtype)
+def _cast(ctx: NodeContext) -> Operation:
+    return ctx.finish("Cast", ctx[0], DstT=ctx.node.dtype or ctx[0].dtype)
 
 
 @rule("mat_mul")
-def _mat_mul(step: Step) -> Operation:
-    flags = {name: step.node.attr(name, boolean, False) for name in ("transpose_a", "transpose_b")}
-    return step.last("MatMul", *step.alike(step.tensors()), **flags)
+def _mat_mul(ctx: NodeContext) -> Operation:
+    flags = {name: ctx.node.attr(name, boolean, False) for name in ("transpose_a", "transpose_b")}
+    return ctx.finish("MatMul", *ctx.promote(ctx.tensors()), **flags)
 
 
 @rule("sum", "mean", "prod")
-def _reduction(step: Step) -> Operation:
-    axes = step.indexes(1) if step.has(1) else step.all_axes(step[0])
-    keep_dims = step.node.attr("keepdims", boolean, False)
-    return step.last(step.node.op.capitalize(), step[0], axes, keep_dims=keep_dims)
+def _reduction(ctx: NodeContext) -> Operation:
+    axes = ctx.indexes(1) if ctx.has(1) else ctx.all_axes(ctx[0])
+    keep_dims = ctx.node.attr("keepdims", boolean, False)
+    return ctx.finish(ctx.node.op.capitalize(), ctx[0], axes, keep_dims=keep_dims)
 
 
 @rule("cumprod")
-def _cumprod(step: Step) -> Operation:
-    axis = step.indexes(1) if step.has(1) else step.constant(step.node.attr("axis", integer, 0))
-    flags = {name: step.node.attr(name, boolean, False) for name in ("exclusive", "reverse")}
-    return step.last("Cumprod", step[0], axis, **flags)
+def _cumprod(ctx: NodeContext) -> Operation:
+    axis = ctx.indexes(1) if ctx.has(1) else ctx.constant(ctx.node.attr("axis", integer, 0))
+    flags = {name: ctx.node.attr(name, boolean, False) for name in ("exclusive", "reverse")}
+    return ctx.finish("Cumprod", ctx[0], axis, **flags)
 
 
 @rule("argmax", "arg_max", "argmin", "arg_min")
-def _arg_extreme(step: Step) -> Operation:
-    op_type = "ArgMax" if step.node.op.endswith("max") else "ArgMin"
-    axis = step.indexes(1) if step.has(1) else step.constant(0)
-    wanted = step.node.attr("output_type", read_dtype) or dtypes.int32
+def _arg_extreme(ctx: NodeContext) -> Operation:
+    op_type = "ArgMax" if ctx.node.op.endswith("max") else "ArgMin"
+    axis = ctx.indexes(1) if ctx.has(1) else ctx.constant(0)
+    wanted = ctx.node.attr("output_type", read_dtype) or dtypes.int32
     if wanted in (dtypes.int32, dtypes.int64):
-        return step.last(op_type, step[0], axis, output_type=wanted)
-    return step.last("Cast", step.op(op_type, step[0], axis), DstT=wanted)
+        return ctx.finish(op_type, ctx[0], axis, output_type=wanted)
+    return ctx.finish("Cast", ctx.op(op_type, ctx[0], axis), DstT=wanted)
 
 
 @rule("top_k")
-def _top_k(step: Step) -> list[Tensor]:
-    k = step.cast(step[1], dtypes.int32) if step.has(1) else step.constant(1)
-    if step.node.attr("sorted", boolean, True):
-        return list(step.last("TopKV2", step[0], k).outputs)
+def _top_k(ctx: NodeContext) -> list[Tensor]:
+    k = ctx.cast(ctx[1], dtypes.int32) if ctx.has(1) else ctx.constant(1)
+    if ctx.node.attr("sorted", boolean, True):
+        return list(ctx.finish("TopKV2", ctx[0], k).outputs)
     # "Unsorted" results come in ascending order.
-    results = step.op("TopKV2", step[0], k).op.outputs
-    return step.group([step.op("ReverseV2", item, step.constant([-1])) for item in results])
+    results = ctx.op("TopKV2", ctx[0], k).op.outputs
+    return ctx.group([ctx.op("ReverseV2", item, ctx.constant([-1])) for item in results])
 
 
 # These three take the op's input where TensorFlow's of the same name take its output.
 
 
 @rule("tanh_grad")
-def _tanh_grad(step: Step) -> Operation:
-    y = step.op("Tanh", *step.floats(1))
-    return step.last("Sub", step.constant(1, y.dtype), step.op("Square", y))
+def _tanh_grad(ctx: NodeContext) -> Operation:
+    y = ctx.op("Tanh", *ctx.floats(1))
+    return ctx.finish("Sub", ctx.constant(1, y.dtype), ctx.op("Square", y))
 
 
 @rule("sigmoid_grad")
-def _sigmoid_grad(step: Step) -> Operation:
-    x, gradient = step.floats(2)
-    y = step.op("Sigmoid", x)
-    return step.last("Mul", step.op("SigmoidGrad", y, step.op("OnesLike", y)), gradient)
+def _sigmoid_grad(ctx: NodeContext) -> Operation:
+    x, gradient = ctx.floats(2)
+    y = ctx.op("Sigmoid", x)
+    return ctx.finish("Mul", ctx.op("SigmoidGrad", y, ctx.op("OnesLike", y)), gradient)
 
 
 @rule("softmax_grad")
-def _softmax_grad(step: Step) -> Operation:
-    x, gradient = step.floats(2)
-    y = step.op("Softmax", x)
-    mean = step.op("Sum", step.op("Mul", gradient, y), step.constant(-1), keep_dims=True)
-    return step.last("Mul", step.op("Sub", gradient, mean), y)
+def _softmax_grad(ctx: NodeContext) -> Operation:
+    x, gradient = ctx.floats(2)
+    y = ctx.op("Softmax", x)
+    mean = ctx.op("Sum", ctx.op("Mul", gradient, y), ctx.constant(-1), keep_dims=True)
+    return ctx.finish("Mul", ctx.op("Sub", gradient, mean), y)
 
 
 @rule("rsqrt_grad")
-def _rsqrt_grad(step: Step) -> Operation:
+def _rsqrt_grad(ctx: NodeContext) -> Operation:
     """tensor_stream's result has the opposite sign of the derivative, and this keeps it."""
-    y, gradient = step.floats(2)
-    slope = step.op("RsqrtGrad", y, step.op("OnesLike", y))
-    return step.last("Mul", step.op("Neg", slope), gradient)
+    y, gradient = ctx.floats(2)
+    slope = ctx.op("RsqrtGrad", y, ctx.op("OnesLike", y))
+    return ctx.finish("Mul", ctx.op("Neg", slope), gradient)
 
 
 @rule(
@@ -174,49 +175,53 @@ def _rsqrt_grad(step: Step) -> Operation:
     "softmax_cross_entropy_with_logits_v2",
     "sparse_softmax_cross_entropy_with_logits",
 )
-def _cross_entropy(step: Step) -> list[Tensor]:
-    is_sparse = step.node.op.startswith("sparse")
+def _cross_entropy(ctx: NodeContext) -> list[Tensor]:
+    is_sparse = ctx.node.op.startswith("sparse")
     op_type = "Sparse" * is_sparse + "SoftmaxCrossEntropyWithLogits"
-    logits, labels = [*step.floats(1), step.indexes(1)] if is_sparse else step.floats(2)
+    logits, labels = [*ctx.floats(1), ctx.indexes(1)] if is_sparse else ctx.floats(2)
     if logits.shape.rank == 2:
-        return list(step.last(op_type, logits, labels).outputs)
-    shape, last = step.op("Shape", logits), step.constant([-1])
-    outer = step.op("StridedSlice", shape, step.constant([0]), last, step.constant([1]))
-    classes = step.op("StridedSlice", shape, last, last, step.constant([1]), end_mask=1)
-    rows = step.op("ConcatV2", [last, classes], step.constant(0))
-    labels = step.op("Reshape", labels, last if is_sparse else rows)
-    loss, backprop = step.op(op_type, step.op("Reshape", logits, rows), labels).op.outputs
-    return step.group([step.op("Reshape", loss, outer), step.op("Reshape", backprop, shape)])
+        return list(ctx.finish(op_type, logits, labels).outputs)
+    shape, last = ctx.op("Shape", logits), ctx.constant([-1])
+    outer = ctx.op("StridedSlice", shape, ctx.constant([0]), last, ctx.constant([1]))
+    classes = ctx.op("StridedSlice", shape, last, last, ctx.constant([1]), end_mask=1)
+    rows = ctx.op("ConcatV2", [last, classes], ctx.constant(0))
+    labels = ctx.op("Reshape", labels, last if is_sparse else rows)
+    loss, backprop = ctx.op(op_type, ctx.op("Reshape", logits, rows), labels).op.outputs
+    return ctx.group([ctx.op("Reshape", loss, outer), ctx.op("Reshape", backprop, shape)])
 
 
-def _convolution(step: Step, images: Any, filters: Any) -> tuple[dict[str, Any], list[list[int]]]:
-    """A convolution's attrs, and the margins to give its images if SAME would mean others.
+def _convolution(
+    ctx: NodeContext, images: Sequence[int | None], filters: Sequence[int | None]
+) -> tuple[dict[str, Any], list[list[int]]]:
+    """A convolution's attrs, and explicit paddings where TensorFlow's SAME would pad differently.
 
     tensor_stream's SAME rounds the output size down, and crops where the stride skips pixels.
     """
-    strides = step.node.attr("strides", integers, [1, 1, 1, 1])
-    padding = step.node.attr("padding", symbol, "SAME")
+    strides = ctx.node.attr("strides", integers, [1, 1, 1, 1])
+    padding = ctx.node.attr("padding", symbol, "SAME")
     attrs = {"strides": strides, "padding": padding}
     if padding != "SAME" or not len(images) == len(filters) == len(strides) == 4:
         return attrs, []
-    axes = list(zip(images[1:3], filters[:2], strides[1:3]))
-    if any(None in axis or axis[2] < 1 for axis in axes) or all(
+    # An unknown size counts as -1.
+    sizes, windows = ([-1 if n is None else n for n in dims] for dims in (images[1:3], filters[:2]))
+    axes = list(zip(sizes, windows, strides[1:3]))
+    if any(min(size, window) < 0 or stride < 1 for size, window, stride in axes) or all(
         size % stride == 0 and window >= stride for size, window, stride in axes
     ):
         return attrs, []
     totals = [window - stride - size % stride for size, window, stride in axes]
-    margins = [[total // 2, total - total // 2] for total in totals]
-    return attrs | {"padding": "VALID"}, [[0, 0], *margins, [0, 0]]
+    paddings = [[total // 2, total - total // 2] for total in totals]
+    return attrs | {"padding": "VALID"}, [[0, 0], *paddings, [0, 0]]
 
 
-def _with_margins(step: Step, images: Tensor, margins: list[list[int]], sign: int = 1) -> Tensor:
-    if not margins:
+def _padded(ctx: NodeContext, images: Tensor, paddings: list[list[int]], sign: int = 1) -> Tensor:
+    if not paddings:
         return images
-    added = [[max(sign * margin, 0) for margin in pair] for pair in margins]
-    begin = [max(-sign * before, 0) for before, _ in margins]
-    end = [sign * after if sign * after < 0 else 2**31 - 1 for _, after in margins]
-    padded = step.op("Pad", images, step.constant(added))
-    return step.op("StridedSlice", padded, *map(step.constant, (begin, end, [1] * 4)))
+    added = [[max(sign * pad, 0) for pad in pair] for pair in paddings]
+    begin = [max(-sign * before, 0) for before, _ in paddings]
+    end = [sign * after if sign * after < 0 else 2**31 - 1 for _, after in paddings]
+    padded = ctx.op("Pad", images, ctx.constant(added))
+    return ctx.op("StridedSlice", padded, *map(ctx.constant, (begin, end, [1] * 4)))
 
 
 def _sizes(tensor: Tensor) -> list[int | None]:
@@ -224,28 +229,28 @@ def _sizes(tensor: Tensor) -> list[int | None]:
 
 
 @rule("conv2d")
-def _conv2d(step: Step) -> Operation:
-    images, filters = step.floats(2)
-    attrs, margins = _convolution(step, _sizes(images), _sizes(filters))
-    return step.last("Conv2D", _with_margins(step, images, margins), filters, **attrs)
+def _conv2d(ctx: NodeContext) -> Operation:
+    images, filters = ctx.floats(2)
+    attrs, paddings = _convolution(ctx, _sizes(images), _sizes(filters))
+    return ctx.finish("Conv2D", _padded(ctx, images, paddings), filters, **attrs)
 
 
 @rule("conv2d_backprop_filter")
-def _conv2d_backprop_filter(step: Step) -> Operation:
-    images, gradient = step.alike([step[0], step[2]], floating=True)
-    shape = step.cast(step[1], dtypes.int32)
-    attrs, margins = _convolution(step, _sizes(images), step.known_sizes(1))
-    images = _with_margins(step, images, margins)
-    return step.last("Conv2DBackpropFilter", images, shape, gradient, **attrs)
+def _conv2d_backprop_filter(ctx: NodeContext) -> Operation:
+    images, gradient = ctx.promote([ctx[0], ctx[2]], floating=True)
+    shape = ctx.cast(ctx[1], dtypes.int32)
+    attrs, paddings = _convolution(ctx, _sizes(images), ctx.static_sizes(1))
+    images = _padded(ctx, images, paddings)
+    return ctx.finish("Conv2DBackpropFilter", images, shape, gradient, **attrs)
 
 
 @rule("conv2d_backprop_input")
-def _conv2d_backprop_input(step: Step) -> Operation:
-    filters, gradient = step.alike([step[1], step[2]], floating=True)
-    shape = step.cast(step[0], dtypes.int32)
-    attrs, margins = _convolution(step, step.known_sizes(0), _sizes(filters))
-    if not margins:
-        return step.last("Conv2DBackpropInput", shape, filters, gradient, **attrs)
-    shape = step.op("AddV2", shape, step.constant(list(map(sum, margins))))
-    padded = step.op("Conv2DBackpropInput", shape, filters, gradient, **attrs)
-    return step.last("Identity", _with_margins(step, padded, margins, sign=-1))
+def _conv2d_backprop_input(ctx: NodeContext) -> Operation:
+    filters, gradient = ctx.promote([ctx[1], ctx[2]], floating=True)
+    shape = ctx.cast(ctx[0], dtypes.int32)
+    attrs, paddings = _convolution(ctx, ctx.static_sizes(0), _sizes(filters))
+    if not paddings:
+        return ctx.finish("Conv2DBackpropInput", shape, filters, gradient, **attrs)
+    shape = ctx.op("AddV2", shape, ctx.constant(list(map(sum, paddings))))
+    padded = ctx.op("Conv2DBackpropInput", shape, filters, gradient, **attrs)
+    return ctx.finish("Identity", _padded(ctx, padded, paddings, sign=-1))

@@ -12,7 +12,7 @@ from tensorgraph.files import PathLike, explained, inside
 from tensorgraph.formats.decoding import as_utf8, decompressed, read_file
 from tensorgraph.formats.source import Source, naming, path_text
 from tensorgraph.formats.tensor_stream import checkpoints
-from tensorgraph.formats.tensor_stream.context import Progress
+from tensorgraph.formats.tensor_stream.context import Translation
 from tensorgraph.formats.tensor_stream.translation import translate
 from tensorgraph.graph import Graph
 from tensorgraph.model.model import Model
@@ -34,13 +34,13 @@ def read_model(source: Source, checkpoint: PathLike | None) -> Model:
     goes with the last one saved beside it.
     """
     with naming(source.name):
-        progress = translate(source.data)
+        translation = translate(source.data)
     folder = source.path.parent if source.path else Path()
     if checkpoint is not None:
         given = Path(path_text(checkpoint))
         path = given if given.is_file() else checkpoints.find_checkpoint(folder, str(given))
-    elif not (progress.survey.variables and source.path and source.path.name == _GRAPH_FILE):
-        return Model(progress.graph)
+    elif not (translation.usage.variables and source.path and source.path.name == _GRAPH_FILE):
+        return Model(translation.graph)
     elif (folder / _META_FILE).is_file():
         with _reading(inside(folder, _META_FILE)) as meta:
             name = checkpoints.checkpoint_name(meta)
@@ -48,12 +48,12 @@ def read_model(source: Source, checkpoint: PathLike | None) -> Model:
     elif any(folder.glob("*.ckpt")):
         path = checkpoints.find_checkpoint(folder, None)
     else:
-        names = listed(progress.survey.variables.values(), 3)
+        names = listed(translation.usage.variables.values(), 3)
         message = f"The variables {names} have no values, as {folder} has no checkpoint."
         warnings.warn(message, Notice, stacklevel=4)
-        return Model(progress.graph)
+        return Model(translation.graph)
     with _reading(path) as data:
-        return Model(progress.graph, variables=_values(progress, data))
+        return Model(translation.graph, variables=_values(translation, data))
 
 
 @contextmanager
@@ -62,15 +62,15 @@ def _reading(path: Path) -> Iterator[bytes]:
         yield as_utf8(decompressed(read_file(path)))
 
 
-def _values(progress: Progress, checkpoint: bytes) -> dict[str, Array]:
+def _values(translation: Translation, checkpoint: bytes) -> dict[str, Array]:
     """By the name of each variable's node, its value in its dtype."""
-    survey = progress.survey
+    usage = translation.usage
     packed_as = {
-        key: survey.nodes[name].dtype or dtypes.float32 for name, key in survey.variables.items()
+        key: usage.nodes[name].dtype or dtypes.float32 for name, key in usage.variables.items()
     }
     saved, values = checkpoints.read_values(checkpoint, packed_as), {}
-    for name, key in survey.variables.items():
-        variable = progress.operation(name)
+    for name, key in usage.variables.items():
+        variable = translation.operation(name)
         shape = variable.attrs["shape"]
         if not shape.is_compatible_with(saved[key].shape):
             raise FormatError(

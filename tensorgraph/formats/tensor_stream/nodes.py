@@ -44,7 +44,7 @@ _SIZES = range(2**31)
 
 
 class Node(NamedTuple):
-    """One item of the file's list. `fields` is that item, as it stands there."""
+    """One item of the file's list. `fields` is that item, unparsed."""
 
     position: int
     op: str
@@ -64,7 +64,7 @@ class Node(NamedTuple):
 
     @property
     def attrs(self) -> dict[str, Plain]:
-        """All attrs as they stand in the file, by their bare names."""
+        """All attrs unparsed, by their bare names."""
         return {symbol(key): value for key, value in field(self.fields, "attrs", mapping).items()}
 
     @property
@@ -181,13 +181,13 @@ def read_constant(
     elif dtype.is_floating:
         array = np.array([real(item) for item in items], np.float64)
     else:
-        array = np.array([_whole(item) for item in items], np.int64)
+        array = np.array([_truncated(item) for item in items], np.int64)
         if not np.array_equal(array, array.astype(dtype.numpy)):
             dtype = dtypes.int64  # Ruby's integers have no bounds.
     fits = shape and len(shape) <= 32 and math.prod(shape) == len(items) > 0
     return array.reshape(shape if shape and fits else found), dtype
 
 
-def _whole(value: Plain) -> int:
+def _truncated(value: Plain) -> int:
     number = resolved(value)
     return integer(int(number) if type(number) is float and math.isfinite(number) else value)

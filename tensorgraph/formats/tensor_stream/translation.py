@@ -16,49 +16,49 @@ from tensorgraph.formats.tensor_stream import (  # noqa: F401
     arrays,
     state,
 )
-from tensorgraph.formats.tensor_stream.context import RULES, Progress, Step
+from tensorgraph.formats.tensor_stream.context import RULES, NodeContext, Translation
 from tensorgraph.formats.tensor_stream.nodes import read_nodes
-from tensorgraph.formats.tensor_stream.usage import Survey
+from tensorgraph.formats.tensor_stream.usage import Usage
 from tensorgraph.formats.yaml.parser import parsed
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.context import Context, using
 from tensorgraph.values.attrs import Attr
 
 
-def translate(data: bytes) -> Progress:
-    """Translate every node, and give notice of those that could not be."""
+def translate(data: bytes) -> Translation:
+    """Translate every node, and warn about those that could not be."""
     failures: dict[str, str] = {}
     graph = Graph()
     with parsed(data, ignored_tags="!ruby/") as document, using(Context(graph)):
         if not isinstance(document, list):
             raise FormatError("This is not a tensor_stream graph, which is a YAML list of nodes.")
-        progress = Progress(Survey(read_nodes(document)), graph)
-        for name, node in progress.survey.nodes.items():
-            step = Step(progress, node)
+        translation = Translation(Usage(read_nodes(document)), graph)
+        for name, node in translation.usage.nodes.items():
+            ctx = NodeContext(translation, node)
             try:
                 if node.op not in RULES:
                     raise GraphError(f"tensor_stream's op {node.op!r} is not known.")
-                progress.results[name] = RULES[node.op](step)
+                translation.results[name] = RULES[node.op](ctx)
             except GraphError as error:
                 failures[name] = str(error).partition("\n")[0]
-                progress.results[name] = _kept(step)
-    _give_notice(progress, failures)
-    return progress
+                translation.results[name] = _as_unknown_op(ctx)
+    _warn(translation, failures)
+    return translation
 
 
-def _kept(step: Step) -> Operation:
+def _as_unknown_op(ctx: NodeContext) -> Operation:
     """The node as an unknown op, with the inputs and attrs that it has in the file."""
-    sources = [step.progress.operation(name) for name in step.node.inputs if name is not None]
-    return step.progress.graph.add(
-        step.node.op,
+    sources = [ctx.translation.operation(name) for name in ctx.node.inputs if name is not None]
+    return ctx.translation.graph.add(
+        ctx.node.op,
         [op.output() for op in sources if op.resolved.dtypes != ()],
-        {name: _kept_attr(value) for name, value in step.node.attrs.items()},
-        name=step.name,
+        {name: _unknown_op_attr(value) for name, value in ctx.node.attrs.items()},
+        name=ctx.name,
         control_inputs=[op for op in sources if op.resolved.dtypes == ()],
     )
 
 
-def _kept_attr(value: Plain) -> Attr:
+def _unknown_op_attr(value: Plain) -> Attr:
     items = [resolved(item) for item in (value if isinstance(value, list) else [value])]
     if len(set(map(type, items))) == 1 and isinstance(items[0], bool | int | float | str):
         with suppress(GraphError):
@@ -66,17 +66,17 @@ def _kept_attr(value: Plain) -> Attr:
     return Attr.of(json.dumps(value))
 
 
-def _give_notice(progress: Progress, failures: dict[str, str]) -> None:
+def _warn(translation: Translation, failures: dict[str, str]) -> None:
     notices = []
-    renamed = {old: new for old, new in progress.survey.names.items() if old != new}
+    renamed = {old: new for old, new in translation.usage.names.items() if old != new}
     if renamed:
         old, new = next(iter(renamed.items()))
         others = f", and {len(renamed) - 1} more likewise" if len(renamed) > 1 else ""
         notices.append(f"TensorFlow does not allow the name {old!r}: it is now {new!r}{others}.")
-    if progress.dropped:
+    if translation.dropped:
         notices.append(
             "These nodes do nothing now, as they use tensor_stream's checkpoints or write a "
-            f"variable that was frozen: {listed(progress.dropped)}."
+            f"variable that was frozen: {listed(translation.dropped)}."
         )
     if failures:
         name, reason = next(iter(failures.items()))

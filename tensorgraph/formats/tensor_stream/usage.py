@@ -1,4 +1,4 @@
-"""What a node's translation must know of the rest of the file, found before any is built."""
+"""An analysis of how a file's nodes are used, which runs before any is translated."""
 
 from __future__ import annotations
 
@@ -28,14 +28,14 @@ OPTIMIZERS = {
 }
 
 
-class Survey:
+class Usage:
     """Facts about a file's nodes, each keyed by a node's name unless it says otherwise."""
 
     def __init__(self, nodes: dict[str, Node]) -> None:
         self.nodes = nodes
         self._taken = Counter(name for name in nodes if VALID_NAME.fullmatch(name))
         self.names = {
-            name: name if VALID_NAME.fullmatch(name) else self.claim(valid_name(name))
+            name: name if VALID_NAME.fullmatch(name) else self.unique_name(valid_name(name))
             for name in nodes
         }
         """The name of the node's operation."""
@@ -57,7 +57,7 @@ class Survey:
         self.initialized_shapes = {name: shapes.get(key) for key, name in self.initializers.items()}
         """The shape of the variable that the node initializes."""
 
-    def claim(self, name: str) -> str:
+    def unique_name(self, name: str) -> str:
         """`name`, or with a number after it, so that no other operation has or will have it."""
         unique = name
         while unique in self._taken:

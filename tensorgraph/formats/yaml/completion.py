@@ -1,4 +1,4 @@
-"""Filling in what a node written by hand may leave out. What cannot be told stays for `check`."""
+"""Inferring the attrs that a hand-written node may omit. `check` reports any that stay missing."""
 
 from __future__ import annotations
 
@@ -21,25 +21,25 @@ def complete(ops: list[Operation]) -> None:
         attrs = _completed(op, list(op.inputs))
         if attrs is not op.attrs:
             op.graph.update(op, attrs=attrs)
-    _note_misspellings(ops)
+    _warn_of_typos(ops)
 
 
 def complete_function(function: Function, ops: list[Operation]) -> None:
     """The same in a function's body, where `node` and `node:1` also get their output's name."""
     body = function.graph
     spellings = {op: list(map(reference, op.inputs)) for op in body}
-    unfinished = set(ops)
+    incomplete = set(ops)
     for op in topological_order(body):
-        if op in unfinished or not unfinished.isdisjoint(op.dependencies()):
+        if op in incomplete or not incomplete.isdisjoint(op.dependencies()):
             inputs = [tensor for name in spellings[op] for tensor in _tensors(body, name)]
-            attrs = _completed(op, inputs) if op in unfinished else None
-            # Naming the type has the names of the outputs looked up anew.
-            op_type = op.type if op in unfinished and op.schema else None
+            attrs = _completed(op, inputs) if op in incomplete else None
+            # Passing the type makes `update` look up the names of the outputs again.
+            op_type = op.type if op in incomplete and op.schema else None
             body.update(op, type=op_type, inputs=inputs, attrs=attrs)
-    _note_misspellings(ops)
+    _warn_of_typos(ops)
 
 
-def _note_misspellings(ops: list[Operation]) -> None:
+def _warn_of_typos(ops: list[Operation]) -> None:
     """Only a notice, as a custom op or a later TensorFlow's attr looks the same."""
     for op in ops:
         if op.schema is None:

@@ -9,17 +9,17 @@ from functools import lru_cache
 from tensorgraph.formats.plain.checks import Plain, is_ambiguous
 
 WIDTH = 100
-_MOST_IN_FLOW = 8
+_MAX_FLOW_ITEMS = 8
 
 # What YAML 1.1 and 1.2 both read as text without quotes, also between brackets.
 _FIRST = frozenset(string.ascii_letters + "_/^")
 _REST = (string.ascii_letters + string.digits + "_/^.:+=#@-").encode()
 _TO_ESCAPE = re.compile(r"[^ !#-\[\]-~]")
-_POINTLESS = re.compile(r"(?<![.0-9])([0-9])e")
+_FLOAT_WITHOUT_POINT = re.compile(r"(?<![.0-9])([0-9])e")
 _NUMBER_TYPES = frozenset({int, float})
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 # YAML looks no further than 1,024 bytes for the colon after a key.
-_LONGEST_KEY = 250
+_MAX_KEY_LENGTH = 250
 
 
 def _escaped(match: re.Match[str]) -> str:
@@ -53,7 +53,7 @@ def _scalar(value: Plain) -> str:
 def _numbers(value: Plain) -> str:
     """A number or a list of them. YAML 1.1 wants a point in every float."""
     digits = repr(value)
-    return _POINTLESS.sub(r"\1.0e", digits) if "e" in digits else digits
+    return _FLOAT_WITHOUT_POINT.sub(r"\1.0e", digits) if "e" in digits else digits
 
 
 def _is_numbers(items: Plain) -> bool:
@@ -84,7 +84,7 @@ def _is_matrix(value: Plain) -> bool:
     count, rank = 1, 0
     while type(value) is list and value:
         count, rank, value = count * len(value), rank + 1, value[0]
-    return rank > 1 and count > _MOST_IN_FLOW
+    return rank > 1 and count > _MAX_FLOW_ITEMS
 
 
 def _wrapped(line: str, indent: str) -> str:
@@ -135,7 +135,7 @@ def entries(value: dict[str, Plain], indent: str, first: str | None = None) -> s
     lines, start, deeper = [], first or indent, f"{indent}  "
     for name, item in value.items():
         key = _scalar(name)
-        if len(key) > _LONGEST_KEY:
+        if len(key) > _MAX_KEY_LENGTH:
             key = f"? {key}\n{indent}"
         lines.append(_after(f"{start}{key}:", item, deeper))
         start = indent

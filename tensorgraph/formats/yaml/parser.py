@@ -32,7 +32,7 @@ _BINARY_TAGS = {_STANDARD + "binary", "!binary"}
 _NEUTRAL_TAGS = {"!", _STANDARD + "str", _STANDARD + "seq", _STANDARD + "map"}
 _MERGE = object()
 _TAB_INDENT = re.compile(rb"(?m)^[ -]*\t[ \t]*")
-# By what the file has near the fault, or else by libyaml's words for it.
+# Advice is chosen by the text near the error, or else by libyaml's message.
 _ADVICE_BY_TEXT = {
     "\u00a0": "Replace the no-break space with an ordinary one.",
     "```": "Remove the ``` lines of Markdown.",

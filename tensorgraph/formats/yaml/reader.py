@@ -31,13 +31,13 @@ def read(data: bytes, folder: Path | None) -> Graph:
         _refuse_later(int(saved_as[1]))
     check_complete(data)
     with parsed(data) as document:
-        graph_def, open_nodes, open_in_functions = _encoded(document, WeightsReader(folder))
+        graph_def, to_infer, to_infer_by_function = _encoded(document, WeightsReader(folder))
     del document  # It is larger than the graph.
     graph = decode_graph(graph_def)
-    if open_nodes:
+    if to_infer:
         ops = graph.get_operations()
-        complete([ops[index] for index in open_nodes])
-    for name, indexes in open_in_functions.items():
+        complete([ops[index] for index in to_infer])
+    for name, indexes in to_infer_by_function.items():
         function = graph.functions[name]
         ops = function.operations
         complete_function(function, [ops[index] for index in indexes])
@@ -55,7 +55,7 @@ def omits_attrs(node: dict[str, Plain]) -> bool:
 def _encoded(
     document: Plain, weights: WeightsReader
 ) -> tuple[bytes, list[int], dict[str, list[int]]]:
-    """The GraphDef, and the places of the nodes to complete: its own, and each function's."""
+    """The GraphDef, and the indexes of the nodes to complete: its own, and each function's."""
     if document is None:
         raise FormatError("The file holds no graph, only comments or blank lines.")
     if not isinstance(document, dict):
@@ -64,14 +64,14 @@ def _encoded(
     mapping(document, (*_OWN_KEYS, *GRAPH_KEYS))
     if "nodes" not in document:
         raise PlainError("There is no 'nodes' key. Is the file complete?")
-    parts = _Parts(PlainReader(weights), at("exact", boolean, document.get("exact", False)))
-    nodes, open_nodes = at("nodes", parts.nodes, document["nodes"])
-    functions = at("functions", each, document.get("functions"), parts.function)
+    encoder = _Encoder(PlainReader(weights), at("exact", boolean, document.get("exact", False)))
+    nodes, to_infer = at("nodes", encoder.nodes, document["nodes"])
+    functions = at("functions", each, document.get("functions"), encoder.function)
     header = {key: value for key, value in document.items() if key not in _OWN_KEYS}
-    if not parts.is_exact and "version" not in header:
+    if not encoder.is_exact and "version" not in header:
         header.setdefault("versions", {"producer": PRODUCER})
-    open_in_functions = {name: places for name, places in parts.functions.items() if places}
-    return parts.reader.graph(header, nodes, functions), open_nodes, open_in_functions
+    to_infer_by_function = {name: indexes for name, indexes in encoder.functions.items() if indexes}
+    return encoder.reader.graph(header, nodes, functions), to_infer, to_infer_by_function
 
 
 def _check_version(value: Plain) -> None:
@@ -86,7 +86,7 @@ def _refuse_later(version: int) -> None:
         )
 
 
-class _Parts:
+class _Encoder:
     """Encodes nodes and functions. Only for nodes written by hand is the op registry asked."""
 
     def __init__(self, reader: PlainReader, is_exact: bool) -> None:
@@ -96,9 +96,9 @@ class _Parts:
 
     def nodes(self, value: Plain) -> tuple[list[bytes], list[int]]:
         encoded = each(value, self.reader.node if self.is_exact else self._node_by_hand)
-        places = range(len(encoded))
+        indexes = range(len(encoded))
         return encoded, [
-            index for index in places if not self.is_exact or omits_attrs(value[index])
+            index for index in indexes if not self.is_exact or omits_attrs(value[index])
         ]
 
     def _node_by_hand(self, value: Plain) -> bytes:
@@ -108,8 +108,8 @@ class _Parts:
 
     def function(self, value: Plain) -> bytes:
         header = dict(mapping(value, (*FUNCTION_KEYS, "nodes")))
-        nodes, places = at("nodes", self.nodes, header.pop("nodes", None))
+        nodes, indexes = at("nodes", self.nodes, header.pop("nodes", None))
         encoded = self.reader.function(header, nodes)
         _, rest = wire.split(encoded, FunctionDef.NODE_DEF_FIELD_NUMBER)
-        self.functions.setdefault(wire.parse(FunctionDef, rest).signature.name, places)
+        self.functions.setdefault(wire.parse(FunctionDef, rest).signature.name, indexes)
         return encoded

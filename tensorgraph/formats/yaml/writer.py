@@ -8,14 +8,14 @@ from tensorgraph.formats.plain import Plain, PlainWriter
 from tensorgraph.formats.weights import WeightsWriter
 from tensorgraph.formats.yaml.emitter import entries, node_head
 from tensorgraph.formats.yaml.reader import VERSION, omits_attrs
-from tensorgraph.formats.yaml.truncation import LAST_LINE, PROMISE
+from tensorgraph.formats.yaml.truncation import FIRST_COMMENT, LAST_LINE
 from tensorgraph.graph import Graph, encode_graph
 from tensorgraph.proto import wire
 from tensorgraph.proto.wire import Buffer
 
 _HEAD = frozenset({"name", "op", "inputs"})
 _SMALL_NODE = 1000
-_MOST_REMEMBERED = 20_000
+_MAX_CACHED = 20_000
 
 
 def write(graph: Graph, weights: WeightsWriter | None) -> Iterable[Buffer]:
@@ -26,7 +26,7 @@ def write(graph: Graph, weights: WeightsWriter | None) -> Iterable[Buffer]:
 def _pieces(graph_def: Buffer, writer: PlainWriter) -> Iterator[str]:
     header, nodes, functions = writer.graph(graph_def)
     debug_info = {"debug_info": header.pop("debug_info")} if "debug_info" in header else {}
-    yield f"tensorgraph: {VERSION}  {PROMISE}\n" + entries({"exact": True} | header, "")
+    yield f"tensorgraph: {VERSION}  {FIRST_COMMENT}\n" + entries({"exact": True} | header, "")
     yield from _node_pieces(nodes, "", writer)
     if functions:
         yield "functions:\n"
@@ -39,7 +39,7 @@ def _pieces(graph_def: Buffer, writer: PlainWriter) -> Iterator[str]:
 
 def _node_pieces(nodes: list[memoryview], indent: str, writer: PlainWriter) -> Iterator[str]:
     yield f"{indent}nodes:\n" if nodes else f"{indent}nodes: []\n"
-    # By the identity of attrs that are shared between nodes: themselves, and their text.
+    # The text of attrs that nodes share, by their id. Holding the attrs keeps the id valid.
     known: dict[int, tuple[Plain, str]] = {}
     for data in nodes:
         node = writer.node(data)
@@ -51,6 +51,6 @@ def _node_pieces(nodes: list[memoryview], indent: str, writer: PlainWriter) -> I
             continue
         attrs = rest["attrs"]
         _, text = known.get(id(attrs)) or (attrs, entries(rest, f"{indent}  "))
-        if len(known) < _MOST_REMEMBERED:
+        if len(known) < _MAX_CACHED:
             known[id(attrs)] = attrs, text
         yield head + text
