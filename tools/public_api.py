@@ -70,7 +70,7 @@ INTERNAL = {
     "remove_input add_output set_output set_stateful copy",
     "Graph": "revision transaction",
     "Library": "adopt clashes create find_schema graph set_gradients traces unique_name",
-    "Model": "opaque_state origin saved_tables startup value_of",
+    "Model": "opaque_state provenance saved_tables value_of",
     "Node": "call output_counts",
     "Operation": "resolved schema",
     "Signature": "in_graph of stored",

@@ -1,17 +1,49 @@
-"""The checks on where a command writes, which come before its work."""
+"""Where a command writes: its arguments, the checks that come before the work, and the writing."""
 
 from __future__ import annotations
 
+import argparse
 import os
 import sys
+from pathlib import Path
 
 from tensorgraph.errors import Error
-from tensorgraph.formats.api import output_format
+from tensorgraph.formats.api import output_format, save
 from tensorgraph.formats.source import STANDARD_STREAM, Source
+from tensorgraph.formats.table import WRITABLE
+from tensorgraph.model.model import Model
+from tensorgraph.saved_model.folders import check_target
+from tensorgraph.saved_model.writer import save_model
+
+SAVED_MODEL = "savedmodel"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """OUT and `--to`."""
+    parser.add_argument(
+        "target", metavar="OUT", help="the file or folder to write, or - for stdout"
+    )
+    choices = f"{', '.join(WRITABLE)}, or {SAVED_MODEL} (default: by the suffix of OUT)"
+    parser.add_argument("--to", metavar="FORMAT", help=choices)
+
+
+def write(model: Model, args: argparse.Namespace) -> None:
+    """Write the model as a SavedModel, or else its graph."""
+    if args.to == SAVED_MODEL:
+        save_model(model, args.target)
+    else:
+        save(model.graph, args.target, args.to)
 
 
 def target_format(target: str, wanted: str | None) -> str:
     """The format in which to write a graph to `target`."""
+    if wanted == SAVED_MODEL:
+        if target == STANDARD_STREAM:
+            raise Error(
+                "A SavedModel is a folder, and cannot go to standard output. Name a folder."
+            )
+        check_target(Path(target))
+        return wanted
     format = output_format(target, wanted).name
     if format == "pb" and target == STANDARD_STREAM and sys.stdout.isatty():
         raise Error("Binary is not written to a terminal. Redirect it, or use `--to pbtxt`.")

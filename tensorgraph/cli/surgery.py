@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import TypeAlias, TypeVar
+
+from numpy.typing import ArrayLike
 
 from tensorgraph.analysis.summary import summarize
+from tensorgraph.cli import destinations
 from tensorgraph.cli.arguments import (
     FEED_HELP,
     FILE_HELP,
@@ -15,55 +19,37 @@ from tensorgraph.cli.arguments import (
     parse_inputs,
     read_arrays,
 )
-from tensorgraph.cli.destinations import protect_model, target_format
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error, listed
-from tensorgraph.formats.api import save
-from tensorgraph.formats.table import WRITABLE
-from tensorgraph.graph import Graph
+from tensorgraph.formats.source import Source
+from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.lookup import find_op, has_name
 from tensorgraph.graph.op_types import PLACEHOLDERS
-from tensorgraph.graph.serde.node_def import split_index
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.graph.variables import variable_ops
-from tensorgraph.model.model import Model
-from tensorgraph.model.signature import DEFAULT_SIGNATURE
+from tensorgraph.model.model import Model, meant_key, resolve_keys, signature_of
+from tensorgraph.model.provenance import Provenance
+from tensorgraph.model.roots import narrow
+from tensorgraph.model.signature import DEFAULT_SIGNATURE, all_parts
 from tensorgraph.saved_model.loader import model_of, read_model_source
 from tensorgraph.transforms import extract, set_input_shapes
 from tensorgraph.transforms.freeze import freeze
-from tensorgraph.transforms.freeze.signatures import chosen_signature, input_names, leaves
+from tensorgraph.transforms.freeze.signatures import chosen_signature
 from tensorgraph.transforms.subgraph import given_shapes
 from tensorgraph.values.tensor_shape import TensorShape
 
-
-class Subject(NamedTuple):
-    """A graph, and the names that must go on working in it."""
-
-    graph: Graph
-    outputs: list[str]
-    initializers: list[str]
-    inputs: dict[str, TensorShape | None]
-    # The names that the signature's input keys stand for.
-    keys: dict[str, str]
-    # Those of `--value` and `--values` that are still to be implanted.
-    values: dict[str, Any]
-
-    def by_name(self, given: dict[str, Any]) -> dict[str, Any]:
-        """With a tensor's name in place of each key of the signature."""
-        return {self.keys.get(name, name): value for name, value in given.items()}
-
-    @property
-    def kept(self) -> list[str]:
-        return [*self.outputs, *self.initializers]
+_Value = TypeVar("_Value")
+Shapes: TypeAlias = dict[str, TensorShape | None]
 
 
 def add_common_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="IN", help=FILE_HELP)
-    parser.add_argument("target", metavar="OUT", help="the file to write, or - for stdout")
+    destinations.add_arguments(parser)
     parser.add_argument(
         "--output",
         action="append",
         metavar="NAME",
-        help="a tensor or op to keep (default: the signature's, or the likeliest outputs)",
+        help="a tensor, an op or a signature's key (default: the signature's outputs)",
     )
     parser.add_argument(
         "--input",
@@ -71,13 +57,8 @@ def add_common_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME[=SHAPE]",
         help=f"a tensor to feed, perhaps with a new shape, {SHAPE_HELP}",
     )
-    parser.add_argument(
-        "--signature", default=DEFAULT_SIGNATURE, metavar="KEY", help="(default: %(default)s)"
-    )
+    parser.add_argument("--signature", metavar="KEY", help=f"(default: {DEFAULT_SIGNATURE})")
     add_model_arguments(parser)
-    parser.add_argument(
-        "--to", metavar="FORMAT", help=f"{', '.join(WRITABLE)} (default: by the suffix of OUT)"
-    )
 
 
 def add_value_arguments(parser: argparse.ArgumentParser) -> None:
@@ -90,7 +71,7 @@ def add_value_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--values", metavar="FILE.npz", help="many such values, by node name")
 
 
-def given_values(args: argparse.Namespace) -> dict[str, Any]:
+def given_values(args: argparse.Namespace) -> dict[str, ArrayLike]:
     """What `--values` and `--value` give."""
     arrays = read_arrays(args.values) if args.values else {}
     if not isinstance(arrays, dict):
@@ -98,80 +79,115 @@ def given_values(args: argparse.Namespace) -> dict[str, Any]:
     return arrays | parse_feeds(args.value)
 
 
-def read_subject(args: argparse.Namespace, *, needs_outputs: bool = True) -> Subject:
-    """Read IN. A model with values is frozen, as a graph's file has no other place for them."""
-    target_format(args.target, args.to)
-    inputs, values = parse_inputs(args.input), given_values(args) if "value" in args else {}
+def read_model(args: argparse.Namespace, *, may_replace: bool = False) -> Model:
+    """The model in IN, once OUT is known to be a place for the result."""
+    destinations.target_format(args.target, args.to)
     with progress(f"Reading {args.source}"):
         source = read_model_source(args.source)
-        model = model_of(source, args.tags, args.checkpoint)
-    protect_model(source, args.target)
-    subject = Subject(model.graph, [], [], {}, input_names(model, args.signature), {})
-    subject = subject._replace(inputs=subject.by_name(inputs), values=subject.by_name(values))
-    if needs_outputs or args.output or model.variables or model.assets:
-        return _with_outputs(subject, model, args)
-    return subject
+        if not may_replace:
+            destinations.protect_model(source, args.target)
+        return model_of(source, args.tags, args.checkpoint)
 
 
-def _with_outputs(subject: Subject, model: Model, args: argparse.Namespace) -> Subject:
-    outputs, inputs, values = args.output, subject.inputs, subject.values
-    if not outputs and not model.signatures:
-        outputs = [tensor.name for tensor in summarize(model.graph).outputs]
-        if not outputs:
-            raise Error("The graph has no likely outputs. Name some with `--output`.")
-        note(f"Outputs, as guessed: {listed(outputs)}. Name others with `--output`.")
-    key, signature = chosen_signature(model, args.signature, outputs)
-    if model.variables or model.assets:
+def prepare(
+    args: argparse.Namespace, *, needs_outputs: bool = True, freezes: bool = False
+) -> tuple[Model, Shapes, dict[str, ArrayLike]]:
+    """IN as a model whose signatures say what to keep; and by node, the inputs and the values.
+
+    A graph's file has no place for state. So for one, a model is frozen, for one signature.
+    """
+    inputs, values = parse_inputs(args.input), given_values(args) if "value" in args else {}
+    keeps_state = args.to == destinations.SAVED_MODEL and not freezes
+    model = read_model(
+        args, may_replace=keeps_state and not (args.output or args.signature or inputs)
+    )
+    has_state = bool(model.variables or model.assets or model.saved_tables)
+    needs_outputs = needs_outputs or has_state or keeps_state or bool(args.output)
+    outputs = args.output or (guessed_outputs(model) if needs_outputs else None)
+    key = meant_key(model, args.signature or DEFAULT_SIGNATURE)
+    if args.signature or (key in model.signatures and not keeps_state):
+        model.signatures = {key: signature_of(model, key)}
+    inputs, values = _by_node(model, inputs), _by_node(model, values)
+    if keeps_state:
+        narrow(model, outputs and resolve_keys(model, outputs, "outputs"), ())
+    elif has_state:
         # A flag may rule out a branch that writes variables, which could not be frozen.
-        flags = {n: v for n, v in values.items() if _is_flag(model.graph, n)}
-        values = {n: v for n, v in values.items() if n not in flags}
-        inputs = {n: shape for n, shape in inputs.items() if n not in flags}
+        flags = {name: values.pop(name) for name in list(values) if _is_flag(model.graph, name)}
+        inputs = {name: shape for name, shape in inputs.items() if name not in flags}
+        state = counted(len(model.variables), "variable") if model.variables else "assets or tables"
         with progress("Freezing"):
-            count = len(model.variables)
-            options: dict[str, Any] = {"values": flags or None, "keep_devices": True}
-            model = freeze(model, key, outputs, inputs=list(inputs), **options)
-        note(f"Frozen first, as the model has {counted(count, 'variable') if count else 'assets'}.")
-        signature = model.signatures[key]
-    names = [part.name for part in leaves(signature.outputs)]
+            model = freeze(
+                model, key, outputs, inputs=list(inputs), values=flags, keep_devices=True
+            )
+        note(f"Frozen first, as the model has {state}.")
+    else:
+        chosen = {}
+        if needs_outputs:
+            _, chosen[key], is_cut = chosen_signature(model, key, outputs)
+            fed = () if is_cut else all_parts(chosen[key].inputs)
+            inputs = {t.name: None for t in fed if t.op.type not in PLACEHOLDERS} | inputs
+        for name in model.graph.get_all_collection_keys():
+            model.graph.get_collection_ref(name).clear()
+        model = Model(model.graph, signatures=chosen, initializers=model.initializers)
+    model.provenance = model.provenance or Provenance.of(model.graph)
+    for key, signature in model.signatures.items() if not outputs else ():
+        names = listed(part.name for part in all_parts(signature.outputs))
+        note(f"Outputs, from the signature {key!r}: {names}.")
+    return model, inputs, values
+
+
+def guessed_outputs(model: Model) -> list[str] | None:
+    """The likeliest outputs, unless the model has signatures."""
+    if model.signatures:
+        return None
+    outputs = [tensor.name for tensor in summarize(model.graph).outputs]
     if not outputs:
-        note(f"Outputs, from the signature {key!r}: {listed(names)}.")
-    fed = [t.name for t in leaves(signature.inputs) if t.op.type not in PLACEHOLDERS]
-    initializers = [op.name for op in model.initializers]
-    inputs = dict.fromkeys(fed) | inputs
-    return Subject(model.graph, names, initializers, inputs, subject.keys, values)
+        raise Error("The graph has no likely outputs. Name some with `extract --output`.")
+    note(f"Outputs, as guessed: {listed(outputs)}. Name others with `--output`.")
+    return outputs
+
+
+def whole_model(source: Source) -> Model:
+    """The model in a file, with a signature for its likeliest outputs if it has none."""
+    model = model_of(source)
+    narrow(model, guessed_outputs(model), ())
+    return model
+
+
+def _by_node(model: Model, given: Mapping[str, _Value]) -> dict[str, _Value]:
+    return {n: value for key, value in given.items() for n in resolve_keys(model, key, "inputs")}
 
 
 def _is_flag(graph: Graph, name: str) -> bool:
-    node = split_index(name)[0]
-    return node in graph and graph[node].type in PLACEHOLDERS and graph[node].output().dtype.is_bool
+    op = find_op(graph, name) if has_name(graph, name) else None
+    return op is not None and op.type in PLACEHOLDERS and op.output().dtype.is_bool
 
 
-def extracted(subject: Subject) -> Graph:
+def kept_outputs(model: Model, args: argparse.Namespace) -> list[Tensor | Operation] | None:
+    """The `outputs` for a transform. None keeps all of a model, or every end of a graph."""
+    if args.to == destinations.SAVED_MODEL and not (args.output or args.signature):
+        return None
+    return [part for each in model.signatures.values() for part in all_parts(each.outputs)] or None
+
+
+def extracted(model: Model, inputs: Shapes, args: argparse.Namespace) -> Model:
     """Just what the outputs need, from the inputs in their new shapes."""
-    graph = extract(subject.graph, subject.kept, list(subject.inputs))
-    return reshaped(graph, subject.inputs)
-
-
-def reshaped(graph: Graph, inputs: dict[str, TensorShape | None]) -> Graph:
-    """With the shapes that `--input` gives."""
+    model = extract(model, kept_outputs(model, args), list(inputs))
     shapes = given_shapes(inputs)
-    return set_input_shapes(graph, shapes, report=note) if shapes else graph
+    return set_input_shapes(model, shapes, report=note) if shapes else model
 
 
 def lacking_values(graph: Graph) -> str:
     """What to do about the variables that are left, if there are any."""
-    count = len(variable_ops(graph))
-    if not count:
-        return ""
-    return (
-        f"The graph has {counted(count, 'variable')} and no values. To make constants of them, "
-        "give `--checkpoint PREFIX`."
-    )
+    if count := len(variable_ops(graph)):
+        advice = "To make constants of them, give `--checkpoint PREFIX`."
+        return f"The graph has {counted(count, 'variable')} and no values. {advice}"
+    return ""
 
 
-def write_result(graph: Graph, args: argparse.Namespace) -> None:
+def write_result(model: Model, args: argparse.Namespace) -> None:
     """Write OUT."""
-    save(graph, args.target, args.to)
-    if advice := lacking_values(graph):
+    destinations.write(model, args)
+    if args.to != destinations.SAVED_MODEL and (advice := lacking_values(model.graph)):
         note(f"note: {advice}")
-    note(f"Wrote {counted(sum(1 for _ in all_operations(graph)), 'operation')}.")
+    note(f"Wrote {counted(sum(1 for _ in all_operations(model.graph)), 'operation')}.")

@@ -2,68 +2,57 @@
 
 from __future__ import annotations
 
-import os
-from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping
+from copy import copy
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, Protocol
+
+from numpy.typing import ArrayLike
 
 from tensorgraph.builder.collections import GraphKeys
 from tensorgraph.errors import DTypeError, GraphError, ShapeError, UnknownNameError, listed, suggest
 from tensorgraph.files import PathLike
 from tensorgraph.graph.graph import Graph
+from tensorgraph.graph.lookup import (
+    Named,
+    Names,
+    find_op,
+    find_ops,
+    find_tensor,
+    has_name,
+    names_of,
+    one_or_many,
+)
 from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import Tensor
 from tensorgraph.graph.variables import declared, variable_ops
+from tensorgraph.model.provenance import Provenance
 from tensorgraph.model.signature import (
     DEFAULT_SIGNATURE,
     PREDICT,
+    Endpoints,
     Signature,
-    own_operation,
-    own_tensor,
+    parts,
 )
+from tensorgraph.model.values import OpaqueState, SavedTable, Values, copy_values
 from tensorgraph.values.arrays import Array, to_array
-from tensorgraph.values.dtypes import DType
-from tensorgraph.values.tensor_shape import TensorShape
+from tensorgraph.values.nest import Nest
 
 SERVE = "serve"
 # TensorFlow's name for the op that loads all tables, by which a bare graph's is found.
 INIT_ALL_TABLES = "init_all_tables"
 
-_STARTUP = "tensorgraph.startup"
-# Each run has a cost of its own, and each holds its values in memory twice.
-_BYTES_IN_A_STEP = 64 << 20
 
-Step: TypeAlias = tuple[list[Operation], dict[Tensor, Any]]
+class Runs(Protocol):
+    """What a model asks of a `Session`."""
 
+    _model: Model | None
 
-class SavedTable(NamedTuple):
-    """The contents that a checkpoint has for a mutable table, by the name of the table's node."""
+    @property
+    def graph(self) -> Graph: ...
 
-    name: str
-    keys: Callable[[], Array]
-    values: Callable[[], Array]
-
-
-class OpaqueState(NamedTuple):
-    """State in a checkpoint that only the model's own restore op can bring back."""
-
-    restore: Operation
-    filename: Tensor
-    prefix: str
-    # The names of the nodes that it goes to, as far as they are known.
-    targets: list[str]
-
-
-class Values(ChainMap[str, Any]):
-    """Values by variable name. Those that were set lie over those that are read on demand."""
-
-    def __missing__(self, name: str) -> Any:
-        raise UnknownNameError(f"No variable {name!r} has a value.{suggest(name, self)}")
-
-    def __repr__(self) -> str:
-        return f"<values of {len(self):,} variables>"
+    def run(self, fetches: Nest) -> Nest: ...
 
 
 class Model:
@@ -81,16 +70,19 @@ class Model:
         tags: What a host asks for when it loads the model.
     """
 
+    provenance: Provenance | None = None
+    """What `load_model` read, so that `save_model` can write back what is not modelled here."""
+
     def __init__(
         self,
         graph: Graph,
-        inputs: Any = None,
-        outputs: Any = None,
+        inputs: Endpoints = None,
+        outputs: Endpoints = None,
         *,
         signatures: Mapping[str, Signature] | None = None,
-        variables: Mapping[str, Any] | None = None,
-        initializers: Iterable[Any] | None = None,
-        assets: Mapping[Any, PathLike] | None = None,
+        variables: Mapping[str, ArrayLike] | None = None,
+        initializers: Names | None = None,
+        assets: Mapping[str, PathLike] | Mapping[Tensor, PathLike] | None = None,
         tags: str | Iterable[str] = SERVE,
     ) -> None:
         if not isinstance(graph, Graph) or graph.function is not None:
@@ -102,13 +94,13 @@ class Model:
             local = graph.get_collection(GraphKeys.LOCAL_VARIABLES)
             initializers = [v.initializer for v in local if hasattr(v, "initializer")]
             initializers += table_initializers(graph)
-        self.initializers = [own_operation(graph, op) for op in initializers]
+        self.initializers = find_ops(graph, initializers)
         self.assets = {
-            own_tensor(graph, tensor): Path(path).absolute()
+            find_tensor(graph, tensor): Path(path).absolute()
             for tensor, path in (assets or {}).items()
         }
         given: Any = {} if variables is None else variables
-        self.variables: MutableMapping[str, Any] = Values({}, given)
+        self.variables: MutableMapping[str, ArrayLike] = Values({}, given)
         for name in given:
             _variable(graph, name)
         for key, signature in (signatures or {}).items():
@@ -117,12 +109,10 @@ class Model:
             self.add_signature(DEFAULT_SIGNATURE, inputs, outputs)
         self.saved_tables: list[SavedTable] = []
         self.opaque_state: OpaqueState | None = None
-        self.origin: Any = None
-        """What `load_model` read, so that `save_model` can write back what is not modelled here."""
 
     @classmethod
     def from_session(
-        cls, session: Any, inputs: Any = None, outputs: Any = None, **options: Any
+        cls, session: Runs, inputs: Endpoints = None, outputs: Endpoints = None, **options: Any
     ) -> Model:
         """A model of a session's graph, with the values that its variables have now.
 
@@ -138,16 +128,16 @@ class Model:
             model.saved_tables = source.saved_tables
         local = {variable.op for variable in model.graph.get_collection(GraphKeys.LOCAL_VARIABLES)}
         wanted = [op for op in variable_ops(model.graph) if op not in local]
-        model.variables.update(session.run({op.name: _a_read(op) for op in wanted}))
+        model.variables.update(session.run({op.name: _read_of(op) for op in wanted}))
         return model
 
-    def update_variables(self, session: Any) -> None:
+    def update_variables(self, session: Runs) -> None:
         """Take the values that this model's variables have in a session, as after training."""
-        reads = {name: _a_read(_variable(session.graph, name)) for name in self.variables}
+        reads = {name: _read_of(_variable(session.graph, name)) for name in self.variables}
         self.variables.update(session.run(reads))
 
     def add_signature(
-        self, key: str, inputs: Any, outputs: Any, *, method_name: str = PREDICT
+        self, key: str, inputs: Endpoints, outputs: Endpoints, *, method_name: str = PREDICT
     ) -> None:
         """Name a way to call the model. Give tensors by key, or in a list to go by their names."""
         if not isinstance(key, str) or not key:
@@ -166,7 +156,7 @@ class Model:
         except GraphError as error:
             raise type(error)(f"The value of {variable.name!r} is wrong. {error}") from None
         # A model's own checkpoint is trusted, as training may have changed a variable's size.
-        is_trusted = self.origin is not None and variable.name not in changed_values(self)
+        is_trusted = self.provenance is not None and variable.name not in changed_values(self)
         if not is_trusted and not shape.is_compatible_with(array.shape):
             raise ShapeError(
                 f"The variable {variable.name!r} has the shape {shape}, "
@@ -174,53 +164,56 @@ class Model:
             )
         return array
 
-    def startup(self) -> tuple[Graph, Iterator[Step]]:
-        """A copy of the graph with more nodes, and the runs of it that make a session ready."""
-        graph = self.graph.copy()
-        assignments = {
-            op: _add_assignment(graph[op.name])
-            for op in variable_ops(self.graph)
-            if op.name in self.variables
-        }
-        contents = {}
-        for table in (table for table in self.saved_tables if table.name in graph):
-            arrays = table.keys(), table.values()
-            fed = [_add_placeholder(graph[table.name], to_array(array)[1]) for array in arrays]
-            op = add_table_import(graph[table.name], fed, f"{_STARTUP}/{table.name}/import")
-            contents[op] = dict(zip(fed, arrays))
-        return graph, self._steps(graph, assignments, contents)
-
-    def _steps(
-        self,
-        graph: Graph,
-        assignments: Mapping[Operation, Operation],
-        contents: Mapping[Operation, dict[Tensor, Any]],
-    ) -> Iterator[Step]:
-        paths = {
-            own_tensor(graph, tensor): os.fsencode(path)
-            for tensor, path in self.assets.items()
-            if tensor.op in self.graph
-        }
-        if (state := self.opaque_state) and state.restore.name in graph:
-            filename = {own_tensor(graph, state.filename): os.fsencode(state.prefix)}
-            yield [graph[state.restore.name]], paths | filename
-        targets, feeds, size = list[Operation](), dict[Tensor, Any](), 0
-        for count, (variable, assignment) in enumerate(assignments.items(), 1):
-            value = feeds[assignment.inputs[1]] = self.value_of(variable)
-            targets.append(assignment)
-            size += value.nbytes
-            if size > _BYTES_IN_A_STEP or count == len(assignments):
-                yield targets, feeds
-                targets, feeds, size = [], {}, 0
-        yield from (([op], arrays) for op, arrays in contents.items())
-        if self.initializers:
-            yield [own_operation(graph, op) for op in self.initializers], paths
+    def copy(self) -> Model:
+        """An independent model. What a checkpoint holds is still read only when it is needed."""
+        model = copy_with_shared_values(self)
+        model.variables = copy_values(self.variables, {name: name for name in self.variables})
+        return model
 
     def __repr__(self) -> str:
         return (
             f"<tg.Model of {len(self.graph):,} operations and {len(self.variables):,} variables, "
             f"with signatures {list(self.signatures)}>"
         )
+
+
+def copy_with_shared_values(model: Model) -> Model:
+    """A model around a copy of the graph, whose `variables` are the original's."""
+    new = copy(model)
+    graph = new.graph = model.graph.copy()
+    new.signatures = {key: each.in_graph(graph) for key, each in model.signatures.items()}
+    new.initializers = find_ops(graph, model.initializers)
+    present = [tensor for tensor in model.assets if has_name(graph, tensor)]
+    new.assets = {find_tensor(graph, tensor): model.assets[tensor] for tensor in present}
+    new.saved_tables = list(model.saved_tables)
+    if (state := model.opaque_state) and has_name(graph, state.restore):
+        restore, filename = find_op(graph, state.restore), find_tensor(graph, state.filename)
+        new.opaque_state = state._replace(restore=restore, filename=filename)
+    new.provenance = model.provenance and model.provenance.in_graph(graph)
+    return new
+
+
+def follow_renames(model: Model, names: Mapping[str, str]) -> None:
+    """After edits of its graph, keep the state of just these nodes, under their new names."""
+    graph = model.graph
+    model.variables = copy_values(model.variables, names)
+    tables = [table for table in model.saved_tables if table.name in names]
+    model.saved_tables = [table._replace(name=names[table.name]) for table in tables]
+    model.assets = {tensor: path for tensor, path in model.assets.items() if tensor.op in graph}
+    if state := model.opaque_state:
+        targets = [names[name] for name in state.targets if name in names]
+        model.opaque_state = state._replace(targets=targets) if state.restore in graph else None
+
+
+def resolve_keys(model: Model, items: Names, side: Literal["inputs", "outputs"]) -> list[str]:
+    """The names of these items, with each key of a signature replaced by its tensors' names."""
+    sides = [getattr(signature, side) for signature in model.signatures.values()]
+    found: list[str] = []
+    given: list[Named] = one_or_many(items)
+    for item, name in zip(given, names_of(given)):
+        entries = [each[name] for each in sides if isinstance(item, str) and name in each]
+        found += [part.name for entry in entries for part in parts(entry)] or [name]
+    return list(dict.fromkeys(found))
 
 
 def as_tags(tags: str | Iterable[str]) -> tuple[str, ...]:
@@ -260,7 +253,7 @@ def signature_of(model: Model, key: str) -> Signature:
     return model.signatures[key]
 
 
-def changed_values(model: Model) -> Mapping[str, Any]:
+def changed_values(model: Model) -> Mapping[str, ArrayLike]:
     """The values that were set since the model was made."""
     return model.variables.maps[0] if isinstance(model.variables, Values) else model.variables
 
@@ -268,7 +261,7 @@ def changed_values(model: Model) -> Mapping[str, Any]:
 def table_initializers(graph: Graph) -> list[Operation]:
     """Those in the collection, or else the ops that by their name run them all, in any scope."""
     listed = graph.get_collection(GraphKeys.TABLE_INITIALIZERS)
-    ops = [own_operation(graph, item) for item in listed if isinstance(item, Tensor | Operation)]
+    ops = [find_op(graph, item) for item in listed if isinstance(item, Tensor | Operation)]
     if not ops and INIT_ALL_TABLES in graph:
         return [graph[INIT_ALL_TABLES]]
     return ops or [op for op in graph if op.name.endswith(f"/{INIT_ALL_TABLES}")]
@@ -281,7 +274,7 @@ def _variable(graph: Graph, name: str) -> Operation:
     return graph[name]
 
 
-def _a_read(variable: Operation) -> Tensor:
+def _read_of(variable: Operation) -> Tensor:
     """A tensor with the variable's value, added to the graph only if there is none."""
     graph, handle = variable.graph, variable.output()
     if variable.type != "VarHandleOp":
@@ -293,30 +286,3 @@ def _a_read(variable: Operation) -> Tensor:
     return graph.add(
         "ReadVariableOp", [handle], {"dtype": declared(variable)[0]}, name=name
     ).output()
-
-
-def add_table_import(table: Operation, contents: list[Tensor], name: str) -> Operation:
-    """A new op that gives a mutable table these keys and values."""
-    graph, handle, (keys, values) = table.graph, table.output(), contents
-    return graph.add(
-        "LookupTableImport" if handle.is_ref else "LookupTableImportV2",
-        [handle, keys, values],
-        {"Tin": keys.dtype, "Tout": values.dtype},
-        name=graph.unique_name(name),
-    )
-
-
-def _add_placeholder(owner: Operation, dtype: DType) -> Tensor:
-    name = owner.graph.unique_name(f"{_STARTUP}/{owner.name}/value")
-    attrs = {"dtype": dtype, "shape": TensorShape(None)}
-    return owner.graph.add("Placeholder", (), attrs, name=name).output()
-
-
-def _add_assignment(variable: Operation) -> Operation:
-    graph, dtype = variable.graph, declared(variable)[0]
-    inputs = [variable.output(), _add_placeholder(variable, dtype)]
-    name = graph.unique_name(f"{_STARTUP}/{variable.name}/Assign")
-    if variable.type == "VarHandleOp":
-        return graph.add("AssignVariableOp", inputs, {"dtype": dtype}, name=name)
-    attrs = {"T": dtype, "validate_shape": False, "use_locking": True}
-    return graph.add("Assign", inputs, attrs, name=name)

@@ -3,72 +3,88 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
-from tensorgraph.builder.scopes import as_operation
 from tensorgraph.errors import DTypeError
-from tensorgraph.graph.graph import Graph
-from tensorgraph.graph.operation import Operation
-from tensorgraph.graph.tensor import Tensor, TensorLike
+from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.lookup import Named, Names, find_element, find_tensor, one_or_many
+from tensorgraph.graph.op_types import REQUIRED_INPUTS
+from tensorgraph.graph.traversal import ancestors
 from tensorgraph.proto.model_pb2 import SignatureDef, TensorInfo
 
 DEFAULT_SIGNATURE = "serving_default"
 PREDICT = "tensorflow/serving/predict"
 
+Entry: TypeAlias = Any
+"""A tensor, a `Sparse` or a `Composite`; among outputs, also an operation. Most are tensors."""
+Endpoints: TypeAlias = Names | Mapping[str, Named | tuple[Named, ...]] | None
+"""Tensors by key, in a list to go by their names, or just one."""
+
 
 class Sparse(NamedTuple):
     """A sparse input or output, as its three tensors; or once it has run, their values."""
 
-    indices: Any
-    values: Any
-    dense_shape: Any
+    indices: Entry
+    values: Entry
+    dense_shape: Entry
 
 
-class Composite(tuple[Any, ...]):
+class Composite(tuple[Entry, ...]):
     """The tensors of a ragged or other composite input or output. `info` says what they make."""
 
     info: TensorInfo
 
-    def __new__(cls, components: Iterable[Any], info: TensorInfo) -> Self:
+    def __new__(cls, components: Iterable[Entry], info: TensorInfo) -> Self:
         self = super().__new__(cls, components)
         self.info = info
         return self
 
-    def __getnewargs__(self) -> tuple[Any, ...]:
+    def __getnewargs__(self) -> tuple[tuple[Entry, ...], TensorInfo]:
         return tuple(self), self.info
 
 
 class Signature(NamedTuple):
     """Tensors by key. A sparse or ragged one is a tuple, and an output may be an operation."""
 
-    inputs: dict[str, Any]
-    outputs: dict[str, Any]
+    inputs: dict[str, Entry]
+    outputs: dict[str, Entry]
     method_name: str = PREDICT
     # The message that this was read from, which may say more about shapes than the graph does.
     stored: SignatureDef | None = None
 
     @classmethod
-    def of(cls, graph: Graph, inputs: Any, outputs: Any, method_name: str = PREDICT) -> Signature:
-        """From tensors or their names: by key, in a list, or just one."""
-        return cls(
-            _keyed(graph, inputs, own_tensor), _keyed(graph, outputs, own_element), method_name
-        )
+    def of(
+        cls, graph: Graph, inputs: Endpoints, outputs: Endpoints, method_name: str = PREDICT
+    ) -> Signature:
+        """From tensors or their names."""
+        sides = _keyed(graph, inputs, find_tensor), _keyed(graph, outputs, find_element)
+        return cls(*sides, method_name)
 
     def in_graph(self, graph: Graph) -> Signature:
         """The signature of the tensors that have the same names in another graph."""
-        twin = Signature.of(graph, self.inputs, self.outputs, self.method_name)
-        return twin._replace(stored=self.stored)
+        found = Signature.of(graph, self.inputs, self.outputs, self.method_name)
+        return found._replace(stored=self.stored)
 
     def __repr__(self) -> str:
         return f"Signature(inputs={self.inputs}, outputs={self.outputs})"
 
 
-def parts(entry: Any) -> list[Any]:
+def parts(entry: Entry) -> list[Entry]:
     """The tensors of one input or output."""
     return list(entry) if isinstance(entry, tuple) else [entry]
 
 
-def with_parts(entry: Any, change: Callable[[Any], Any]) -> Any:
+def all_parts(entries: Mapping[str, Entry]) -> list[Entry]:
+    """The tensors, and any operations, of one side of a signature."""
+    return [part for entry in entries.values() for part in parts(entry)]
+
+
+def producers(entries: Mapping[str, Entry]) -> list[Operation]:
+    """The operations behind one side of a signature."""
+    return [part if isinstance(part, Operation) else part.op for part in all_parts(entries)]
+
+
+def with_parts(entry: Entry, change: Callable[[Entry], Entry]) -> Entry:
     """An input or output of the same kind, with `change` applied to each of its tensors."""
     if isinstance(entry, Composite):
         return Composite(map(change, entry), entry.info)
@@ -79,42 +95,34 @@ def with_parts(entry: Any, change: Callable[[Any], Any]) -> Any:
     return Sparse(*map(change, entry))
 
 
-def own_tensor(graph: Graph, item: Any) -> Tensor:
-    """The tensor of `graph` that a name, a variable or a tensor of any graph stands for."""
-    if isinstance(item, TensorLike):
-        item = getattr(item, "value", item.as_tensor)()
-    if isinstance(item, Tensor | Operation):
-        item = item.name
-    if not isinstance(item, str):
-        raise DTypeError(f"Expected a tensor or its name, but got {item!r}.")
-    return graph.get_tensor_by_name(item)
+def with_needed_inputs(
+    signature: Signature,
+    fed: Iterable[Tensor] = (),
+    keys: Mapping[str, str] = {},
+    op_types: frozenset[str] = REQUIRED_INPUTS,
+) -> Signature:
+    """With just the inputs that its outputs need: its own, those in `fed`, and placeholders.
+
+    A new input goes by its key in `keys`, which is by tensor name, or else by its name.
+    """
+    own = set(all_parts(signature.inputs))
+    cut = own.union(fed)
+    results = all_parts(signature.outputs)
+    needed = ancestors(producers(signature.outputs), cut)
+    used = {*results, *(tensor for op in needed for tensor in op.inputs)}
+    kept = {k: entry for k, entry in signature.inputs.items() if not used.isdisjoint(parts(entry))}
+    found = (cut & used).union(op.output() for op in needed if op.type in op_types) - own
+    added = {keys.get(t.name, t.name.removesuffix(":0")): t for t in found}
+    return signature._replace(inputs=kept | dict(sorted(added.items())))
 
 
-def own_operation(graph: Graph, item: Any) -> Operation:
-    """The operation of `graph` that a name, or an operation or tensor of any graph, stands for."""
-    if isinstance(item, str):
-        return graph[item] if item in graph else graph.get_tensor_by_name(item).op
-    return graph[as_operation(item).name]
-
-
-def own_element(graph: Graph, item: Any) -> Tensor | Operation:
-    """As `own_tensor`, but an operation that has no output stands for itself."""
-    name = item.name if isinstance(item, Operation) else item
-    if isinstance(name, str) and name in graph and graph[name].resolved.dtypes == ():
-        return graph[name]
-    return own_tensor(graph, name)
-
-
-def _keyed(graph: Graph, entries: Any, find: Callable[[Graph, Any], Any]) -> dict[str, Any]:
-    if isinstance(entries, Mapping):
-        if not all(isinstance(key, str) for key in entries):
-            raise DTypeError("Give a signature's tensors by string keys, as in {'x': x}.")
-        return {
-            key: with_parts(entry, lambda item: find(graph, item)) for key, entry in entries.items()
-        }
-    is_single = isinstance(entries, str | TensorLike) or not isinstance(entries, Iterable)
-    keyed: dict[str, Any] = {}
-    for item in [] if entries is None else [entries] if is_single else entries:
-        found = find(graph, item)
-        keyed[found.name.removesuffix(":0")] = found
-    return keyed
+def _keyed(
+    graph: Graph, entries: Endpoints, find: Callable[[Graph, Named], Tensor | Operation]
+) -> dict[str, Entry]:
+    if not isinstance(entries, Mapping):
+        items: list[Named] = [] if entries is None else one_or_many(entries)
+        found = [find(graph, item) for item in items]
+        return {each.name.removesuffix(":0"): each for each in found}
+    if not all(isinstance(key, str) for key in entries):
+        raise DTypeError("Give a signature's tensors by string keys, as in {'x': x}.")
+    return {key: with_parts(each, lambda item: find(graph, item)) for key, each in entries.items()}

@@ -1,4 +1,4 @@
-"""What transforms must heed of calls and their functions."""
+"""The calls and functions that a transform must take care with."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ def differentiated_functions(graph: Graph) -> set[Function]:
     return set(needed_functions(op for b in bodies for op in b if op.type == "SymbolicGradient"))
 
 
-def loose_writes(function: Function, effects: Effects) -> list[Operation]:
-    """The writes that nothing in the signature waits for.
+def unordered_writes(function: Function, effects: Effects) -> list[Operation]:
+    """The writes that no output or control output of the function depends on.
 
     TensorFlow runs them where it calls the function, and drops them where it inlines it.
     """

@@ -9,7 +9,7 @@ import numpy as np
 
 from tensorgraph.errors import Error
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.operation import constant_value
+from tensorgraph.graph.operation import constant_value, is_well_formed
 from tensorgraph.values.arrays import Array
 
 # What batch norm and dropout compute from their parameters.
@@ -53,7 +53,11 @@ def float_value(
     if op.type == "Const":
         return stored_value(op)
     is_reshape = op.type in _RESHAPES and tensor.shape.is_fully_defined()
-    if not depth or not (op.type in _ARITHMETIC or op.type == "Cast" or is_reshape):
+    if (
+        not depth
+        or not is_well_formed(op)
+        or not (op.type in _ARITHMETIC or op.type == "Cast" or is_reshape)
+    ):
         return unknown(tensor)  # type: ignore[no-any-return]
     operands = []
     for operand in op.inputs[: 1 if is_reshape else 2]:
@@ -69,5 +73,5 @@ def float_value(
                 return np.reshape(operands[0], tensor.shape.as_list())  # type: ignore[arg-type]
             result = operands[0] if op.type == "Cast" else _ARITHMETIC[op.type](*operands)
             return np.asarray(result, tensor.dtype.numpy)
-    except (ValueError, TypeError, IndexError):
+    except ValueError:  # The shapes do not fit.
         return None

@@ -13,6 +13,7 @@ from tensorgraph.errors import DTypeError, FailedPreconditionError, GraphError
 from tensorgraph.graph import Graph, Tensor
 from tensorgraph.model.model import Model, meant_key
 from tensorgraph.model.signature import DEFAULT_SIGNATURE
+from tensorgraph.model.startup import startup
 from tensorgraph.proto.config_pb2 import RunMetadata, RunOptions
 from tensorgraph.runtime.fetches import flat_feeds, leaves, rebuilt
 from tensorgraph.runtime.library import load_to_run, process
@@ -83,7 +84,7 @@ class Session:
     def _start(self) -> Runner:
         runner = Runner(self._graph, self._target, self._config)
         if self._model is not None:
-            graph, steps = self._model.startup()
+            graph, steps = startup(self._model)
             for targets, feed_dict in steps:
                 runner.run_once(graph, leaves(targets), feed_dict or _NO_FEEDS)
         return runner

@@ -9,7 +9,7 @@ from typing import Any
 from tensorgraph.builder.collections import GraphKeys
 from tensorgraph.errors import LimitError, Notice, UnknownNameError
 from tensorgraph.graph import Graph, Operation, TensorLike, encode_graph
-from tensorgraph.model.signature import own_operation
+from tensorgraph.graph.lookup import find_op
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import CollectionDef, MetaGraphDef, VariableDef
 from tensorgraph.proto.wire import Buffer
@@ -111,7 +111,7 @@ def _described_variable(described: VariableDef, graph: Graph) -> Variable | None
     try:
         handle = graph.get_tensor_by_name(described.variable_name)
         value = graph.get_tensor_by_name(described.snapshot_name)
-        initializer = own_operation(graph, described.initializer_name)
+        initializer = find_op(graph, described.initializer_name)
     except UnknownNameError:
         return None
     is_sound = handle.op.type == "VarHandleOp" and len(initializer.inputs) == 2

@@ -12,9 +12,11 @@ from tensorgraph.files import PathLike, explained
 from tensorgraph.formats.source import STANDARD_STREAM, Source, naming, path_text, read_source
 from tensorgraph.formats.table import FORMATS
 from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.lookup import find_op
 from tensorgraph.graph.variables import variable_ops
-from tensorgraph.model.model import SERVE, Model, OpaqueState, Values, as_model
-from tensorgraph.model.signature import own_operation
+from tensorgraph.model.model import SERVE, Model, as_model
+from tensorgraph.model.provenance import Provenance
+from tensorgraph.model.values import OpaqueState, Values
 from tensorgraph.proto.model_pb2 import MetaGraphDef
 from tensorgraph.saved_model import meta_graph_reader, variable_keys
 from tensorgraph.saved_model.checkpoint import Checkpoint, read_checkpoint
@@ -22,7 +24,7 @@ from tensorgraph.saved_model.checkpoint.prefixes import SAVED_MODEL_PREFIX, find
 from tensorgraph.saved_model.checkpoint.reader import files_of
 from tensorgraph.saved_model.checkpoint.state_file import latest_checkpoint
 from tensorgraph.saved_model.meta_graphs import choose, meta_graphs
-from tensorgraph.saved_model.provenance import Origin, outline
+from tensorgraph.saved_model.provenance import ModelFile, snapshot
 from tensorgraph.saved_model.variable_keys import Restoration, StoredValues
 
 
@@ -84,7 +86,15 @@ def model_of(
         model.initializers = meta_graph_reader.read_initializers(graph, fields, set(model.assets))
     stored = _attach_values(model, source, fields, checkpoint)
     located = source._replace(path=source.path and Path(os.path.abspath(source.path)))
-    model.origin = Origin(located, metas, meta, stored, outline(model))
+    model.provenance = ModelFile(
+        Provenance.of(graph).nodes,
+        source=located,
+        metas=metas,
+        meta=meta,
+        values=stored,
+        snapshot=snapshot(model),
+        functions=frozenset(graph.functions),
+    )
     return model
 
 
@@ -92,7 +102,7 @@ def restore_op(graph: Graph, fields: MetaGraphDef) -> Operation | None:
     """The op that the MetaGraph's saver restores with, if the graph has it and its filename."""
     try:
         graph.get_tensor_by_name(fields.saver_def.filename_tensor_name)
-        return own_operation(graph, fields.saver_def.restore_op_name)
+        return find_op(graph, fields.saver_def.restore_op_name)
     except UnknownNameError:
         return None
 

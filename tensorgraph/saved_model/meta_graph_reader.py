@@ -12,16 +12,10 @@ from typing import Any
 from tensorgraph.errors import FormatError, Notice, UnknownNameError
 from tensorgraph.files import inside
 from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.lookup import find_element, find_op, find_tensor
 from tensorgraph.graph.traversal import ancestors
 from tensorgraph.model.model import table_initializers
-from tensorgraph.model.signature import (
-    Composite,
-    Signature,
-    Sparse,
-    own_element,
-    own_operation,
-    own_tensor,
-)
+from tensorgraph.model.signature import Composite, Signature, Sparse
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import AssetFileDef, MetaGraphDef, TensorInfo
 from tensorgraph.saved_model.collection_defs import read_variables
@@ -39,7 +33,7 @@ def read_signatures(graph: Graph, meta: MetaGraph) -> dict[str, Signature]:
         try:
             inputs, outputs = (
                 {name: _entry(side[name], partial(find, graph)) for name in sorted(side)}
-                for side, find in ((stored.inputs, own_tensor), (stored.outputs, own_element))
+                for side, find in ((stored.inputs, find_tensor), (stored.outputs, find_element))
             )
         except UnknownNameError as error:
             warnings.warn(f"The signature {key!r} cannot be used. {error}", Notice, stacklevel=4)
@@ -90,11 +84,11 @@ def read_initializers(graph: Graph, meta: MetaGraphDef, fed: set[Tensor]) -> lis
     if INIT_SIGNATURE in meta.signature_def:
         names = [info.name for info in meta.signature_def[INIT_SIGNATURE].outputs.values()]
         with suppress(UnknownNameError):
-            return [own_operation(graph, name) for name in names]
+            return [find_op(graph, name) for name in names]
     for key in INIT_COLLECTIONS:
         found = [item for item in graph.get_collection(key) if isinstance(item, Tensor | Operation)]
         if found:
-            return [own_operation(graph, item) for item in found]
+            return [find_op(graph, item) for item in found]
     return [
         table
         for table in table_initializers(graph)

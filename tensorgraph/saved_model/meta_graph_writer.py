@@ -2,55 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from tensorgraph.builder.collections import GraphKeys
 from tensorgraph.errors import GraphError, UnknownNameError
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.serde.node_def import split_index
+from tensorgraph.graph.lookup import find_op
 from tensorgraph.model.model import Model, as_tags
-from tensorgraph.model.signature import Composite, Signature, Sparse, own_operation
+from tensorgraph.model.signature import Composite, Entry, Signature, Sparse
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import (
     AssetFileDef,
-    CondContextDef,
     MetaGraphDef,
     SignatureDef,
     TensorInfo,
     VariableDef,
-    WhileContextDef,
 )
 from tensorgraph.saved_model import meta_graph_reader
 from tensorgraph.saved_model.collection_defs import (
-    VARIABLE_COLLECTIONS,
     variable_defs,
     write_collections,
 )
 from tensorgraph.saved_model.meta_graphs import leaf_infos
-from tensorgraph.saved_model.provenance import container_of, outline
+from tensorgraph.saved_model.provenance import container_of, snapshot
 from tensorgraph.saved_model.saver_ops import add_saver
 from tensorgraph.values import dtypes
 from tensorgraph.values.tensor_shape import TensorShape
-
-_CONTEXTS: dict[str, Any] = {"cond_context": CondContextDef, "while_context": WhileContextDef}
 
 
 def describe(meta: MetaGraphDef, model: Model, graph: Graph, files: Mapping[str, str]) -> None:
     """`graph` is a copy of the model's, which may be added to; `files` names each asset's file."""
     try:
-        initializers = [own_operation(graph, op) for op in model.initializers]
+        initializers = [find_op(graph, op) for op in model.initializers]
     except UnknownNameError as error:
         raise GraphError(f"{error} Take it out of `model.initializers`.") from None
-    now, origin = outline(model), container_of(model)
-    before = origin.outline if origin else {}
+    origin = container_of(model)
+    now = snapshot(model, origin.former_names()) if origin else snapshot(model)
+    before = origin.snapshot if origin else {}
     changed = [key for key in {**before, **now} if before.get(key) != now.get(key)]
     write_collections(meta, graph, [key[1] for key in changed if key[0] == "collection"])
-    for name in (key[1] for key in changed if key[0] == "signature"):
+    for name in {key[1] for key in changed if key[0] in ("signature", "shapes")}:
         meta.signature_def.pop(name, None)
         if name in model.signatures:
             signature = model.signatures[name].in_graph(graph)
-            meta.signature_def[name].CopyFrom(_signature_def(signature))
+            is_resized = ("shapes", name) in changed and ("shapes", name) in before
+            meta.signature_def[name].CopyFrom(_signature_def(signature, is_resized))
     if ("tags",) in changed or not meta.meta_info_def.tags:
         meta.meta_info_def.tags[:] = as_tags(model.tags)
     # A host does not load tables unless a main op says so, as a `.meta` file has no need to.
@@ -64,7 +60,7 @@ def describe(meta: MetaGraphDef, model: Model, graph: Graph, files: Mapping[str,
         _write_assets(meta, files)
 
 
-def _signature_def(signature: Signature) -> SignatureDef:
+def _signature_def(signature: Signature, is_resized: bool) -> SignatureDef:
     written = wire.coerce(SignatureDef, signature.stored or SignatureDef())
     written.method_name = signature.method_name
     for infos, entries in (
@@ -74,13 +70,15 @@ def _signature_def(signature: Signature) -> SignatureDef:
         for key in set(infos) - set(entries):
             del infos[key]
         for key, entry in entries.items():
+            if is_resized and not isinstance(entry, tuple):
+                infos[key].ClearField("tensor_shape")
             _write_entry(infos[key], entry)
     for key in set(written.defaults) - set(signature.inputs):
         del written.defaults[key]
     return written
 
 
-def _write_entry(info: TensorInfo, entry: Any) -> None:
+def _write_entry(info: TensorInfo, entry: Entry) -> None:
     if isinstance(entry, Composite):
         info.CopyFrom(wire.coerce(TensorInfo, entry.info))
         for leaf, tensor in zip(leaf_infos(info), entry):
@@ -125,42 +123,9 @@ def _write_assets(meta: MetaGraphDef, files: Mapping[str, str]) -> None:
         meta.asset_file_def.append(AssetFileDef(tensor_info=TensorInfo(name=tensor), filename=file))
 
 
-def forget_removed(meta: MetaGraphDef, graph: Graph, signatures: Container[str]) -> None:
-    """Drop what names nodes that are gone, as TensorFlow would refuse the whole file for it.
-
-    The model's own `signatures` are for the user to drop, so there it is an error.
-    """
-
-    def are_there(*names: str) -> bool:
-        return all(split_index(name)[0] in graph for name in names if name)
-
-    for key in filter(meta.collection_def.__contains__, (*VARIABLE_COLLECTIONS, *_CONTEXTS)):
-        stored, kept = meta.collection_def[key].bytes_list.value, []
-        for encoded in stored:
-            item = wire.parse(_CONTEXTS.get(key, VariableDef), encoded)
-            if key in _CONTEXTS:
-                names = item.values_def.values
-            else:
-                names = [item.variable_name, item.initializer_name, item.snapshot_name]
-                names.append(item.initial_value_name)
-            kept += [encoded] * are_there(*names)
-        if len(kept) < len(stored):
-            stored[:] = kept
-    for key, signature in list(meta.signature_def.items()):
-        infos = [*signature.inputs.values(), *signature.outputs.values()]
-        gone = [leaf.name for i in infos for leaf in leaf_infos(i) if not are_there(leaf.name)]
-        if gone and key not in signatures:
-            del meta.signature_def[key]
-        elif gone:
-            raise GraphError(
-                f"The signature {key!r} names {gone[0]!r}, which is no longer in the graph. "
-                "Replace the signature, or delete it from `model.signatures`."
-            )
-
-
-def write_saver(meta: MetaGraphDef, variables: list[Operation]) -> None:
-    """Add a saver that stores each variable under the name of its node, and list them all."""
-    saver_def, built = add_saver({op.name: op for op in variables})
+def write_saver(meta: MetaGraphDef, variables: list[Operation], tables: list[Operation]) -> None:
+    """Add a saver that stores each variable and table under its name, and list the variables."""
+    saver_def, built = add_saver({op.name: op for op in variables}, tables=tables)
     meta.saver_def.CopyFrom(saver_def)
     known = {each.variable_name for each in variable_defs(meta, GraphKeys.GLOBAL_VARIABLES)}
     for op, (read, assignment) in built.items():

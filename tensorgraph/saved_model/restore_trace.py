@@ -9,12 +9,14 @@ from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.call_graph import callee
 from tensorgraph.graph.operation import constant_value
 from tensorgraph.graph.traversal import ancestors, topological_order
+from tensorgraph.registry.traits import traits
 from tensorgraph.saved_model.checkpoint import slices
 from tensorgraph.saved_model.checkpoint.slices import Extents
 from tensorgraph.values import dtypes
 
 _READERS = frozenset({"RestoreV2", "Restore", "RestoreSlice"})
-_PASSING = frozenset({"Identity", "IdentityN", "Snapshot", "EnsureShape"})
+# These give a value that fits its variable the variable's own shape.
+_FITTING = frozenset({"Reshape", "EnsureShape"})
 
 
 class Saved(NamedTuple):
@@ -59,10 +61,8 @@ def _walk(
     for op in ops:
         inputs = [known.get(tensor, tensor) for tensor in op.inputs]
         results: Sequence[Value] = ()
-        if op.type in _PASSING:
-            results = inputs
-        elif op.type == "Reshape":  # To the variable's own shape, in a saver that allows for that.
-            results = inputs[:1]
+        if traits(op.type).passes_input or op.type in _FITTING:
+            results = inputs[: len(op.outputs)]
         elif op.type in _READERS:
             results = _read_by(inputs)
         elif (called := callee(op)) and called[0] not in entered:

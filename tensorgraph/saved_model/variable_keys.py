@@ -11,7 +11,7 @@ from tensorgraph.errors import FormatError
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.op_types import ASSIGNMENTS, VARIABLE_OPS
 from tensorgraph.graph.variables import declared, sharing, variable_ops
-from tensorgraph.model.model import SavedTable
+from tensorgraph.model.values import SavedTable
 from tensorgraph.proto import wire
 from tensorgraph.proto.checkpoint_pb2 import TrackableObjectGraph
 from tensorgraph.proto.model_pb2 import MetaGraphDef

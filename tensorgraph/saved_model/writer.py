@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -13,11 +14,12 @@ from tensorgraph.files import PathLike, inside, write_file
 from tensorgraph.formats.limits import check_message_size
 from tensorgraph.formats.source import path_text
 from tensorgraph.graph import Graph, Operation, encode_graph
+from tensorgraph.graph.lookup import find_op, find_ops, has_name
 from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.traversal import ancestors
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.model.model import Model, as_model, changed_values
-from tensorgraph.model.signature import own_operation, parts
+from tensorgraph.model.signature import producers
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SavedModel
 from tensorgraph.proto.wire import Buffer
@@ -29,8 +31,9 @@ from tensorgraph.saved_model.checkpoint.reader import files_of, records_of
 from tensorgraph.saved_model.checkpoint.writer import records_for, write_records
 from tensorgraph.saved_model.collection_defs import encode_meta_graph
 from tensorgraph.saved_model.loader import load_model, restore_op
-from tensorgraph.saved_model.object_graph import outdated_signatures
-from tensorgraph.saved_model.provenance import Origin, container_of
+from tensorgraph.saved_model.node_names import forget_removed, names_in, rename_nodes
+from tensorgraph.saved_model.provenance import ModelFile, container_of, file_of
+from tensorgraph.saved_model.saver_ops import table_keys
 from tensorgraph.saved_model.variable_keys import StoredValues, restoration
 from tensorgraph.values.arrays import Array
 
@@ -47,22 +50,24 @@ def save_model(model: Model, folder: PathLike) -> None:
     folders.check_target(target)
     origin, graph = container_of(model), model.graph.copy()
     meta = wire.coerce(MetaGraphDef, origin.fields if origin else b"")
+    if origin and origin.renames():
+        rename_nodes(meta, origin.current_name)
     asset_files = assets.file_names(model)
     meta_graph_writer.describe(meta, model, graph, asset_files)
     is_edited = origin is None or not _is_as_read(graph, origin)
     if is_edited:
-        meta_graph_writer.forget_removed(meta, graph, model.signatures)
+        forget_removed(meta, graph, model.signatures)
     valued = [op for op in variable_ops(graph) if op.name in model.variables]
     keeps_saver = origin is not None and _saver_fits(graph, meta, origin, valued)
     if is_edited or not keeps_saver:
         _check_values(model, graph, restore_op(graph, meta) if keeps_saver else None)
     if not keeps_saver:
-        _replace_saver(meta, model, valued)
+        _replace_saver(meta, model, graph, valued)
     elif origin and meta.HasField("object_graph_def") and (is_edited or meta != origin.fields):
         _review_object_graph(meta, graph, model, origin)
     if meta_graph_reader.INIT_SIGNATURE in meta.signature_def and _lost_objects(meta, origin):
         # Without the objects, TensorFlow 2 would take this signature for one that users call.
-        initializers = [own_operation(graph, op) for op in model.initializers]
+        initializers = [find_op(graph, op) for op in model.initializers]
         meta_graph_writer.write_initializers(meta, graph, initializers)
     is_same = (
         origin is not None and origin.is_saved_model and not is_edited and meta == origin.fields
@@ -71,8 +76,8 @@ def save_model(model: Model, folder: PathLike) -> None:
     with folders.replacing_model(target) as staged:
         prefix = str(staged / SAVED_MODEL_PREFIX)
         if keeps_saver and origin and origin.values is not None:
-            is_same &= _write_stored(prefix, model, origin.values, valued)
-        elif valued or _shared_checkpoint(origin):
+            is_same &= _write_stored(prefix, model, origin, origin.values, valued)
+        elif (not keeps_saver and meta.HasField("saver_def")) or _shared_checkpoint(origin):
             write_records(prefix, _new_records(model, origin, valued))
         if origin and origin.folder:
             _copy_companions(origin, origin.folder, staged, is_same)
@@ -82,7 +87,7 @@ def save_model(model: Model, folder: PathLike) -> None:
     _follow_own_files(model, target)
 
 
-def _report_left_out(model: Model, origin: Origin | None, target: Path) -> None:
+def _report_left_out(model: Model, origin: ModelFile | None, target: Path) -> None:
     variables = [op.name for op in variable_ops(model.graph)]
     if strays := sorted(changed_values(model).keys() - variables, key=str):
         message = f"The values for {listed(strays)} are not saved: the graph has no such variables."
@@ -102,39 +107,43 @@ def _report_left_out(model: Model, origin: Origin | None, target: Path) -> None:
 
 def _follow_own_files(model: Model, target: Path) -> None:
     """If the files that the model reads its values from were replaced, read the new ones."""
-    stored = model.origin.values if model.origin else None
+    stored = file.values if (file := file_of(model)) else None
     if stored is None:
         return
     if Path(stored.checkpoint.prefix).resolve() == (target / SAVED_MODEL_PREFIX).resolve():
         saved = load_model(target, model.tags)
-        model.variables, model.origin = saved.variables, saved.origin
+        model.variables = saved.variables
+        model.provenance = saved.provenance and saved.provenance.in_graph(model.graph)
         model.saved_tables, model.opaque_state = saved.saved_tables, saved.opaque_state
 
 
-def _is_as_read(graph: Graph, origin: Origin) -> bool:
+def _is_as_read(graph: Graph, origin: ModelFile) -> bool:
     first = encode_graph(graph)[0]
     return isinstance(first, memoryview) and first.obj is origin.source.data
 
 
-def _saver_fits(graph: Graph, meta: MetaGraphDef, origin: Origin, valued: list[Operation]) -> bool:
+def _saver_fits(
+    graph: Graph, meta: MetaGraphDef, origin: ModelFile, valued: list[Operation]
+) -> bool:
     """Whether the saver that the model came with puts each value in its place."""
     restore = restore_op(graph, meta)
     if restore is None:
-        return not valued and not meta.saver_def.restore_op_name
+        return not (valued or meta.saver_def.restore_op_name)
     restored = restoration(graph, restore).variables
     if origin.values is None:
         return not restored and not valued
     places, checkpoint = origin.values.places, origin.values.checkpoint
-    return all(places.get(op.name) in restored.get(op.name, ()) for op in valued) and all(
+    former = origin.former_names()
+    return all(places.get(former(op.name)) in restored.get(op.name, ()) for op in valued) and all(
         place.key in checkpoint for each in restored.values() for place in each
     )
 
 
 def _check_values(model: Model, graph: Graph, restore: Operation | None) -> None:
     """Refuse a model whose signatures would read a variable that nothing has set."""
-    results = [t for s in model.signatures.values() for e in s.outputs.values() for t in parts(e)]
-    needed = ancestors(own_operation(graph, result) for result in results)
-    initialized = ancestors(own_operation(graph, op) for op in [*model.initializers, restore] if op)
+    results = [op for each in model.signatures.values() for op in producers(each.outputs)]
+    needed = ancestors(find_ops(graph, results))
+    initialized = ancestors(find_op(graph, op) for op in [*model.initializers, restore] if op)
     lacking = [op.name for op in needed if op.type in VARIABLE_OPS and op not in initialized]
     if lacking := [name for name in lacking if name not in model.variables]:
         raise GraphError(
@@ -143,10 +152,10 @@ def _check_values(model: Model, graph: Graph, restore: Operation | None) -> None
         )
 
 
-def _replace_saver(meta: MetaGraphDef, model: Model, valued: list[Operation]) -> None:
+def _replace_saver(meta: MetaGraphDef, model: Model, graph: Graph, valued: list[Operation]) -> None:
     lost = {
         "its object graph": meta.HasField("object_graph_def"),
-        "the stored state of its tables": bool(model.saved_tables or model.opaque_state),
+        "the state that only that saver can restore": model.opaque_state is not None,
     }
     if any(lost.values()):
         warnings.warn(
@@ -157,17 +166,24 @@ def _replace_saver(meta: MetaGraphDef, model: Model, valued: list[Operation]) ->
         )
     meta.ClearField("object_graph_def")
     meta.ClearField("saver_def")
-    if valued:
-        meta_graph_writer.write_saver(meta, valued)
+    tables = [graph[table.name] for table in model.saved_tables if table.name in graph]
+    if valued or tables:
+        meta_graph_writer.write_saver(meta, valued, tables)
 
 
-def _lost_objects(meta: MetaGraphDef, origin: Origin | None) -> bool:
+def _lost_objects(meta: MetaGraphDef, origin: ModelFile | None) -> bool:
     had_them = origin is not None and origin.fields.HasField("object_graph_def")
     return had_them and not meta.HasField("object_graph_def")
 
 
-def _review_object_graph(meta: MetaGraphDef, graph: Graph, model: Model, origin: Origin) -> None:
-    if changed := outdated_signatures(graph, model.signatures, origin):
+def _review_object_graph(meta: MetaGraphDef, graph: Graph, model: Model, origin: ModelFile) -> None:
+    traced = origin.traced_digests()
+    now = origin.digests({key: each.in_graph(graph) for key, each in model.signatures.items()})
+    if lost := [name for name in names_in(meta.object_graph_def) if not has_name(graph, name)]:
+        meta.ClearField("object_graph_def")
+        message = f"The model loses its object graph, as that needs the removed {listed(lost)}."
+        warnings.warn(message, Notice, stacklevel=3)
+    elif changed := [key for key in now if traced.get(key, now[key]) != now[key]]:
         meta.ClearField("object_graph_def")
         warnings.warn(
             f"The signatures {listed(changed)} have changed, so the model loses its object graph. "
@@ -184,7 +200,7 @@ def _review_object_graph(meta: MetaGraphDef, graph: Graph, model: Model, origin:
         )
 
 
-def _encode(meta: MetaGraphDef, graph: Graph, origin: Origin | None) -> list[Buffer]:
+def _encode(meta: MetaGraphDef, graph: Graph, origin: ModelFile | None) -> list[Buffer]:
     own = wire.framed(_META_GRAPHS, encode_meta_graph(meta, graph))
     if origin is None or not origin.is_saved_model:
         chunks = [wire.serialize(SavedModel(saved_model_schema_version=1)), *own]
@@ -196,12 +212,14 @@ def _encode(meta: MetaGraphDef, graph: Graph, origin: Origin | None) -> list[Buf
     return chunks
 
 
-def _write_stored(prefix: str, model: Model, stored: StoredValues, valued: list[Operation]) -> bool:
+def _write_stored(
+    prefix: str, model: Model, origin: ModelFile, stored: StoredValues, valued: list[Operation]
+) -> bool:
     """Write the model's checkpoint with the values that were set. True if it is as its folder's."""
-    checkpoint = stored.checkpoint
+    checkpoint, former = stored.checkpoint, origin.former_names()
     changes: dict[str, Array] = {}
     for op in (op for op in valued if op.name in changed_values(model)):
-        key, extents = stored.places[op.name]
+        key, extents = stored.places[former(op.name)]
         if extents is None:
             changes[key] = model.value_of(op)
             continue
@@ -209,10 +227,11 @@ def _write_stored(prefix: str, model: Model, stored: StoredValues, valued: list[
             changes[key] = checkpoint[key].copy()
         place = slices.bounds(extents, checkpoint.shape(key))
         changes[key][tuple(slice(axis.start, axis.stop) for axis in place)] = model.value_of(op)
-    files, folder = files_of(checkpoint), model.origin.folder
+    files, folder = files_of(checkpoint), origin.folder
     is_own = folder is not None and Path(checkpoint.prefix) == folder / SAVED_MODEL_PREFIX
-    for file in files if is_own else ():
-        inside(folder, os.path.relpath(file, folder))
+    if folder and is_own:
+        for file in files:
+            inside(folder, os.path.relpath(file, folder))
     if changes:
         write_records(prefix, chain(records_of(checkpoint, changes), records_for(changes, {})))
         return False
@@ -221,21 +240,28 @@ def _write_stored(prefix: str, model: Model, stored: StoredValues, valued: list[
     return is_own
 
 
-def _shared_checkpoint(origin: Origin | None) -> Checkpoint | None:
+def _shared_checkpoint(origin: ModelFile | None) -> Checkpoint | None:
     """The checkpoint, if other MetaGraphs restore from it too."""
     if origin is None or origin.values is None or len(origin.metas) < 2:
         return None
     return origin.values.checkpoint
 
 
-def _new_records(model: Model, origin: Origin | None, valued: list[Operation]) -> Iterator[Record]:
+def _new_records(
+    model: Model, origin: ModelFile | None, valued: list[Operation]
+) -> Iterator[Record]:
+    tables = [table for table in model.saved_tables if table.name in model.graph]
+    values: dict[str, Callable[[], Array]] = {op.name: partial(model.value_of, op) for op in valued}
+    contents = {
+        key: read for t in tables for key, read in zip(table_keys(t.name), (t.keys, t.values))
+    }
     if shared := _shared_checkpoint(origin):
-        yield from records_of(shared, {op.name for op in valued})
-    for op in valued:
-        yield from records_for({op.name: model.value_of(op)}, {})
+        yield from records_of(shared, {*values, *contents})
+    for key, read in (*values.items(), *contents.items()):
+        yield from records_for({key: read()}, {})
 
 
-def _copy_companions(origin: Origin, source: Path, staged: Path, is_same: bool) -> None:
+def _copy_companions(origin: ModelFile, source: Path, staged: Path, is_same: bool) -> None:
     """All else in the model's folder. The fingerprint holds only while nothing has changed."""
 
     def is_wanted(relative: Path) -> bool:

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.builder import build
+from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.inference.engine import is_sound
+from tensorgraph.graph.lookup import (
+    Names,
+)
+from tensorgraph.ops.basics import constant
 from tensorgraph.rewrite.constants import float_value
-from tensorgraph.rewrite.control_dependence import Flow
-from tensorgraph.rewrite.edits import Inputs, Names, Report, add_constant, forward, replace
-from tensorgraph.rewrite.pass_manager import Job, simplified
+from tensorgraph.rewrite.pass_manager import Report, Subject
+from tensorgraph.rewrite.registry import transform
+from tensorgraph.rewrite.rewriter import Rewriter
 from tensorgraph.transforms.identities import bypass_identities
+from tensorgraph.transforms.subgraph import Inputs, simplify
 from tensorgraph.values.arrays import Array
 
 # For each linear op: the least rank of its output, and the weights' axes that make its channels.
@@ -55,34 +63,30 @@ class _Step(NamedTuple):
     shift: Array | float
 
 
-@collector_paused()
+@transform
 def fold_batch_norms(
-    graph: Graph, outputs: Names | None = None, inputs: Inputs = (), *, report: Report = None
-) -> Graph:
+    graph: Subject, outputs: Names | None = None, inputs: Inputs = (), *, report: Report = None
+) -> Subject:
     """Fold batch norm, fused or decomposed, into the convolution or matmul before it.
 
     The weights and statistics must be constants, and nothing else may use what lies between.
     """
-    return simplified(graph, outputs, inputs, report, fold_scales, bypass_identities)
+    return simplify(graph, outputs, inputs, report, fold_scales, bypass_identities)
 
 
-def fold_scales(job: Job, body: Graph, flow: Flow) -> None:
+def fold_scales(rewriter: Rewriter) -> None:
     chains = []
-    for op in flow.order:
-        try:
-            weights = float_value(op.inputs[1]) if op.type in _LINEAR else None
-            if weights is not None:
-                is_flipped = op.attrs.get("transpose_b") or op.attrs.get("adj_y")
-                axes = [-2] if is_flipped else _LINEAR[op.type][1]
-                size = int(np.prod([weights.shape[axis] for axis in axes]))
-                chains.append((op, weights, axes, _steps(job, flow, op, size)))
-        except (LookupError, TypeError, ValueError):
-            continue
+    for op in rewriter.find(*_LINEAR):
+        is_flipped = op.attrs.get("transpose_b") or op.attrs.get("adj_y")
+        weights, axes = float_value(op.inputs[1]), [-2] if is_flipped else _LINEAR[op.type][1]
+        if weights is not None and weights.ndim >= 2:
+            size = math.prod(weights.shape[axis] for axis in axes)
+            chains.append((op, weights, axes, _steps(rewriter, op, size)))
     for chain in chains:
-        job.changes["Batch norms and scales folded"] += _fold(flow, *chain)
+        rewriter.count("Batch norms and scales folded", _fold(rewriter, *chain))
 
 
-def _steps(job: Job, flow: Flow, op: Operation, size: int) -> list[_Step]:
+def _steps(rewriter: Rewriter, op: Operation, size: int) -> list[_Step]:
     """The scales and shifts that the result of a linear op goes through, with no other use."""
     shape = op.output().shape
     rank = shape.rank or _LINEAR[op.type][0]
@@ -91,14 +95,16 @@ def _steps(job: Job, flow: Flow, op: Operation, size: int) -> list[_Step]:
     # The weights of a grouped transposed convolution have the channels of only one group.
     if shape.rank and shape.as_list()[channels.axis] not in (None, size):
         return steps
-    while op not in job.kept and len(users := op.users()) == 1 and flow.uses[op.output()] == 1:
+    while not rewriter.is_preserved(op) and len(users := op.users()) == 1:
         source, op = op.output(), users[0]
+        if op.inputs.count(source) != 1 or not is_sound(op):
+            break
         moved = _moved(op, channels) if op.inputs[0] is source else None
         if moved is not None:
             channels = moved
             continue
         affine = _affine(op, source, channels)
-        if affine is None or job.needs_later_output(op, flow):
+        if affine is None or rewriter.needs_outputs_from(op, 1):
             break
         steps.append(_Step(op, source, channels, *affine))
     return steps
@@ -117,7 +123,7 @@ def _moved(op: Operation, channels: _Channels) -> _Channels | None:
         return _Channels(size, -1, new_rank) if op.output().shape[-1] == size else None
     if not has_rank:
         return None
-    if op.type == "Transpose" and (order := op.inputs[1].fact.ints()):
+    if op.type == "Transpose" and (order := op.inputs[1].fact.ints()) and rank + axis in order:
         return _Channels(size, order.index(rank + axis) - rank, rank)
     if op.type == "BatchToSpaceND" and (blocks := op.inputs[1].fact.ints()):
         return channels if rank + axis > len(blocks) else None
@@ -172,15 +178,17 @@ def _normalization(op: Operation, values: list[Array]) -> tuple[Array, Array] | 
         return scale, offset - mean * scale
 
 
-def _fold(flow: Flow, op: Operation, weights: Array, axes: list[int], steps: list[_Step]) -> bool:
+def _fold(
+    rewriter: Rewriter, op: Operation, weights: Array, axes: list[int], steps: list[_Step]
+) -> bool:
     is_scaled = any(np.any(step.scale != 1) for step in steps)
     if not is_scaled and len(steps) < 2 and not any(step.op.type in _FUSED for step in steps):
         return False
     # One number is not worth another copy of shared weights, as in an unrolled loop.
     is_uniform = all(np.size(step.scale) == 1 for step in steps)
-    if is_scaled and is_uniform and flow.uses[op.inputs[1]] > 1:
+    if is_scaled and is_uniform and rewriter.dependence.uses[op.inputs[1]] > 1:
         return False
-    last, body = steps[-1], op.graph
+    last = steps[-1]
     scale, shift = np.ones(last.channels.size), np.zeros(last.channels.size)
     with np.errstate(all="ignore"):
         for step in steps:
@@ -191,25 +199,17 @@ def _fold(flow: Flow, op: Operation, weights: Array, axes: list[int], steps: lis
     if not (np.isfinite(scaled).all() and np.isfinite(bias).all()):
         return False
     if is_scaled:
-        waits = flow.waits(op.inputs[1:2])
-        body.set_input(op, 1, add_constant(body, scaled, f"{op.name}/folded_weights", waits))
-    for step in steps:
-        waits = flow.waits(tensor for tensor in step.op.inputs if tensor is not step.source)
-        forward(step.op, [step.source], [*step.op.control_inputs, *waits])
-    if bias.any():
-        _add_bias(flow, last, bias)
-    return True
+        rewriter.set_input(op, 1, lambda: constant(scaled, name="folded_weights"))
+    for step in steps[:-1]:
+        rewriter.replace(step.op, step.source)
+    return rewriter.replace(last.op, partial(_add_bias, last, bias) if bias.any() else last.source)
 
 
-def _add_bias(flow: Flow, step: _Step, bias: Array) -> None:
-    op, (_, axis, rank, _) = step.op, step.channels
-    attrs: dict[str, object] = {"T": step.source.dtype}
-    is_bias_add = 2 <= rank <= 5 and axis in (-1, 1 - rank)
-    if is_bias_add:
-        attrs["data_format"] = "NHWC" if axis == -1 else "NCHW"
-    else:
-        bias = bias.reshape(-1, *[1] * (-1 - axis))
-    # In a loop, a constant must be tied to the iteration.
-    waits = flow.waits([step.source]) if flow.is_in_loop(op) else []
-    constant = add_constant(op.graph, bias, f"{op.name}/folded_bias", waits)
-    replace(op, "BiasAdd" if is_bias_add else "AddV2", [step.source, constant], attrs)
+def _add_bias(step: _Step, bias: Array) -> Tensor:
+    _, axis, rank, _ = step.channels
+    if 2 <= rank <= 5 and axis in (-1, 1 - rank):
+        data_format = "NHWC" if axis == -1 else "NCHW"
+        return build(
+            "BiasAdd", step.source, constant(bias, name="folded_bias"), data_format=data_format
+        )
+    return step.source + constant(bias.reshape(-1, *[1] * (-1 - axis)), name="folded_bias")

@@ -1,11 +1,11 @@
-"""Mending each `Reshape` whose target has a batch size baked in."""
+"""Rewriting each `Reshape` whose target has a batch size baked in."""
 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,15 @@ import numpy as np
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import Search, is_call, redirect_calls
 from tensorgraph.graph.effects import Effects
-from tensorgraph.graph.inference.calls import DEEPEST_CALL, MOST_VARIANTS
 from tensorgraph.graph.traversal import called_functions, is_back_edge, needed_functions
 from tensorgraph.rewrite.calls import call_kind
-from tensorgraph.rewrite.control_dependence import Flow
-from tensorgraph.rewrite.edits import add_constant, free_name, remove_functions
+from tensorgraph.rewrite.control_dependence import ControlDependence
+from tensorgraph.rewrite.edits import (
+    add_constant,
+    free_name,
+    remove_functions,
+)
+from tensorgraph.rewrite.specialization import Specializer
 from tensorgraph.transforms.batch_layout import BatchLayout
 from tensorgraph.transforms.names import rename_functions
 from tensorgraph.values import dtypes
@@ -28,21 +32,20 @@ from tensorgraph.values.tensor_shape import TensorShape
 
 
 def free_reshapes(graph: Graph, batches: Mapping[str, Size]) -> tuple[int, list[str]]:
-    """In place: mend the reshapes that take these symbols for these numbers.
+    """In place: rewrite the reshapes that take these symbols for these numbers.
 
-    Returns how many there were, and the names of those that could be mended in more than one way.
+    Returns how many there were, and the names of those where that was a guess.
     """
-    mender = _Mender(batches)
-    mender.run(graph)
-    mender.restore_names(graph)
-    return mender.count, list(mender.guessed)
+    rebatcher = _Rebatcher(batches)
+    rebatcher.run(graph)
+    rebatcher.restore_names(graph)
+    return rebatcher.count, list(rebatcher.guessed)
 
 
-class _Mender:
-    """Goes forward, so that each fact is inferred after the mends that it rests on.
+class _Rebatcher:
+    """Goes forward, so that each fact is inferred after the edits that it rests on.
 
-    A function is mended as a twin for each way in which it is called. As the twin is not in the
-    library meanwhile, its edits clear no facts of the callers.
+    A function is specialized for each way in which it is called.
     """
 
     def __init__(self, batches: Mapping[str, Size]) -> None:
@@ -51,35 +54,32 @@ class _Mender:
         self._layout = BatchLayout(batches)
         self._effects = Effects()
         self._has_reshape = Search(lambda op: op.type == "Reshape", False)
-        self._variants: defaultdict[Function, dict[tuple[Outline, ...], str]] = defaultdict(dict)
-        self._twins: defaultdict[str, dict[bytes, str]] = defaultdict(dict)
+        self._specializer = Specializer()
 
-    def run(self, body: Graph, depth: int = 0) -> bool:
-        """Mend one graph or body, and tell whether that changed it."""
-        flow, is_changed = Flow(body, self._effects), False
+    def run(self, body: Graph) -> bool:
+        """Rewrite one graph or body, and tell whether that changed it."""
+        dependence, is_changed = ControlDependence(body, self._effects), False
         targets: dict[Operation, None] = {}
-        with _opened_loops(flow.order) as heads:
-            for op in flow.order:
+        with _opened_loops(dependence.order) as heads:
+            for op in dependence.order:
                 if op in heads:
                     self._enter_loop(op, heads[op])
                 elif op.type == "Reshape" and len(op.inputs) == 2:
-                    if (target := self._mended_target(flow, op)) is not None:
+                    if (target := self._freed_target(dependence, op)) is not None:
                         targets[op.inputs[1].op] = None
                         body.set_input(op, 1, target)
-                elif is_call(op) and depth < DEEPEST_CALL and self._has_reshape(op):
-                    is_changed |= self._redirect(op, depth + 1)
+                elif is_call(op) and self._has_reshape(op):
+                    is_changed |= self._redirect(op)
                 self._layout.follow(op)
         body.remove(op for op in targets if op.type == "Const" and not op.users())
         return is_changed or bool(targets)
 
     def restore_names(self, graph: Graph) -> None:
-        """Where no call of a function is left, its first twin takes its place."""
+        """Where no call of a function is left, its first specialization takes its place."""
         needed = {function.name for function in needed_functions(graph)}
-        names = {
-            next(iter(twins.values())): name
-            for name, twins in self._twins.items()
-            if name not in needed
-        }
+        originals = self._specializer.originals.items()
+        firsts = {function.name: name for name, function in reversed(originals)}
+        names = {first: name for name, first in firsts.items() if name not in needed}
         gradients = graph.functions.gradients
         remove_functions(graph, set(names.values()))
         rename_functions(graph, names)
@@ -104,7 +104,7 @@ class _Mender:
             for axis, size in enumerate(first.shape)
         )
 
-    def _redirect(self, call: Operation, depth: int) -> bool:
+    def _redirect(self, call: Operation) -> bool:
         outlines = []
         for index, tensor in enumerate(call.inputs):
             fact, is_loop = tensor.fact, call_kind(call) == "While"
@@ -113,36 +113,27 @@ class _Mender:
         names = {}
         for function in called_functions(call):
             arguments = tuple(outlines[len(outlines) - len(function.inputs) :])
-            known = self._variants[function]
-            is_batched = any(self._layout.axes(each.shape) for each in arguments)
-            if is_batched and arguments not in known and len(known) < MOST_VARIANTS:
-                known[arguments] = function.name  # For a recursive call.
-                known[arguments] = self._mended_function(function, arguments, depth)
-            if known.get(arguments, function.name) != function.name:
-                names[function.name] = known[arguments]
+            if any(self._layout.axes(each.shape) for each in arguments):
+                edit = partial(self._run_on_function, arguments)
+                if (new := self._specializer.get(function, arguments, edit)) is not function:
+                    names[function.name] = new.name
         redirect_calls(call, names)
         return bool(names)
 
-    def _mended_function(self, function: Function, given: tuple[Outline, ...], depth: int) -> str:
-        """The name of the function to call with such arguments."""
-        twin, library = function.copy(), function.graph.functions
+    def _run_on_function(self, given: tuple[Outline, ...], function: Function) -> bool:
         shaped = {
             index: outline
-            for index, (outline, argument) in enumerate(zip(given, twin.inputs))
+            for index, (outline, argument) in enumerate(zip(given, function.inputs))
             if outline.dtype is argument.dtype and outline.dtype.is_numpy_compatible
         }
         for index, outline in shaped.items():
-            twin.set_input(index, outline.fact())
-        if not self.run(twin.graph, depth):
-            return function.name
+            function.set_input(index, outline.fact())
+        is_changed = self.run(function.graph)
         for index, outline in shaped.items():
-            twin.set_input(index, Fact(outline.dtype))
-        twins, content = self._twins[function.name], b"".join(twin.encode())
-        if content not in twins:
-            twins[content] = library.add(twin.copy(library.unique_name(function.name))).name
-        return twins[content]
+            function.set_input(index, Fact(outline.dtype))
+        return is_changed
 
-    def _mended_target(self, flow: Flow, op: Operation) -> Tensor | None:
+    def _freed_target(self, dependence: ControlDependence, op: Operation) -> Tensor | None:
         data, target = op.inputs
         axes, entries = self._layout.axes(data.fact.shape), target.fact.entries()
         if not axes or entries is None or entries.ndim != 1 or not entries.size:
@@ -167,11 +158,13 @@ class _Mender:
         self.count += 1
         if len(places) > 1:
             self.guessed[op.name] = None
-        waits = flow.waits([data] * flow.is_in_loop(op) + [target] * flow.is_late(target.op))
+        controls = dependence.control_inputs_for(
+            [data] * dependence.is_in_loop(op) + [target] * dependence.follows_effect(target.op)
+        )
         if is_whole and not (is_known and is_constant):
-            return _with_size_of(op, axis, place, waits)
+            return _with_size_of(op, axis, place, controls)
         sizes = np.array(after, target.dtype.numpy)
-        return add_constant(op.graph, sizes, f"{op.name}/sizes", waits)
+        return add_constant(op.graph, sizes, f"{op.name}/sizes", controls)
 
 
 @contextmanager
@@ -187,12 +180,12 @@ def _opened_loops(ops: list[Operation]) -> Iterator[Mapping[Operation, Shape]]:
         op.graph.update(op, inputs=entries[op])
     yield heads
     for op in heads:
-        stand_ins = [tensor.op for tensor in op.inputs[len(entries[op]) :]]
+        placeholders = [tensor.op for tensor in op.inputs[len(entries[op]) :]]
         op.graph.update(op, inputs=inputs[op])
-        op.graph.remove(stand_ins)
+        op.graph.remove(placeholders)
 
 
-def _with_size_of(op: Operation, axis: int, place: int, waits: list[Operation]) -> Tensor:
+def _with_size_of(op: Operation, axis: int, place: int, controls: list[Operation]) -> Tensor:
     """The target shape, with a size of the input in one place. There can be only one -1."""
     graph, (data, target) = op.graph, op.inputs
 
@@ -201,7 +194,7 @@ def _with_size_of(op: Operation, axis: int, place: int, waits: list[Operation]) 
         return graph.add(op_type, inputs, attrs, name=name).output()
 
     shape = add("Shape", [data], T=data.dtype, out_type=target.dtype)
-    index = add_constant(graph, np.array([axis], np.int32), f"{op.name}/axis", waits)
+    index = add_constant(graph, np.array([axis], np.int32), f"{op.name}/axis", controls)
     size = add("Gather", [shape, index], Tparams=target.dtype, Tindices=dtypes.int32)
-    spot = add_constant(graph, np.array([[place]], np.int32), f"{op.name}/place", waits)
+    spot = add_constant(graph, np.array([[place]], np.int32), f"{op.name}/place", controls)
     return add("TensorScatterUpdate", [target, spot, size], T=target.dtype, Tindices=dtypes.int32)

@@ -1,4 +1,4 @@
-"""Merging operations that compute the same."""
+"""Common subexpression elimination, by value numbering."""
 
 from __future__ import annotations
 
@@ -7,57 +7,61 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from tensorgraph.graph import Graph, Operation
-from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph import Operation
+from tensorgraph.graph.clone import CloneMap
+from tensorgraph.graph.digests import node_digest
+from tensorgraph.graph.lookup import (
+    Names,
+)
 from tensorgraph.graph.op_types import LOOP_PARTS, PLACEHOLDERS
-from tensorgraph.registry.schema import with_defaults
+from tensorgraph.registry.traits import traits
 from tensorgraph.rewrite.constants import stored_value
-from tensorgraph.rewrite.control_dependence import Flow, is_boundary, is_overwritten
-from tensorgraph.rewrite.edits import Inputs, Names, Report
-from tensorgraph.rewrite.pass_manager import Job, reconnect, simplified
+from tensorgraph.rewrite.control_dependence import is_boundary, is_overwritten
+from tensorgraph.rewrite.edits import (
+    reconnect,
+)
+from tensorgraph.rewrite.pass_manager import Report, Subject
+from tensorgraph.rewrite.registry import transform
+from tensorgraph.rewrite.rewriter import Rewriter
+from tensorgraph.transforms.subgraph import Inputs, simplify
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.attrs import STORED_SHAPES
 
-_COMMUTATIVE = frozenset({"AddV2", "Mul", "Equal", "NotEqual", "LogicalAnd", "LogicalOr"})
 _NEVER_MERGED = LOOP_PARTS | PLACEHOLDERS
 
 
-@collector_paused()
+@transform
 def merge_duplicates(
-    graph: Graph, outputs: Names | None = None, inputs: Inputs = (), *, report: Report = None
-) -> Graph:
+    graph: Subject, outputs: Names | None = None, inputs: Inputs = (), *, report: Report = None
+) -> Subject:
     """Compute each common subexpression once, and hold each constant once."""
-    return simplified(graph, outputs, inputs, report, merge_twins)
+    return simplify(graph, outputs, inputs, report, eliminate_common_subexpressions)
 
 
-def merge_twins(job: Job, body: Graph, flow: Flow) -> None:
+def eliminate_common_subexpressions(rewriter: Rewriter) -> None:
     first: dict[Hashable, Operation] = {}
-    twins: dict[Operation, Operation] = {}
-    for op in flow.order:
-        inputs = [twins[t.op].output(t.value_index) if t.op in twins else t for t in op.inputs]
-        reconnect(op, inputs, [twins.get(other, other) for other in op.control_inputs])
-        if (
-            op.type in _NEVER_MERGED
-            or is_boundary(op)
-            or flow.effects.any(op)
-            or is_overwritten(op)
-        ):
+    merged, fed = CloneMap(), {tensor.op for tensor in rewriter.manager.fed}
+    for op in rewriter.ops:
+        reconnect(
+            op, [merged[t] for t in op.inputs], [merged[other] for other in op.control_inputs]
+        )
+        is_pure = not (op.type in _NEVER_MERGED or rewriter.dependence.effects.any(op))
+        if not is_pure or op in fed or is_boundary(op) or is_overwritten(op):
             continue
-        operands = frozenset(inputs) if op.type in _COMMUTATIVE else op.inputs
-        key = op.type, op.device, operands, frozenset(op.control_inputs), _attrs_key(op)
-        twin = first.setdefault(key, op)
-        if twin is not op and op not in job.kept:
-            twins[op] = twin
-            job.changes["Duplicates merged"] += 1
+        operands = frozenset(op.inputs) if traits(op.type).commutative else op.inputs
+        key = op.device, operands, frozenset(op.control_inputs), _content(op)
+        if (equal := first.setdefault(key, op)) is not op and not rewriter.is_preserved(op):
+            merged.ops[op] = equal
+            rewriter.count("Duplicates merged")
 
 
-def _attrs_key(op: Operation) -> Hashable:
+def _content(op: Operation) -> Hashable:
+    """One array has several encodings, so a constant goes by its elements."""
     array = stored_value(op)
-    if array is not None:
-        content = tuple(array.flat) if array.dtype.hasobject else _digest(array)
-        return op.output().dtype, array.shape, content
-    attrs = with_defaults(op.schema, op.attrs)
-    return frozenset((k, b"".join(v.chunks())) for k, v in attrs.items() if k != STORED_SHAPES)
+    if array is None:
+        return node_digest(op, ignored=[STORED_SHAPES])
+    content = tuple(array.flat) if array.dtype.hasobject else _digest(array)
+    return op.output().dtype, array.shape, content
 
 
 def _digest(array: Array) -> bytes:

@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.lookup import (
+    Names,
+)
 from tensorgraph.rewrite.constants import float_value
-from tensorgraph.rewrite.control_dependence import Flow
-from tensorgraph.rewrite.edits import Inputs, Names, Report, forward
-from tensorgraph.rewrite.pass_manager import Job, simplified
+from tensorgraph.rewrite.pass_manager import Report, Subject
+from tensorgraph.rewrite.registry import transform
+from tensorgraph.rewrite.rewriter import Rewriter, producer
+from tensorgraph.transforms.subgraph import Inputs, simplify
 
 _UNIFORM = frozenset({"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2"})
 _ADDS = ("Add", "AddV2")
@@ -26,54 +29,48 @@ class _Dropout(NamedTuple):
     is_idle: bool
 
 
-@collector_paused()
+@transform
 def remove_dropout(
-    graph: Graph, outputs: Names | None = None, inputs: Inputs = (), *, report: Report = None
-) -> Graph:
+    graph: Subject, outputs: Names | None = None, inputs: Inputs = (), *, report: Report = None
+) -> Subject:
     """Replace each dropout by its input, whatever its rate. A fed rate's placeholder stays."""
-    return simplified(graph, outputs, inputs, report, drop_all_dropout)
+    return simplify(graph, outputs, inputs, report, drop_all_dropout)
 
 
-def drop_all_dropout(job: Job, body: Graph, flow: Flow) -> None:
-    _remove(job, flow, list(find_dropouts(flow.order)))
+def drop_all_dropout(rewriter: Rewriter) -> None:
+    _remove(rewriter, list(find_dropouts(rewriter.ops)))
 
 
-def drop_idle_dropout(job: Job, body: Graph, flow: Flow) -> None:
+def drop_idle_dropout(rewriter: Rewriter) -> None:
     """Only where the rate is a constant zero, so that no result changes."""
-    _remove(job, flow, [found for found in find_dropouts(flow.order) if found.is_idle])
+    _remove(rewriter, [found for found in find_dropouts(rewriter.ops) if found.is_idle])
 
 
-def _remove(job: Job, flow: Flow, dropouts: list[_Dropout]) -> None:
-    for op, source, _ in dropouts:
-        # Where only the mask ties it to a branch or a loop, the mask has to go on running.
-        ties = [] if flow.is_guarded(source) else filter(flow.is_guarded, op.inputs)
-        scalings = [tensor.op for tensor in op.inputs if source in tensor.op.inputs]
-        waits = [other for skipped in (op, *scalings) for other in skipped.control_inputs]
-        forward(op, [source], [*waits, *flow.waits(ties)])
-    job.changes["Dropouts removed"] += len(dropouts)
+def _remove(rewriter: Rewriter, dropouts: list[_Dropout]) -> None:
+    for op, source, is_idle in dropouts:
+        rewriter.replace(op, source, keep_effects=False)
+        rewriter.manager.keeps_results &= is_idle
+    rewriter.count("Dropouts removed", len(dropouts))
 
 
 def find_dropouts(ops: Iterable[Operation]) -> Iterator[_Dropout]:
     """Each `x / keep * mask` and `where(mask, x / keep, 0)` whose mask is true that often."""
     for op in ops:
-        try:
-            if op.type == "Mul":
-                found = _match(op, *op.inputs) or _match(op, *op.inputs[::-1])
-            elif op.type in ("Select", "SelectV2") and _is_constant(op.inputs[2], 0):
-                found = _match(op, op.inputs[1], op.inputs[0])
-            else:
-                continue
-        except (LookupError, TypeError, ValueError):
-            continue
+        found = None
+        if producer(op.output(), "Mul"):
+            found = _match(op, *op.inputs) or _match(op, *op.inputs[::-1])
+        elif producer(op.output(), "Select", "SelectV2") and _is_constant(op.inputs[2], 0):
+            found = _match(op, op.inputs[1], op.inputs[0])
         if found:
             yield found
 
 
 def _match(op: Operation, scaled: Tensor, mask: Tensor) -> _Dropout | None:
-    test = mask.op.inputs[0].op if mask.op.type == "Cast" else mask.op
-    if test.type == "Floor" and test.inputs[0].op.type in _ADDS:
-        level, noise = sorted(test.inputs[0].op.inputs, key=_is_noise)
-    elif test.type in ("GreaterEqual", "Less"):
+    mask = cast.inputs[0] if (cast := producer(mask, "Cast")) else mask
+    test = mask.op
+    if producer(mask, "Floor") and (shifted := producer(test.inputs[0], *_ADDS)):
+        level, noise = sorted(shifted.inputs, key=_is_noise)
+    elif producer(mask, "GreaterEqual", "Less"):
         noise, level = test.inputs
     else:
         return None
@@ -83,7 +80,10 @@ def _match(op: Operation, scaled: Tensor, mask: Tensor) -> _Dropout | None:
     keep = 1 - amount if test.type == "GreaterEqual" else amount
     is_idle = keep == 1 and float_value(level) is not None
     scaling = scaled.op
-    for side in {"Mul": (1, 0), "RealDiv": (1,), "Div": (1,)}.get(scaling.type, ()):
+    sides = (
+        (1, 0) if producer(scaled, "Mul") else (1,) if producer(scaled, "RealDiv", "Div") else ()
+    )
+    for side in sides:
         factor = _scalar(scaling.inputs[side])
         undone = factor and (factor * keep if scaling.type == "Mul" else keep / factor)
         agrees = undone and abs(undone - 1) < 1e-2 * (1 - keep) + 1e-6
@@ -111,9 +111,7 @@ def _is_constant(tensor: Tensor, number: float) -> bool:
 
 def _is_noise(tensor: Tensor) -> bool:
     """Whether `tensor` is drawn uniformly from 0 to 1."""
-    op = tensor.op
-    if op.type in _ADDS and _is_constant(op.inputs[1], 0):
-        op = op.inputs[0].op
-    if op.type == "Mul" and _is_constant(op.inputs[1], 1):
-        op = op.inputs[0].op
-    return op.type in _UNIFORM
+    for op_types, neutral in (_ADDS, 0), (["Mul"], 1):
+        if (op := producer(tensor, *op_types)) and _is_constant(op.inputs[1], neutral):
+            tensor = op.inputs[0]
+    return tensor.op.type in _UNIFORM

@@ -8,25 +8,37 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from google.protobuf.message import Message
+
 from tensorgraph.builder import convert_to_tensor
 from tensorgraph.builder.scopes import as_operation, get_default_graph, op_scope
-from tensorgraph.errors import DTypeError, GraphError, Notice, ShapeError, listed
+from tensorgraph.errors import (
+    DTypeError,
+    GraphError,
+    Notice,
+    ShapeError,
+    listed,
+)
 from tensorgraph.formats.api import loads
-from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph import Graph, Operation, TensorInput
+from tensorgraph.graph.clone import CloneMap, clone
 from tensorgraph.graph.context import current
 from tensorgraph.graph.devices import merge_devices
 from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.lookup import (
+    find_op,
+    find_tensor,
+)
 from tensorgraph.graph.traversal import all_operations, called_functions, reachable
-from tensorgraph.rewrite.edits import copy_of, copy_operations, twin_of
-from tensorgraph.transforms.names import keep_apart, rename_functions
+from tensorgraph.transforms.names import rename_functions, scope_runtime_names
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs
 
 
 @collector_paused()
 def import_graph_def(
-    graph_def: Any,
-    input_map: Mapping[str, Any] | None = None,
+    graph_def: Graph | Message | bytes,
+    input_map: Mapping[str, TensorInput | Operation] | None = None,
     return_elements: Iterable[str] | None = None,
     name: str | None = None,
 ) -> list[Any] | None:
@@ -39,32 +51,26 @@ def import_graph_def(
         return_elements: Names of what to return: `y:0` for a tensor, and `y` for an operation.
         name: The scope of the new operations. Default: `import`. With `""` they keep their names.
     """
-    source = copy_of(graph_def) if isinstance(graph_def, Graph) else loads(graph_def, "pb")
+    source = graph_def.copy() if isinstance(graph_def, Graph) else loads(graph_def, "pb")
     if isinstance(return_elements, str):
         raise DTypeError(f"`return_elements` is a list of names: write [{return_elements!r}].")
     _check(source)
-    wanted = [
-        source.get_tensor_by_name(n) if ":" in n else source[n] for n in return_elements or ()
-    ]
+    wanted = [(find_tensor if ":" in n else find_op)(source, n) for n in return_elements or ()]
     target = get_default_graph()
     with (
         target.as_default(),
         op_scope(name, "import" if name is None else "") as scope,
     ):
-        tensors, controls = _mapped(source, target, input_map or {})
-        keep_apart(source, scope, all_operations(target.functions.graph))
+        mapping = _mapped(source, target, input_map or {})
+        scope_runtime_names(source, scope, all_operations(target.functions.graph))
         _merge_functions(source, target)
         names = _free_names(source, target, scope)
-        twins = copy_operations(source, target, names, tensors, controls, _attrs)
+        clone(source, target, mapping, name=lambda op: names[op.name], attrs=_attrs)
     _warn_of_removed_ops(source, target)
-    for op, twin in twins.items() if current.get().device else ():
+    for op, new in mapping.ops.items() if current.get().device else ():
         with suppress(GraphError):
-            target.set_device(twin, merge_devices(current.get().device, op.device))
-    found = [
-        twins[item] if isinstance(item, Operation) else twin_of(item, twins, tensors)
-        for item in wanted
-    ]
-    return None if return_elements is None else found
+            target.set_device(new, merge_devices(current.get().device, op.device))
+    return None if return_elements is None else [mapping[item] for item in wanted]
 
 
 def _check(source: Graph) -> None:
@@ -92,16 +98,16 @@ def _warn_of_removed_ops(source: Graph, target: Graph) -> None:
 
 
 def _mapped(
-    source: Graph, target: Graph, input_map: Mapping[str, Any]
-) -> tuple[dict[Tensor, Tensor], dict[Operation, list[Operation]]]:
+    source: Graph, target: Graph, input_map: Mapping[str, TensorInput | Operation]
+) -> CloneMap:
     tensors, controls = {}, {}
     for key, value in input_map.items():
         if not isinstance(key, str):
             raise DTypeError(f"The keys of `input_map` are names such as 'x:0', not {key!r}.")
         if key.startswith("^"):
-            controls[source[key[1:]]] = [as_operation(value)]
+            controls[find_op(source, key)] = [as_operation(value)]
             continue
-        old = source.get_tensor_by_name(key)
+        old = find_tensor(source, key)
         is_typed = old.dtype is not dtypes.unknown
         new = tensors[old] = convert_to_tensor(
             value, preferred_dtype=old.dtype if is_typed else None
@@ -115,7 +121,7 @@ def _mapped(
             )
         if new.graph is not target and target.function and target.function.capture:
             tensors[old] = target.function.capture(new)
-    return tensors, controls
+    return CloneMap(tensors, controls)
 
 
 def _merge_functions(source: Graph, target: Graph) -> None:

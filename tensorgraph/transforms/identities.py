@@ -1,4 +1,4 @@
-"""Removing operations that hand on their input, and control edges that order nothing."""
+"""Removing operations that pass on their input, and control edges that order nothing."""
 
 from __future__ import annotations
 
@@ -7,103 +7,112 @@ from collections.abc import Callable
 import numpy as np
 
 from tensorgraph.analysis.check.nodes import is_plain_value
-from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.lookup import (
+    Names,
+)
 from tensorgraph.graph.op_types import MERGES
+from tensorgraph.registry.traits import traits
 from tensorgraph.rewrite.constants import stored_value
 from tensorgraph.rewrite.control_dependence import (
-    Flow,
+    ControlDependence,
+    anchors_its_outputs,
     is_boundary,
     is_overwritten,
-    stands_for_outputs,
 )
-from tensorgraph.rewrite.edits import Inputs, Names, Report, forward
-from tensorgraph.rewrite.pass_manager import Job, reconnect, simplified
+from tensorgraph.rewrite.edits import (
+    reconnect,
+)
+from tensorgraph.rewrite.pass_manager import Report, Subject
+from tensorgraph.rewrite.registry import transform
+from tensorgraph.rewrite.rewriter import Rewriter
+from tensorgraph.transforms.subgraph import Inputs, simplify
 
-IDENTITIES = frozenset({"Identity", "IdentityN", "StopGradient", "PreventGradient", "Snapshot"})
-# Past this, handing a node's control inputs on to its users would make the graph grow.
-_MOST_MOVED_WAITS = 8
+# Past this, passing a node's control inputs on to its users would make the graph grow.
+_MOST_MOVED_CONTROLS = 8
 
 
-@collector_paused()
+@transform
 def remove_identities(
-    graph: Graph, outputs: Names | None = None, inputs: Inputs = (), *, report: Report = None
-) -> Graph:
+    graph: Subject, outputs: Names | None = None, inputs: Inputs = (), *, report: Report = None
+) -> Subject:
     """Remove `Identity`, `StopGradient`, `NoOp` and the like, and ops such as `x * 1`.
 
     One stays if it reads a variable, marks a branch, or is needed to keep effects in order.
     """
-    return simplified(graph, outputs, inputs, report, expose_identities, bypass_identities)
+    return simplify(graph, outputs, inputs, report, expose_identities, bypass_identities)
 
 
-def bypass_identities(job: Job, body: Graph, flow: Flow) -> None:
+def bypass_identities(rewriter: Rewriter) -> None:
     """In one sweep, so that a node with many inputs is edited once."""
-    sources: dict[Tensor, Tensor] = {}
-    # For a bypassed op: what those that took its outputs, and those that waited for it, wait for.
+    dependence, sources = rewriter.dependence, dict[Tensor, Tensor]()
+    # For a bypassed op: the control inputs that its consumers, and its control users, get instead.
     inherited: dict[Operation, list[Operation]] = {}
-    stand_ins: dict[Operation, list[Operation]] = {}
-    taken = flow.uses
-    awaited = {other for op in flow.order for other in op.control_inputs}
-    for op in flow.order:
+    substitutes: dict[Operation, list[Operation]] = {}
+    taken = dependence.uses
+    control_sources = {other for op in dependence.order for other in op.control_inputs}
+    for op in dependence.order:
         inputs = [sources.get(tensor, tensor) for tensor in op.inputs]
-        waits = [other for tensor in op.inputs for other in inherited.get(tensor.op, ())]
-        waits += [other for old in op.control_inputs for other in stand_ins.get(old, [old])]
-        producers = inputs if waits and op.type not in MERGES else ()
-        implied = {tensor.op for tensor in producers if stands_for_outputs(tensor.op)}
-        reconnect(op, inputs, [o for o in waits if flow.matters(o) and o not in implied])
+        controls = [other for tensor in op.inputs for other in inherited.get(tensor.op, ())]
+        controls += [other for old in op.control_inputs for other in substitutes.get(old, [old])]
+        data = inputs if controls and op.type not in MERGES else ()
+        implied = {tensor.op for tensor in data if anchors_its_outputs(tensor.op)}
+        reconnect(op, inputs, [o for o in controls if dependence.matters(o) and o not in implied])
         is_marker = op.type == "NoOp" or (op.type == "Const" and op.output() not in taken)
         if (
-            (is_marker or op.type in IDENTITIES)
-            and not job.is_fixed(op)
-            and _can_bypass(op, flow, awaited)
+            (is_marker or is_identity(op, dependence))
+            and not rewriter.is_preserved(op)
+            and _can_bypass(op, dependence, control_sources)
         ):
             sources.update((op.output(index), tensor) for index, tensor in enumerate(inputs))
             inherited[op] = op.control_inputs
-            stand_ins[op] = [*op.control_inputs, *(t.op for t in inputs if flow.matters(t))]
-            job.changes["Identities removed"] += 1
+            substitutes[op] = [*op.control_inputs, *(t.op for t in inputs if dependence.matters(t))]
+            rewriter.count("Identities removed")
 
 
-def _can_bypass(op: Operation, flow: Flow, awaited: set[Operation]) -> bool:
+def is_identity(op: Operation, dependence: ControlDependence) -> bool:
+    """Whether `op` passes its inputs on, and does nothing else."""
+    return traits(op.type).passes_input and not dependence.effects.any(op)
+
+
+def _can_bypass(
+    op: Operation, dependence: ControlDependence, control_sources: set[Operation]
+) -> bool:
     if len(op.inputs) != len(op.resolved.dtypes or ()) and op.type != "Const":
         return False
     if not all(map(is_plain_value, op.inputs)):
         return False
-    if not flow.matters(op):
+    if op.type == "Snapshot" and is_overwritten(op):
+        return False
+    if not dependence.matters(op):
         return True
     if len(op.inputs) > 1:
         return False
     # These are made to keep a variable's old value.
     is_copy = op.type == "Snapshot" or any(tensor.device != op.device for tensor in op.inputs)
-    if is_copy and any(map(flow.may_be_overwritten, op.inputs)):
+    if is_copy and any(map(dependence.may_be_overwritten, op.inputs)):
         return False
-    users, waits = op.users(), len(op.control_inputs)
+    users, controls = op.users(), len(op.control_inputs)
     # A control output must be a node of the body, so it is not traded for an argument.
-    is_anchor = not all(stands_for_outputs(tensor.op) for tensor in op.inputs)
-    if op in awaited and (is_anchor or any(map(is_boundary, users))):
+    is_anchor = not all(anchors_its_outputs(tensor.op) for tensor in op.inputs)
+    if op in control_sources and (is_anchor or any(map(is_boundary, users))):
         return False
-    if not waits:
+    if not controls:
         return True
     # A `Merge` runs even if a control input is dead, and a function's result can have none.
     if any(user.type in MERGES or is_boundary(user) for user in users):
         return False
-    return waits == 1 or (len(users) == 1 and waits <= _MOST_MOVED_WAITS)
+    return controls == 1 or (len(users) == 1 and controls <= _MOST_MOVED_CONTROLS)
 
 
-def expose_identities(job: Job, body: Graph, flow: Flow) -> None:
+def expose_identities(rewriter: Rewriter) -> None:
     """Turn each op that is known to give one of its inputs into an `Identity`."""
-    found = []
-    for op in flow.order:
-        try:
-            source = _NO_OPS[op.type](op) if op.type in _NO_OPS else None
-        except (LookupError, TypeError, ValueError):
-            continue
-        if source is None or source.dtype is not op.output().dtype:
-            continue
-        if not (flow.may_be_overwritten(source) or is_overwritten(op)):
-            found.append((op, source))
-    for op, source in found:
-        dropped = [tensor for tensor in op.inputs if tensor is not source]
-        forward(op, [source], [*op.control_inputs, *flow.waits(dropped)])
+    for op in rewriter.find(*_NO_OPS):
+        source = _NO_OPS[op.type](op)
+        if source is not None and source.dtype is op.output().dtype:
+            is_copy = rewriter.dependence.may_be_overwritten(source) or is_overwritten(op)
+            if not is_copy:
+                rewriter.replace(op, source)
 
 
 def _if_same_shape(op: Operation, index: int = 0) -> Tensor | None:

@@ -6,64 +6,63 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
-from tensorgraph.errors import GraphError, LimitError
+from tensorgraph.errors import (
+    GraphError,
+    LimitError,
+)
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import callee, instantiated
+from tensorgraph.graph.clone import CloneMap, clone
 from tensorgraph.graph.devices import merge_devices
 from tensorgraph.graph.effects import Effects
-from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.op_types import ENTERS
 from tensorgraph.graph.traversal import called_functions, topological_order
 from tensorgraph.registry.schema import with_defaults
-from tensorgraph.rewrite.calls import differentiated_functions, loose_writes
-from tensorgraph.rewrite.control_dependence import Flow
+from tensorgraph.rewrite.calls import differentiated_functions, unordered_writes
+from tensorgraph.rewrite.control_dependence import ControlDependence
 from tensorgraph.rewrite.edits import (
-    Report,
     add_identity,
-    copy_of,
-    copy_operations,
     forward,
     free_name,
-    fresh_name,
-    prune_functions,
-    twin_of,
+    reserve_name,
 )
+from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
+from tensorgraph.rewrite.registry import transform
 from tensorgraph.values.attrs import STORED_SHAPES, Attrs
 
 # Calls within calls can double the size at each level. No file could hold more than this.
 _MOST_INLINED = 20_000_000
 
 
-@collector_paused()
-def inline_functions(graph: Graph, *, report: Report = None) -> Graph:
+@transform
+def inline_functions(graph: Subject, *, report: Report = None) -> Subject:
     """Replace each call by the function's body, also in branches and loops.
 
     A call's node stays as an identity, so its outputs keep their names. Unused functions go.
     """
-    graph = copy_of(graph)
-    count = inline_everywhere(graph, report)
-    if report and count:
-        report(f"Calls inlined: {count:,}")
-    return graph
+    manager = PassManager(graph, report)
+    for obstacle in inline_everywhere(manager):
+        manager.remark(obstacle)
+    return manager.finish(graph)
 
 
-def inline_everywhere(graph: Graph, report: Report = None) -> int:
-    """In place: inline in the graph and in the functions that it still needs, and drop the rest."""
-    bodies, seen, count = [graph], differentiated_functions(graph), 0
-    inliner = _Inliner(Effects(), report)
+def inline_everywhere(manager: PassManager) -> list[str]:
+    """Inline in the graph and in the functions that it still needs. Returns what is in the way."""
+    bodies, seen = [manager.graph], differentiated_functions(manager.graph)
+    inliner = _Inliner(Effects())
     for body in bodies:
-        count += inliner.run(body, body)
+        manager.changes["Calls inlined"] += inliner.run(body, body)
         for function in (function for op in body for function in called_functions(op)):
             if function not in seen:
                 seen.add(function)
                 bodies.append(function.graph)
-    prune_functions(graph)
-    return count
+    manager.prune_functions()
+    return inliner.obstacles
 
 
 def inline_calls(graph: Graph, ops: Iterable[Operation], effects: Effects) -> None:
     """In place: inline these calls of one graph or body, and the calls within them."""
-    _Inliner(effects, None).run(graph, ops)
+    _Inliner(effects).run(graph, ops)
 
 
 def _callees(ops: Iterable[Operation]) -> Counter[Function]:
@@ -71,8 +70,8 @@ def _callees(ops: Iterable[Operation]) -> Counter[Function]:
 
 
 class _Inliner:
-    def __init__(self, effects: Effects, report: Report) -> None:
-        self._report = report
+    def __init__(self, effects: Effects) -> None:
+        self.obstacles: list[str] = []
         self._effects = effects
         self._sizes: dict[Function, float] = {}
         self._frames: set[bytes] = set()
@@ -83,17 +82,17 @@ class _Inliner:
             return 0
         self._check_size(calls)
         self._frames.update(op.attrs.get("frame_name") for op in graph if op.type in ENTERS)
-        flow = Flow(graph, self._effects)
+        dependence = ControlDependence(graph, self._effects)
         count = 0
         for call in calls:
             found = callee(call)
             assert found is not None
             obstacle = self._obstacle(call, found[0])
             if obstacle is None:
-                calls += filter(callee, self._inline(flow, call, *found))
+                calls += filter(callee, self._inline(dependence, call, *found))
                 count += 1
-            elif self._report:
-                self._report(f"Not inlined: {call.name!r}, as {obstacle}")
+            else:
+                self.obstacles.append(f"Not inlined: {call.name!r}, as {obstacle}")
         if count:
             graph.reorder(topological_order(graph))
         return count
@@ -133,7 +132,7 @@ class _Inliner:
             for tensor in op.inputs:
                 if not _has_position(tensor, call.graph):
                     return f"the outputs of {tensor.op.type!r} are unknown. See `register_ops`"
-        if call.type == function.name and loose_writes(function, self._effects):
+        if call.type == function.name and unordered_writes(function, self._effects):
             return f"{function.name!r} has a write that none of its results waits for"
         must_compile = call.attrs.get("_XlaMustCompile") or function.attrs.get("_XlaMustCompile")
         if must_compile and any(op.type.startswith("Xla") for op in body):
@@ -141,67 +140,68 @@ class _Inliner:
         return None
 
     def _inline(
-        self, flow: Flow, call: Operation, function: Function, given: Attrs
+        self, dependence: ControlDependence, call: Operation, function: Function, given: Attrs
     ) -> list[Operation]:
         graph, ops = call.graph, function.operations
-        gate, arguments = _enter(flow, call, function)
+        gate, arguments = _enter(dependence, call, function)
         values, frames = with_defaults(function.schema, given), dict[bytes, bytes]()
-        names = {op.name: graph.unique_name(f"{call.name}/{op.name}") for op in ops}
+
+        def scoped(op: Operation) -> str:
+            return graph.unique_name(f"{call.name}/{op.name}")
 
         def attrs_of(op: Operation) -> Attrs:
             attrs = instantiated(op.attrs, values)
             if op.type in ENTERS:
                 frame = attrs.get("frame_name", b"")
                 if frame not in frames:
-                    frames[frame] = fresh_name(call.name.encode() + b"/" + frame, self._frames)
+                    frames[frame] = reserve_name(call.name.encode() + b"/" + frame, self._frames)
                 return attrs.updated({"frame_name": frames[frame]})
             if attrs.get("use_node_name_sharing") and not attrs.get("shared_name"):
                 return attrs.updated({"shared_name": op.name})
             return attrs
 
-        # Waiting for an argument is waiting for the call to start.
-        controls = {tensor.op: gate for tensor in function.inputs}
-        twins = copy_operations(ops, graph, names, arguments, controls, attrs_of)
-        for op, twin in twins.items():
-            if gate and not twin.dependencies():
-                graph.update(twin, control_inputs=gate)
+        # A control edge from an argument is one from the start of the call.
+        mapping = CloneMap(arguments, {tensor.op: gate for tensor in function.inputs})
+        clones = clone(ops, graph, mapping, name=scoped, attrs=attrs_of).ops
+        for op, new in clones.items():
+            if gate and not new.dependencies():
+                graph.update(new, control_inputs=gate)
             if call.device:
                 with suppress(GraphError):
-                    graph.set_device(twin, merge_devices(call.device, op.device))
-        results = [twin_of(tensor, twins, arguments) for tensor in function.outputs]
-        waits = [twins[op] for op in function.control_outputs if op in twins]
-        forward(call, results, [*gate, *waits])
-        flow.trace(topological_order(twins.values()))
-        return list(twins.values())
+                    graph.set_device(new, merge_devices(call.device, op.device))
+        controls = [clones[op] for op in function.control_outputs if op in clones]
+        forward(call, [mapping[tensor] for tensor in function.outputs], [*gate, *controls])
+        dependence.trace(topological_order(clones.values()))
+        return list(clones.values())
 
 
 def _enter(
-    flow: Flow, call: Operation, function: Function
+    dependence: ControlDependence, call: Operation, function: Function
 ) -> tuple[list[Operation], dict[Tensor, Tensor]]:
     """The operation, if any, that the body must wait for; and what stands for each argument.
 
     A call starts only once all its inputs are there, and not at all if one of them is dead.
     """
     graph, gate = call.graph, []
-    has_effects = flow.effects.any(call)
-    waited_for = {other for op in function.graph for other in op.control_inputs}
-    awaited = [
+    has_effects = dependence.effects.any(call)
+    control_sources = {other for op in function.graph for other in op.control_inputs}
+    ordering = [
         tensor
         for argument, tensor in zip(function.inputs, call.inputs)
         if has_effects
-        or flow.is_guarded(tensor)
-        or argument.op in waited_for
+        or dependence.is_predicated(tensor)
+        or argument.op in control_sources
         or not argument.op.users()
     ]
-    if waits := [*call.control_inputs, *flow.waits(awaited)]:
+    if controls := [*call.control_inputs, *dependence.control_inputs_for(ordering)]:
         name = free_name(graph, f"{call.name}/start")
-        gate = [graph.add("NoOp", name=name, device=call.device, control_inputs=waits)]
-        flow.trace(gate)
+        gate = [graph.add("NoOp", name=name, device=call.device, control_inputs=controls)]
+        dependence.trace(gate)
     arguments = {}
     for argument, tensor in zip(function.inputs, call.inputs):
         if argument.op.users() and (gate or tensor.is_ref):
             tensor = add_identity(tensor, f"{call.name}/{argument.op.name}", gate).output()
-            flow.trace([tensor.op])
+            dependence.trace([tensor.op])
         arguments[argument] = tensor
     return gate, arguments
 

@@ -6,41 +6,55 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from tensorgraph.errors import DTypeError, GraphError, Notice, listed
+from tensorgraph.errors import (
+    DTypeError,
+    GraphError,
+    Notice,
+    listed,
+)
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.inference.engine import infer_all
+from tensorgraph.graph.lookup import (
+    find_tensor,
+    name_of,
+)
 from tensorgraph.graph.op_types import PLACEHOLDERS
-from tensorgraph.rewrite.edits import Report, copy_of, name_of
+from tensorgraph.model.model import resolve_keys
+from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
+from tensorgraph.rewrite.registry import transform
 from tensorgraph.transforms.batch_sizes import free_reshapes
 from tensorgraph.transforms.stored_shapes import forget_shapes
 from tensorgraph.values.dims import Size
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 
 
-@collector_paused()
+@transform
 def set_input_shapes(
-    graph: Graph, shapes: Mapping[Any, ShapeLike], *, report: Report = None
-) -> Graph:
+    graph: Subject, shapes: Mapping[Any, ShapeLike], *, report: Report = None
+) -> Subject:
     """Pin, free or name the dimensions of placeholders, as in `{"x": ["batch", 224, 224, 3]}`.
 
-    Where a first dimension was a number, each `Reshape` that has it baked in is mended.
+    Where a first dimension was a number, each `Reshape` that has it baked in is rewritten.
     """
     if not isinstance(shapes, Mapping):
         raise DTypeError(f"Expected shapes by placeholder, but got {type(shapes).__name__}.")
-    graph = copy_of(graph)
-    mended = reshape_inputs(graph, shapes)
-    if report and mended:
-        report(f"Reshapes freed of the batch size: {mended:,}")
-    return graph
+    manager = PassManager(graph, report)
+    reshape_inputs(manager, shapes)
+    return manager.finish(graph)
 
 
-def reshape_inputs(graph: Graph, shapes: Mapping[Any, ShapeLike]) -> int:
-    """`set_input_shapes` in place. Returns the number of mended reshapes."""
-    new = {_placeholder(graph, name_of(item)): TensorShape(shape) for item, shape in shapes.items()}
+def reshape_inputs(manager: PassManager, shapes: Mapping[Any, ShapeLike]) -> None:
+    """`set_input_shapes` in place."""
+    graph, model = manager.graph, manager.model
+    new = {
+        _placeholder(graph, name): TensorShape(shape)
+        for item, shape in shapes.items()
+        for name in (resolve_keys(model, item, "inputs") if model else [name_of(item)])
+    }
     old = {op: shape for op in new if (shape := op.output().shape) != new[op]}
     if not old:
-        return 0
+        return
+    manager.keeps_results = False
     known = infer_all(graph)
     forget_shapes(old)
     # Each batch size that changes is followed through the graph as a symbol.
@@ -65,7 +79,7 @@ def reshape_inputs(graph: Graph, shapes: Mapping[Any, ShapeLike]) -> int:
     if conflicts := {op: why for op, why in conflicts.items() if op not in known}:
         names = listed(op.name for op in conflicts)
         _notify(f"The new shapes do not fit {names}: {next(iter(conflicts.values()))}.")
-    return mended
+    manager.changes["Reshapes freed of the batch size"] += mended
 
 
 def _at_another_batch(old: TensorShape, new: TensorShape) -> TensorShape:
@@ -95,7 +109,7 @@ def own_placeholder(tensor: Tensor) -> Operation | None:
 
 
 def _placeholder(graph: Graph, name: str) -> Operation:
-    tensor = graph.get_tensor_by_name(name)
+    tensor = find_tensor(graph, name)
     op = own_placeholder(tensor) or tensor.op
     if op.type not in PLACEHOLDERS:
         raise GraphError(

@@ -8,33 +8,44 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from typing import Any
 
-from tensorgraph.errors import DTypeError, GraphError, listed
+from tensorgraph.errors import (
+    DTypeError,
+    GraphError,
+    listed,
+)
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.call_graph import redirect_calls
-from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.lookup import (
+    find_op,
+)
 from tensorgraph.graph.names import check_name
 from tensorgraph.graph.op_types import ENTERS
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.graph.variables import ANONYMOUS
-from tensorgraph.rewrite.edits import copy_of, find_ops, fresh_name, remove_functions
+from tensorgraph.rewrite.edits import (
+    remove_functions,
+    reserve_name,
+)
+from tensorgraph.rewrite.pass_manager import PassManager, Subject
+from tensorgraph.rewrite.registry import transform
 
 
-@collector_paused()
-def rename(graph: Graph, names: Mapping[Any, str]) -> Graph:
+@transform
+def rename(graph: Subject, names: Mapping[Any, str]) -> Subject:
     """Rename operations, all at once, so that two may swap. Inputs and colocation follow.
 
     A key that ends in `/` is a scope, and renames all that is within it.
     """
     if not isinstance(names, Mapping):
         raise DTypeError(f"Expected new names by the old ones, but got {type(names).__name__}.")
-    graph = copy_of(graph)
+    manager = PassManager(graph)
     scopes = {old: new for old, new in names.items() if isinstance(old, str) and old.endswith("/")}
-    new_names = _moved_scopes(graph, scopes) if scopes else {}
+    new_names = _moved_scopes(manager.graph, scopes) if scopes else {}
     for old, new in names.items():
         if old not in scopes:
-            new_names[find_ops(graph, old)[0]] = new
-    _rename_operations(graph, new_names)
-    return graph
+            new_names[find_op(manager.graph, old)] = new
+    _rename_operations(manager.graph, new_names)
+    return manager.finish(graph)
 
 
 def _moved_scopes(graph: Graph, scopes: Mapping[str, str]) -> dict[Operation, str]:
@@ -51,19 +62,22 @@ def _moved_scopes(graph: Graph, scopes: Mapping[str, str]) -> dict[Operation, st
     return names
 
 
-@collector_paused()
-def add_prefix(graph: Graph, prefix: str) -> Graph:
+@transform
+def add_prefix(graph: Subject, prefix: str) -> Subject:
     """Put every operation, loop frame, shared name and function under `prefix`.
 
-    The result can stand in one session with the original.
+    The result can share a session with the original. Functions keep their names where a model's
+    object graph refers to them.
     """
     check_name(prefix)
-    graph, scope = copy_of(graph), prefix.rstrip("/") + "/"
-    _rename_operations(graph, {op: scope + op.name for op in graph})
-    keep_apart(graph, scope, ())
-    word = re.sub(r"\W", "_", scope, flags=re.ASCII)
-    rename_functions(graph, {n: graph.functions.unique_name(word + n) for n in graph.functions})
-    return graph
+    manager, scope = PassManager(graph), prefix.rstrip("/") + "/"
+    edited, library = manager.graph, manager.graph.functions
+    _rename_operations(edited, {op: scope + op.name for op in edited})
+    scope_runtime_names(edited, scope, ())
+    if not manager.has_object_graph:
+        word = re.sub(r"\W", "_", scope, flags=re.ASCII)
+        rename_functions(edited, {name: library.unique_name(word + name) for name in library})
+    return manager.finish(graph)
 
 
 def _rename_operations(graph: Graph, names: Mapping[Operation, str]) -> None:
@@ -89,14 +103,14 @@ def _runtime_names(ops: Iterable[Operation]) -> Iterator[tuple[Operation, str, b
             yield op, key, name
 
 
-def keep_apart(graph: Graph, scope: str, others: Iterable[Operation]) -> None:
+def scope_runtime_names(graph: Graph, scope: str, others: Iterable[Operation]) -> None:
     """Put frames and shared names in a scope, and number those that one of `others` has."""
     own = list(_runtime_names(all_operations(graph)))
     taken = {name for _, _, name in _runtime_names(others)} if own else set()
     renamed: dict[bytes, bytes] = {}
     for op, key, name in own:
         if name not in renamed:
-            renamed[name] = fresh_name(scope.encode() + name, taken)
+            renamed[name] = reserve_name(scope.encode() + name, taken)
         op.graph.set_attr(op, key, renamed[name])
 
 

@@ -1,4 +1,4 @@
-"""Mending the faults that have one safe cure."""
+"""Fixing the faults that have one safe cure."""
 
 from __future__ import annotations
 
@@ -17,32 +17,34 @@ from tensorgraph.analysis.check.nodes import (
     settled_attrs,
 )
 from tensorgraph.graph import Graph, Operation
-from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.names import valid_name
 from tensorgraph.graph.traversal import all_graphs, topological_order
-from tensorgraph.rewrite.edits import Report, copy_of, free_name
+from tensorgraph.rewrite.edits import (
+    free_name,
+)
+from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
+from tensorgraph.rewrite.registry import transform
 from tensorgraph.values.attrs import STORED_SHAPES
 
 
-@collector_paused()
-def repair(graph: Graph, *, report: Report = None) -> Graph:
-    """Mend ref ops on constants, dangling colocations, invalid names and stale stored shapes.
+@transform
+def repair(graph: Subject, *, report: Report = None) -> Subject:
+    """Fix ref ops on constants, dangling colocations, invalid names and stale stored shapes.
 
     Also put control inputs last, make ref dtypes in attrs plain, and add the dtype and length
-    attrs that the inputs settle. `report` is called with a line for each change. What has no single
+    attrs that the inputs imply. `report` is called with a line for each change. What has no single
     safe cure is left for `check`.
     """
-    graph = copy_of(graph)
-    for body in all_graphs(graph):
+    manager = PassManager(graph, report)
+    for body in all_graphs(manager.graph):
         function = body.function
         ops = topological_order(body if function is None else function.operations)
         place = "" if function is None else f" in function {function.name!r}"
-        changes = [(op, change) for mend in _MENDS for op in ops for change in mend(op)]
+        changes = [(op, change) for fix in _FIXES for op in ops for change in fix(op)]
         for op, change in [*changes, *_stored_shapes(body, ops)]:
-            if report is not None:
-                report(f"{op.name!r}{place}: {change}")
-    return graph
+            manager.remark(f"{op.name!r}{place}: {change}")
+    return manager.finish(graph)
 
 
 def _name(op: Operation) -> Iterator[str]:
@@ -104,4 +106,4 @@ def _stored_shapes(body: Graph, ops: list[Operation]) -> Iterator[tuple[Operatio
             yield op, f"removed a stale attr: {stale}"
 
 
-_MENDS = (_name, _colocation, _input_order, _ref_dtypes, _inferred_attrs, _ref_op)
+_FIXES = (_name, _colocation, _input_order, _ref_dtypes, _inferred_attrs, _ref_op)

@@ -1,4 +1,4 @@
-"""Making up values for the placeholders of a graph, on which it is likely to run."""
+"""Generating values for the placeholders of a graph, on which it is likely to run."""
 
 from __future__ import annotations
 
@@ -30,17 +30,17 @@ _FEATURES = {
 }
 
 
-def made_up_inputs(outputs: list[Operation], fed: Sequence[Tensor]) -> dict[str, Array]:
+def sample_inputs(outputs: list[Operation], fed: Sequence[Tensor]) -> dict[str, Array]:
     """A value, by its tensor's name, for each placeholder that is needed and not fed."""
-    needed, maker = ancestors(outputs, fed), _Maker()
+    needed, sampler = ancestors(outputs, fed), _Sampler()
     inner = (op for function in needed_functions(needed) for op in function.operations)
     for op in (*needed, *inner):
         if op.type in _PARSERS:
-            maker.features.update(_features(op))
+            sampler.features.update(_features(op))
     parsed = ancestors(filter(Search(lambda op: op.type in _PARSERS, False), needed), fed)
     given = set(fed)
     return {
-        op.output().name: maker.value(op.output(), is_parsed=op in parsed)
+        op.output().name: sampler.value(op.output(), is_parsed=op in parsed)
         for op in needed
         if op.type in REQUIRED_INPUTS and op.output() not in given
     }
@@ -62,7 +62,7 @@ def _features(parser: Operation) -> Iterator[tuple[bytes, tuple[DType, int]]]:
         yield from zip(keys, zip(attrs.get(types, ()), counts or [1] * len(keys)))
 
 
-class _Maker:
+class _Sampler:
     def __init__(self) -> None:
         self.features: dict[bytes, tuple[DType, int]] = {}
         self._generator = np.random.default_rng(0)

@@ -4,31 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph import Operation
 from tensorgraph.graph.call_graph import is_call
-from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.traversal import all_graphs, descendants, needed_functions
-from tensorgraph.rewrite.edits import copy_of
+from tensorgraph.rewrite.pass_manager import PassManager, Subject
+from tensorgraph.rewrite.registry import transform
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import STORED_SHAPES
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.tensor_shape import TensorShape
 
 
-@collector_paused()
-def write_shapes(graph: Graph) -> Graph:
+@transform
+def write_shapes(graph: Subject) -> Subject:
     """Store each node's inferred shapes as its `_output_shapes`, for Netron and TensorBoard."""
-    graph = copy_of(graph)
+    manager = PassManager(graph)
     found = {}
-    for body in all_graphs(graph):
+    for body in all_graphs(manager.graph):
         infer_all(body)
         for op in body.function.operations if body.function else body:
             if op.resolved.dtypes:
                 found[op] = [tensor.shape for tensor in op.outputs]
     for op, shapes in found.items():
         op.graph.set_attr(op, STORED_SHAPES, shapes)
-    return graph
+    return manager.finish(graph)
 
 
 def forget_shapes(changed: Iterable[Operation]) -> None:

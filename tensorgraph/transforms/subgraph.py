@@ -5,68 +5,106 @@ from __future__ import annotations
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from tensorgraph.errors import GraphError, Notice, listed
+from tensorgraph.errors import (
+    GraphError,
+    Notice,
+    listed,
+)
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.gc_pause import collector_paused
-from tensorgraph.graph.op_types import VARIABLE_OPS
-from tensorgraph.graph.traversal import ancestors, reachable
-from tensorgraph.model.model import table_initializers
-from tensorgraph.rewrite.control_dependence import Flow
-from tensorgraph.rewrite.edits import (
-    Inputs,
+from tensorgraph.graph.clone import clone
+from tensorgraph.graph.lookup import (
     Names,
-    add_constant,
-    copy_of,
+    find_element,
     find_ops,
-    free_name,
+    find_tensor,
     name_of,
     names_of,
-    prune,
-    prune_functions,
 )
+from tensorgraph.graph.op_types import PLACEHOLDERS, VARIABLE_OPS
+from tensorgraph.graph.traversal import ancestors, reachable
+from tensorgraph.model.model import Model, resolve_keys, table_initializers
+from tensorgraph.model.roots import Roots, model_roots, narrow
+from tensorgraph.rewrite.control_dependence import ControlDependence
+from tensorgraph.rewrite.edits import (
+    add_constant,
+    free_name,
+)
+from tensorgraph.rewrite.pass_manager import Pass, PassManager, Report, Subject
+from tensorgraph.rewrite.registry import transform
 from tensorgraph.transforms.input_shapes import own_placeholder, reshape_inputs
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs
 from tensorgraph.values.tensor_shape import ShapeLike
 
+Inputs: TypeAlias = Names | Mapping[Any, ShapeLike]
+"""Tensors to feed; or by each of them, its new shape or None."""
 
-@collector_paused()
-def extract(graph: Graph, outputs: Names, inputs: Inputs = ()) -> Graph:
-    """Keep just what `outputs` need. Each of `inputs` becomes a placeholder of its dtype and shape.
+
+@transform
+def extract(graph: Subject, outputs: Names | None = None, inputs: Inputs = ()) -> Subject:
+    """Keep just what the outputs need, with a placeholder for each of the inputs.
 
     `inputs` may be a mapping to other shapes, as for `set_input_shapes`. All these tensors keep
     their names.
     """
-    graph = copy_of(graph)
-    cut_out(graph, outputs, inputs)
-    return graph
+    manager = PassManager(graph)
+    select(manager, () if outputs is None and not _has_signatures(manager) else outputs, inputs)
+    return manager.finish(graph)
 
 
-def cut_out(graph: Graph, outputs: Names, inputs: Inputs = ()) -> list[Operation]:
-    """`extract` in place. Returns the operations that have the given names."""
-    wanted, fed = names_of(outputs), names_of(inputs)
-    if not wanted:
+def simplify(
+    graph: Subject, outputs: Names | None, inputs: Inputs, report: Report, *passes: Pass
+) -> Subject:
+    """A copy of what the outputs need, after these passes have reached a fixed point."""
+    manager = PassManager(graph, report)
+    select(manager, outputs, inputs)
+    manager.to_fixed_point(lambda: manager.run(*passes))
+    return manager.finish(graph)
+
+
+def _has_signatures(manager: PassManager) -> bool:
+    return bool(manager.model and manager.model.signatures)
+
+
+def select(
+    manager: PassManager, outputs: Names | None, inputs: Inputs, *, is_whole: bool = True
+) -> None:
+    """Cut at the inputs, and prune to the outputs: by default a model's roots, or else every end.
+
+    Named outputs, or `is_whole=False`, narrow a model to the state that its signatures use.
+    """
+    graph, model = manager.graph, manager.model
+    named = None if outputs is None else _names(model, outputs, "outputs")
+    if named == []:
         raise GraphError("Name at least one output. `tensorgraph inspect` lists the likely ones.")
-    roots = dict(zip(wanted, find_ops(graph, wanted)))
-    cut = dict.fromkeys(t for t in map(graph.get_tensor_by_name, fed) if not own_placeholder(t))
-    if cut:
-        _refuse_loops(Flow(graph), cut)
-        cut_ops = {tensor.op for tensor in cut}
-        uncut = [
-            op
-            for name, op in roots.items()
-            if op not in cut_ops or graph.get_tensor_by_name(name) not in cut
-        ]
-        _cut(graph, cut, uncut)
-    kept = find_ops(graph, [*wanted, *fed])
-    _note_lost_loads(graph, kept)
-    prune(graph, kept)
-    prune_functions(graph)
-    reshape_inputs(graph, given_shapes(inputs))
-    return kept
+    manager.keeps_every_end = named is None and not _has_signatures(manager)
+    ends = [op.name for op in graph if not op.users()] if manager.keeps_every_end else []
+    wanted = [find_element(graph, name) for name in named or ends]
+    fed = [find_tensor(graph, name) for name in _names(model, inputs, "inputs")]
+    if cut := dict.fromkeys(tensor for tensor in fed if not own_placeholder(tensor)):
+        _refuse_loops(ControlDependence(graph), cut)
+        roots = [*wanted, *(manager.fetched if named is None else ())]
+        _cut(graph, cut, find_ops(graph, [root for root in roots if root not in cut]))
+    kept = Roots([], [])
+    if model is None:
+        _note_lost_loads(graph, find_ops(graph, [*wanted, *fed]))
+    else:
+        narrow(model, named, fed)
+        kept = model_roots(model, is_whole=is_whole and named is None)
+    manager.preserve(kept._replace(fetched=[*kept.fetched, *wanted, *fed]))
+    manager.prune()
+    manager.preserved.update(op for op in graph if op.type in PLACEHOLDERS)
+    reshape_inputs(manager, given_shapes(inputs))
+    if named or fed:
+        manager.note_signatures()
+
+
+def _names(model: Model | None, items: Names, side: Literal["inputs", "outputs"]) -> list[str]:
+    return names_of(items) if model is None else resolve_keys(model, items, side)
 
 
 def _note_lost_loads(graph: Graph, kept: list[Operation]) -> None:
@@ -89,9 +127,9 @@ def given_shapes(inputs: Inputs) -> dict[str, ShapeLike]:
     return {name_of(item): shape for item, shape in pairs if shape is not None}
 
 
-def _refuse_loops(flow: Flow, cut: Iterable[Tensor]) -> None:
+def _refuse_loops(dependence: ControlDependence, cut: Iterable[Tensor]) -> None:
     for tensor in cut:
-        if flow.is_in_loop(tensor.op):
+        if dependence.is_in_loop(tensor.op):
             raise GraphError(
                 f"Cannot cut at {tensor.name!r}, which is inside a loop. "
                 "Cut before the loop's `Enter` or at its `Exit`."
@@ -105,8 +143,8 @@ def _cut(graph: Graph, cut: Collection[Tensor], roots: list[Operation]) -> None:
         producers[tensor.op][tensor.value_index] = attrs
 
     def needs(op: Operation) -> list[Operation]:
-        waits = [other for other in op.control_inputs if other not in producers]
-        return [*(tensor.op for tensor in op.inputs if tensor not in cut), *waits]
+        controls = [other for other in op.control_inputs if other not in producers]
+        return [*(tensor.op for tensor in op.inputs if tensor not in cut), *controls]
 
     needed = reachable(roots, needs)
     for op, placeholders in producers.items():
@@ -125,10 +163,7 @@ def _cut_some_outputs(op: Operation, placeholders: Mapping[int, Attrs], is_neede
     graph, tensors, types = op.graph, [], []
     outputs = op.outputs if is_needed else []
     if is_needed:
-        name, waits = free_name(graph, f"{op.name}/uncut"), op.control_inputs
-        rest = graph.add(
-            op.type, op.inputs, op.attrs, name=name, device=op.device, control_inputs=waits
-        )
+        rest = clone([op], graph, name=lambda _: free_name(graph, f"{op.name}/uncut"))[op]
     for index in range(max(max(placeholders) + 1, len(outputs))):
         name = free_name(graph, f"{op.name}_{index}")
         if index in placeholders:

@@ -3,35 +3,58 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-from tensorgraph.errors import GraphError, OpError
-from tensorgraph.graph import Graph
-from tensorgraph.rewrite.edits import Names, find_ops, name_of, names_of
+from tensorgraph.errors import (
+    GraphError,
+    OpError,
+)
+from tensorgraph.graph import FeedDict, Graph
+from tensorgraph.graph.graph import as_graph
+from tensorgraph.graph.lookup import (
+    Names,
+    find_element,
+    find_ops,
+    find_tensor,
+    has_name,
+    names_of,
+)
+from tensorgraph.model.model import Model, resolve_keys
+from tensorgraph.model.signature import all_parts, parts
 from tensorgraph.runtime.session import Session
-from tensorgraph.transforms.sample_inputs import made_up_inputs
+from tensorgraph.transforms.sample_inputs import sample_inputs
 
 
 def verify(
-    before: Graph,
-    after: Graph,
-    outputs: Names,
-    feeds: Mapping[Any, Any] | None = None,
+    before: Graph | Model,
+    after: Graph | Model,
+    outputs: Names | None = None,
+    feeds: FeedDict | None = None,
     *,
     tolerance: float = 1e-3,
     initializers: Names = (),
 ) -> float:
     """Run both graphs, and raise `GraphError` if an output differs. Returns the largest difference.
 
-    Inputs that `feeds` leaves out are generated. A difference is measured against the largest
-    magnitude in its output. `initializers` are run first.
+    Inputs that `feeds` all_parts out are generated. A difference is measured against the largest
+    magnitude in its output. `initializers` are run first. Two models are matched by the keys of
+    their signatures, whose outputs are the default.
     """
-    names, setup = names_of(outputs), names_of(initializers)
-    values = {before.get_tensor_by_name(name_of(k)).name: v for k, v in (feeds or {}).items()}
-    fed = [before.get_tensor_by_name(name) for name in values]
-    values |= made_up_inputs(find_ops(before, names), fed)
+    graph, renamed = _graph(before), _namesakes(before, after)
+    if outputs is None:
+        signatures = before.signatures.values() if isinstance(before, Model) else ()
+        outputs = [part for each in signatures for part in all_parts(each.outputs)]
+    if not (names := _names(before, outputs, "outputs")):
+        raise GraphError("Name the outputs to compare. Only a model's signatures are a default.")
+    setup = names_of(initializers)
+    values: dict[str, object] = {
+        find_tensor(graph, name).name: value
+        for key, value in (feeds or {}).items()
+        for name in _names(before, key, "inputs")
+    }
+    values |= sample_inputs(find_ops(graph, names), [find_tensor(graph, name) for name in values])
     try:
         expected = _run(before, names, values, setup)
     except OpError as error:
@@ -41,7 +64,8 @@ def verify(
             "Give others, with `--feed NAME=VALUE` on the command line."
         ) from None
     largest = 0.0
-    for index, result in enumerate(_run(after, names, values, setup)):
+    fed = {renamed.get(name, name): value for name, value in values.items()}
+    for index, result in enumerate(_run(after, [renamed.get(n, n) for n in names], fed, setup)):
         difference = _difference(expected[index], result)
         if not difference <= tolerance:
             again = _run(before, names, values, setup)[index]
@@ -55,20 +79,41 @@ def verify(
     return largest
 
 
-def _run(graph: Graph, names: list[str], values: Mapping[str, Any], setup: list[str]) -> list[Any]:
-    feeds = {name: value for name, value in values.items() if name.rpartition(":")[0] in graph}
-    fetches = [
-        op if op.resolved.dtypes == () else graph.get_tensor_by_name(name)
-        for name, op in zip(names, find_ops(graph, names))
-    ]
-    with Session(graph, allow_soft_placement=True) as session:
+def _graph(subject: Graph | Model) -> Graph:
+    return subject.graph if isinstance(subject, Model) else as_graph(subject)
+
+
+def _names(subject: Graph | Model, items: Names, side: Literal["inputs", "outputs"]) -> list[str]:
+    names = resolve_keys(subject, items, side) if isinstance(subject, Model) else names_of(items)
+    return [find_element(_graph(subject), name).name for name in names]
+
+
+def _namesakes(before: Graph | Model, after: Graph | Model) -> dict[str, str]:
+    """The name that each tensor of a model's signatures has in the other model."""
+    if not (isinstance(before, Model) and isinstance(after, Model)):
+        return {}
+    return {
+        old.name: new.name
+        for key in before.signatures.keys() & after.signatures.keys()
+        for olds, news in zip(before.signatures[key][:2], after.signatures[key][:2])
+        for name in olds.keys() & news.keys()
+        for old, new in zip(parts(olds[name]), parts(news[name]))
+    }
+
+
+def _run(
+    subject: Graph | Model, names: list[str], values: Mapping[str, object], setup: list[str]
+) -> list[object]:
+    graph = _graph(subject)
+    feeds = {name: value for name, value in values.items() if has_name(graph, name)}
+    with Session(subject, allow_soft_placement=True) as session:
         if setup:
             session.run(find_ops(graph, setup))
-        results: list[Any] = session.run(fetches, feeds)
+        results: list[object] = session.run([find_element(graph, name) for name in names], feeds)
     return results
 
 
-def _difference(expected: Any, actual: Any) -> float:
+def _difference(expected: object, actual: object) -> float:
     old, new = (np.asarray(v, object if isinstance(v, bytes) else None) for v in (expected, actual))
     if old.shape != new.shape or old.dtype != new.dtype:
         return np.inf

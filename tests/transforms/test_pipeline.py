@@ -305,7 +305,7 @@ def test_verify_makes_up_the_examples_that_a_graph_parses(is_in_a_call):
 
 def test_verify_tells_a_change_from_chance():
     first, second = (built(lambda s=s: placeholder(None, 2) * s) for s in (2.0, 2.1))
-    with pytest.raises(GraphError, match=r"'y' differs after the change, by 0\.05"):
+    with pytest.raises(GraphError, match=r"'y:0' differs after the change, by 0\.05"):
         transforms.verify(first, second, "y")
     assert transforms.verify(first, second, "y", tolerance=0.1) == pytest.approx(0.05, 1e-3)
     chance = built(lambda: tf.random.normal([9]))

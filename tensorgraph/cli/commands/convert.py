@@ -1,19 +1,22 @@
 """Write a graph in another format.
 
-Nothing is lost, or a note says what is: of a SavedModel or a MetaGraph, only the graph is taken.
+Nothing is lost, or a note says what is: of a SavedModel or a MetaGraph, only the graph is taken,
+except with --to savedmodel.
 """
 
 from __future__ import annotations
 
 import argparse
 
+from tensorgraph.cli import destinations
 from tensorgraph.cli.arguments import FILE_HELP
 from tensorgraph.cli.destinations import protect_model, target_format
+from tensorgraph.cli.surgery import whole_model
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import listed, suggest
 from tensorgraph.formats.api import save
 from tensorgraph.formats.source import STANDARD_STREAM, Source, read_source
-from tensorgraph.formats.table import FORMATS, WRITABLE
+from tensorgraph.formats.table import FORMATS
 from tensorgraph.graph import Graph
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto.model_pb2 import MetaGraphDef
@@ -32,10 +35,7 @@ _EDITED_BY_HAND = ("yaml", "graphml")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="IN", help=FILE_HELP)
-    parser.add_argument("output", metavar="OUT", help="the file to write, or - for stdout")
-    parser.add_argument(
-        "--to", metavar="FORMAT", help=f"{', '.join(WRITABLE)} (default: by the suffix of OUT)"
-    )
+    destinations.add_arguments(parser)
     parser.add_argument(
         "--from",
         dest="input_format",
@@ -50,25 +50,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    format = target_format(args.output, args.to)
+    format = target_format(args.target, args.to)
     with progress(f"Reading {args.input}"):
         told = args.input_format
         source = read_source(args.input, told) if told else read_model_source(args.input)
-        graph = source.graph()
-    protect_model(source, args.output)
+        model = whole_model(source) if format == destinations.SAVED_MODEL else None
+        graph = model.graph if model else source.graph()
+    if model:
+        destinations.write(model, args)
+        return
+    protect_model(source, args.target)
     remarks = _left_behind(source, graph)
-    if args.output == STANDARD_STREAM:  # A spinner would get between the lines.
-        save(graph, args.output, format)
+    if args.target == STANDARD_STREAM:  # A spinner would get between the lines.
+        save(graph, args.target, format)
     else:
-        with progress(f"Writing {args.output}"):
-            save(graph, args.output, format, inline_weights=args.inline_weights)
+        with progress(f"Writing {args.target}"):
+            save(graph, args.target, format, inline_weights=args.inline_weights)
     if remarks:
         note(f"note: {remarks}")
-    if source.kind in _EDITED_BY_HAND and (slip := _first_slip(graph)):
-        note(f"note: {slip} For all faults, use `tensorgraph check`.")
+    if source.kind in _EDITED_BY_HAND and (mistake := _first_mistake(graph)):
+        note(f"note: {mistake} For all faults, use `tensorgraph check`.")
 
 
-def _first_slip(graph: Graph) -> str:
+def _first_mistake(graph: Graph) -> str:
     """A name that leads nowhere, which is kept as it is but is likely a mistake in an edit."""
     for op in graph:
         for other in op.dependencies():

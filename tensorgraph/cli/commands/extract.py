@@ -1,7 +1,7 @@
 """Cut out the part of a graph that some outputs need.
 
 Each --input becomes a placeholder, which is how an iterator or a queue is removed. A model with
-variables is frozen first.
+variables is frozen first, except with --to savedmodel.
 """
 
 from __future__ import annotations
@@ -21,4 +21,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    surgery.write_result(surgery.extracted(surgery.read_subject(args)), args)
+    model, inputs, _ = surgery.prepare(args)
+    surgery.write_result(surgery.extracted(model, inputs, args), args)

@@ -13,7 +13,7 @@ from tensorgraph.cli import surgery
 from tensorgraph.cli.arguments import FEED_HELP, parse_feeds
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import Error
-from tensorgraph.rewrite.edits import find_ops
+from tensorgraph.graph.lookup import find_ops
 from tensorgraph.runtime.library import library_info
 
 EXAMPLE = """
@@ -53,29 +53,24 @@ def run(args: argparse.Namespace) -> None:
         raise Error("`--feed` gives the inputs for `--verify`. To bind an input, use `--value`.")
     if args.verify:
         library_info()  # Without the library, fail before the work.
-    subject = surgery.read_subject(args)
-    values, feeds = subject.values, subject.by_name(feeds)
-    lines: list[str] = []
-    before = surgery.extracted(subject)
+    model, inputs, values = surgery.prepare(args, freezes=True)
+    nodes = [op.name for op in find_ops(model.graph, list(values))]
+    before, lines = surgery.extracted(model, inputs, args), list[str]()
     with progress("Optimizing"):
-        if values:
-            # What the outputs do not need is gone by now, and is no mistake.
-            nodes = (op.name for op in find_ops(subject.graph, list(values)))
-            values = {node: value for node, value in zip(nodes, values.values()) if node in before}
+        # What the outputs do not need is gone by now, and is no mistake.
+        if values := {n: value for n, value in zip(nodes, values.values()) if n in before.graph}:
             before = transforms.implant_constants(before, values)
-        inputs = [name for name in subject.inputs if name.removesuffix(":0") not in values]
-        if args.verify and (advice := surgery.lacking_values(before)):
+        if args.verify and (advice := surgery.lacking_values(before.graph)):
             raise Error(f"Cannot verify. {advice}")
         if args.remove_dropout:
-            before = transforms.remove_dropout(before, subject.kept, inputs, report=lines.append)
-        after = transforms.optimize_for_inference(before, subject.kept, inputs, report=lines.append)
+            before = transforms.remove_dropout(before, report=lines.append)
+        after = transforms.optimize_for_inference(before, report=lines.append)
     for line in lines:
         note(line)
     if args.verify:
-        options = {"tolerance": args.tolerance, "initializers": subject.initializers}
         try:
             with progress("Verifying"):
-                largest = transforms.verify(before, after, subject.outputs, feeds, **options)
+                largest = transforms.verify(before, after, None, feeds, tolerance=args.tolerance)
         except Error as error:
             raise Error(f"{str(error).rstrip('.')}. Nothing was written.") from None
         note(f"Verified: outputs differ by at most {largest:.2g} of their largest value.")

@@ -4,33 +4,53 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from copy import copy
 
-from tensorgraph.errors import DTypeError, GraphError, LimitError, Notice, UnknownNameError, listed
+from tensorgraph.errors import (
+    GraphError,
+    LimitError,
+    Notice,
+    UnknownNameError,
+    listed,
+)
 from tensorgraph.graph import Graph, Operation, Tensor, encode_graph
 from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.lookup import (
+    Named,
+    Names,
+    find_ops,
+)
 from tensorgraph.graph.op_types import PLACEHOLDERS
-from tensorgraph.graph.traversal import all_graphs, all_operations, ancestors
+from tensorgraph.graph.traversal import all_graphs, all_operations
 from tensorgraph.graph.variables import declared, sharing, variable_ops
-from tensorgraph.model.model import INIT_ALL_TABLES, Model, as_model
-from tensorgraph.model.signature import DEFAULT_SIGNATURE, Signature, own_operation, parts
+from tensorgraph.model.model import INIT_ALL_TABLES, Model, as_model, resolve_keys
+from tensorgraph.model.signature import (
+    DEFAULT_SIGNATURE,
+    Signature,
+    all_parts,
+    producers,
+    with_needed_inputs,
+)
 from tensorgraph.proto import wire
-from tensorgraph.rewrite.edits import Inputs, Names, find_ops, names_of, prune, prune_functions
+from tensorgraph.rewrite.edits import (
+    prune,
+    prune_functions,
+)
+from tensorgraph.rewrite.pass_manager import PassManager
 from tensorgraph.saved_model.loader import absence
-from tensorgraph.transforms.canonicalize import unplace
-from tensorgraph.transforms.constant_binding import implant_constants
-from tensorgraph.transforms.dead_branches import remove_dead_branches
+from tensorgraph.saved_model.provenance import file_of
+from tensorgraph.transforms.canonicalize import remove_placement
+from tensorgraph.transforms.constant_binding import Values, bind, fitted_values
+from tensorgraph.transforms.dead_branches import BRANCH_PASSES
 from tensorgraph.transforms.freeze import initializers as startup
 from tensorgraph.transforms.freeze.signatures import (
     chosen_signature,
-    input_names,
-    leaves,
     name_outputs,
 )
 from tensorgraph.transforms.inliner import inline_everywhere
 from tensorgraph.transforms.input_shapes import reshape_inputs
 from tensorgraph.transforms.stored_shapes import forget_shapes
-from tensorgraph.transforms.subgraph import cut_out, given_shapes
+from tensorgraph.transforms.subgraph import Inputs, given_shapes, select
 from tensorgraph.transforms.variables_to_constants import replace_variables
 from tensorgraph.values.tensors import TensorValue
 
@@ -42,10 +62,10 @@ _BYTES_AROUND_A_VALUE = 100
 def freeze(
     model: Model,
     signature: str = DEFAULT_SIGNATURE,
-    outputs: Names | Mapping[str, Any] | None = None,
+    outputs: Names | Mapping[str, Named] | None = None,
     *,
     inputs: Inputs = (),
-    values: Mapping[Any, Any] | None = None,
+    values: Values | None = None,
     keep_devices: bool = False,
 ) -> Model:
     """A model of just what one signature needs, with constants in place of its variables.
@@ -61,40 +81,47 @@ def freeze(
         keep_devices: Keep the placements, which are mostly those of the machines that trained it.
     """
     model = as_model(model)
-    key, chosen = chosen_signature(model, signature, outputs)
-    graph = model.graph.copy()
-    for name in graph.get_all_collection_keys():
-        graph.get_collection_ref(name).clear()
-    by_key = input_names(model, key)
-    named = [by_key.get(name, name) for name in names_of(inputs)]
-    if values is not None:
-        graph, chosen = _bound(graph, model, chosen, named, values, by_key)
-    assets = startup.bind_assets(graph, model)
-    chosen = _cut(graph, model, chosen, named)
-    inline_everywhere(graph)
-    results = [own_operation(graph, part) for part in leaves(chosen.outputs)]
-    fed = find_ops(graph, [*leaves(chosen.inputs), *named])
+    key, chosen, is_cut = chosen_signature(model, signature, outputs)
+    manager = _serving_part(model, key, chosen)
+    graph, part = manager.graph, as_model(manager.model)
+    named = resolve_keys(part, inputs, "inputs")
+    bound = {} if values is None else fitted_values(manager, values)
+    inner = [tensor for tensor in all_parts(chosen.inputs) if tensor.op.type not in PLACEHOLDERS]
+    shapes = {
+        name: shape
+        for key, shape in given_shapes(inputs).items()
+        for name in resolve_keys(part, key, "inputs")
+    }
+    keys = {entry.name: name for name, entry in chosen.inputs.items() if isinstance(entry, Tensor)}
+    if is_cut:
+        inner, part.signatures[key] = [], part.signatures[key]._replace(inputs={})
+    select(manager, None, [*inner, *named], is_whole=False)
+    if bound:
+        bind(manager, bound)
+        manager.to_fixed_point(lambda: manager.run(*BRANCH_PASSES))
+    assets = startup.bind_assets(graph, part)
+    inline_everywhere(manager)
 
-    initializers = [own_operation(graph, op) for op in model.initializers]
+    chosen = part.signatures[key]
+    results, initializers = producers(chosen.outputs), part.initializers
+    fed = find_ops(graph, [*all_parts(chosen.inputs), *named])
     startup.drop_unused_seeds(graph, results)
-    assigned = startup.disarm(graph, results, initializers)
-    stored = _Values(model, assigned)
+    assigned = startup.remove_assignments(graph, results, initializers)
+    stored = _Weights(model, assigned)
     stored.take_initial_values(graph)
     for body in all_graphs(graph):
-        startup.drop_idle_waits(body)
+        startup.drop_idle_control_edges(body)
     loads = startup.needed_loads(graph, results, initializers, model.saved_tables)
     prune(graph, [*results, *fed, *loads])
     prune_functions(graph)
     stored.check(graph)
     replace_variables(graph, stored.of)
     forget_shapes(stored.resized)
-    shapes = {by_key.get(name, name): shape for name, shape in given_shapes(inputs).items()}
-    reshape_inputs(graph, shapes)
-
+    reshape_inputs(manager, shapes)
     if not keep_devices:
-        unplace(graph, keep_colocation=False)
-    if named or not chosen.inputs:
-        chosen = _with_all_inputs(chosen, by_key, results)
+        remove_placement(graph, keep_colocation=False)
+    if named or is_cut:
+        chosen = with_needed_inputs(chosen, (), keys, PLACEHOLDERS)
     frozen = Model(
         graph,
         signatures={key: name_outputs(graph, chosen)},
@@ -105,58 +132,18 @@ def freeze(
     return frozen
 
 
-def _wanted(graph: Graph, model: Model, chosen: Signature) -> list[Any]:
-    tables = [table.name for table in model.saved_tables if table.name in graph]
-    return [*leaves(chosen.outputs), *leaves(chosen.inputs), *model.initializers, *tables]
+def _serving_part(model: Model, key: str, signature: Signature) -> PassManager:
+    """A copy with one signature, and with no collections, saver or values to hold on to nodes."""
+    part = copy(model)
+    part.signatures, part.variables = {key: signature}, {}
+    part.provenance = part.opaque_state = None
+    manager = PassManager(part)
+    for name in manager.graph.get_all_collection_keys():
+        manager.graph.get_collection_ref(name).clear()
+    return manager
 
 
-def _bound(
-    graph: Graph,
-    model: Model,
-    chosen: Signature,
-    named: list[str],
-    values: Mapping[Any, Any],
-    by_key: Mapping[str, str],
-) -> tuple[Graph, Signature]:
-    """With constants for these inputs, and without the branches that are then never taken."""
-    if not isinstance(values, Mapping):
-        raise DTypeError(f"Expected values by placeholder, but got {type(values).__name__}.")
-    values = {by_key.get(name, name): value for name, value in values.items()}
-    bound = {op.name for op in find_ops(graph, list(values))}
-    free = {k: e for k, e in chosen.inputs.items() if not {t.op.name for t in parts(e)} <= bound}
-    chosen = chosen._replace(inputs=free)
-    wanted = [*_wanted(graph, model, chosen), *named]
-    return remove_dead_branches(implant_constants(graph, values), wanted), chosen
-
-
-def _cut(graph: Graph, model: Model, chosen: Signature, named: list[str]) -> Signature:
-    """Keep what the outputs and the model's start need, with a placeholder for each input."""
-    inner = [tensor for tensor in leaves(chosen.inputs) if tensor.op.type not in PLACEHOLDERS]
-    cut_out(graph, _wanted(graph, model, chosen), [*inner, *named])
-    chosen = chosen.in_graph(graph)
-    if not named:
-        return chosen
-    needed = ancestors(own_operation(graph, part) for part in leaves(chosen.outputs))
-    kept = {k: e for k, e in chosen.inputs.items() if any(t.op in needed for t in parts(e))}
-    known = set(leaves(chosen.inputs))
-    added = [t for t in dict.fromkeys(map(graph.get_tensor_by_name, named)) if t not in known]
-    return chosen._replace(inputs=kept | Signature.of(graph, added, None).inputs)
-
-
-def _with_all_inputs(
-    chosen: Signature, by_key: Mapping[str, str], results: list[Operation]
-) -> Signature:
-    """Add the placeholders that the outputs need, under the keys that the model has for them."""
-    keys, known = {name: key for key, name in by_key.items()}, set(leaves(chosen.inputs))
-    found = {
-        keys.get(op.output().name, op.name): op.output()
-        for op in ancestors(results, cut=known)
-        if op.type in PLACEHOLDERS and op.output() not in known
-    }
-    return chosen._replace(inputs=chosen.inputs | dict(sorted(found.items())))
-
-
-class _Values:
+class _Weights:
     """Finds each variable's value: in the model, or else in what an initializer assigns it."""
 
     def __init__(self, model: Model, assigned: Mapping[Operation, Tensor | None]) -> None:
@@ -183,9 +170,8 @@ class _Values:
         variables = [op for body in all_graphs(graph) for op in variable_ops(body)]
         sources = {op: self._source(op) for op in variables if not op.inputs}
         if lacking := [op.name for op, source in sources.items() if source is None]:
-            stored = self._model.origin and self._model.origin.values
-            if stored:
-                raise UnknownNameError(f"Cannot freeze. {absence(lacking, stored.checkpoint)}")
+            if (file := file_of(self._model)) and file.values:
+                raise UnknownNameError(f"Cannot freeze. {absence(lacking, file.values.checkpoint)}")
             raise GraphError(
                 f"Cannot freeze, as the variables {listed(lacking)} have no values. Load the graph "
                 "with its checkpoint, or make the model with `tg.Model.from_session`."

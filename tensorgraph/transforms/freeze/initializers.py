@@ -12,8 +12,15 @@ from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.op_types import ASSIGNMENTS, VARIABLE_OPS
 from tensorgraph.graph.traversal import ancestors, descendants, reachable, topological_order
 from tensorgraph.graph.variables import sharing, variable_ops
-from tensorgraph.model.model import Model, SavedTable, add_table_import
-from tensorgraph.rewrite.edits import add_constant, constant_attrs, forward, free_name
+from tensorgraph.model.model import Model
+from tensorgraph.model.startup import add_table_import
+from tensorgraph.model.values import SavedTable
+from tensorgraph.rewrite.edits import (
+    add_constant,
+    constant_attrs,
+    forward,
+    free_name,
+)
 from tensorgraph.transforms.variables_to_constants import holders
 from tensorgraph.values import dtypes
 from tensorgraph.values.tensor_shape import TensorShape
@@ -33,13 +40,13 @@ def bind_assets(graph: Graph, model: Model) -> dict[Operation, Path]:
     return bound
 
 
-def drop_idle_waits(graph: Graph) -> None:
-    """Drop the waits for what only reads, which no longer matter when nothing writes."""
+def drop_idle_control_edges(graph: Graph) -> None:
+    """Drop the control edges from what only reads, which no longer matter when nothing writes."""
     idle = set[Operation]()
     for op in topological_order(graph):
-        waits = [other for other in op.control_inputs if other not in idle]
-        if len(waits) < len(op.control_inputs):
-            graph.update(op, control_inputs=waits)
+        controls = [other for other in op.control_inputs if other not in idle]
+        if len(controls) < len(op.control_inputs):
+            graph.update(op, control_inputs=controls)
         is_source = op.type in VARIABLE_OPS or op.type in ("Const", "_Arg")
         is_read = op.type in ("Identity", "NoOp", "ReadVariableOp")
         # None of these can be dead, or in a v1 loop, unless something before it is.
@@ -47,7 +54,7 @@ def drop_idle_waits(graph: Graph) -> None:
             idle.add(op)
 
 
-def disarm(
+def remove_assignments(
     graph: Graph, outputs: Iterable[Operation], initializers: Iterable[Operation]
 ) -> dict[Operation, Tensor | None]:
     """Stop the initializers from assigning variables. Returns what each variable would have got."""
@@ -86,18 +93,18 @@ def needed_loads(
 ) -> list[Operation]:
     """The initializers' ops, and new ones for saved contents, that fill what `outputs` use."""
     candidates, effects = ancestors(initializers), Effects()
-    twins: dict[object, list[Operation]] = {}
+    sharers: dict[object, list[Operation]] = {}
     for op in graph:
         if _may_make_a_table(op) and effects.any(op):
-            twins.setdefault(_identity(op), []).append(op)
-    takers = holders(graph, (table for tables in twins.values() for table in tables))
+            sharers.setdefault(_identity(op), []).append(op)
+    takers = holders(graph, (table for tables in sharers.values() for table in tables))
     contents = {table.name: table for table in saved}
     loads: dict[Operation, None] = {}
     for_outputs, roots = ancestors(outputs), outputs
     while roots:
         used = [op for op in ancestors(roots) if _may_make_a_table(op)]
         roots = []
-        for table in (twin for op in used for twin in twins.pop(_identity(op), ())):
+        for table in (each for op in used for each in sharers.pop(_identity(op), ())):
             found = [op for op in takers[table] if op in candidates and op not in for_outputs]
             roots += filter(effects.must_run, found)
             roots += [_add_import(table, contents[table.name])] if table.name in contents else []

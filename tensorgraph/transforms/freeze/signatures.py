@@ -7,20 +7,36 @@ from functools import partial
 from typing import Any
 
 from tensorgraph.analysis.summary import summarize
-from tensorgraph.errors import GraphError, listed
+from tensorgraph.errors import (
+    GraphError,
+    listed,
+)
 from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.lookup import (
+    Names,
+    names_of,
+)
 from tensorgraph.graph.names import valid_name
 from tensorgraph.model.model import Model, meant_key, signature_of
-from tensorgraph.model.signature import DEFAULT_SIGNATURE, Signature, parts, with_parts
-from tensorgraph.rewrite.edits import Names, add_identity, names_of
+from tensorgraph.model.signature import (
+    DEFAULT_SIGNATURE,
+    Entry,
+    Signature,
+    all_parts,
+    parts,
+    with_parts,
+)
+from tensorgraph.rewrite.edits import (
+    add_identity,
+)
 
 
 def chosen_signature(
-    model: Model, key: str, outputs: Names | Mapping[str, Any] | None
-) -> tuple[str, Signature]:
-    """The key and the signature of the result, in terms of the model's graph.
+    model: Model, key: str, outputs: Names | Mapping[str, Entry] | None
+) -> tuple[str, Signature, bool]:
+    """The result's key and signature, and whether its inputs are still to be found.
 
-    Where outputs are not all keys of a signature, it has no inputs: those are what they then need.
+    They are where the outputs are not all keys of the signature.
     """
     key = meant_key(model, key)
     if outputs is None and not model.signatures:
@@ -31,7 +47,7 @@ def chosen_signature(
     is_optional = outputs is not None and key == DEFAULT_SIGNATURE and key not in model.signatures
     signature = Signature({}, {}) if is_optional else signature_of(model, key)
     if outputs is None:
-        return key, signature
+        return key, signature, not signature.inputs
     if isinstance(outputs, Mapping):
         named = dict(outputs)
     else:
@@ -41,26 +57,14 @@ def chosen_signature(
     if not entries:
         raise GraphError("Name at least one output. `tensorgraph inspect` lists the likely ones.")
     if all(by_key):
-        return key, signature._replace(outputs=entries)
-    return key, Signature.of(model.graph, None, entries)
-
-
-def input_names(model: Model, key: str) -> dict[str, str]:
-    """The names of the tensors that the input keys of a signature stand for."""
-    signature = model.signatures.get(meant_key(model, key))
-    entries = signature.inputs.items() if signature else ()
-    return {key: entry.name for key, entry in entries if isinstance(entry, Tensor)}
-
-
-def leaves(entries: Mapping[str, Any]) -> list[Any]:
-    """The tensors, and any operations, of one side of a signature."""
-    return [part for entry in entries.values() for part in parts(entry)]
+        return key, signature._replace(outputs=entries), not signature.inputs
+    return key, Signature.of(model.graph, signature.inputs, entries), True
 
 
 def name_outputs(graph: Graph, signature: Signature) -> Signature:
     """Give each output a node that is named after its key. The inputs keep their names."""
     as_named = {k for k, e in signature.outputs.items() if getattr(e, "name", "") in (k, f"{k}:0")}
-    reserved = {tensor.op.name for tensor in leaves(signature.inputs)}
+    reserved = {tensor.op.name for tensor in all_parts(signature.inputs)}
     reserved |= {
         part.name.partition(":")[0] for k in as_named for part in parts(signature.outputs[k])
     }
