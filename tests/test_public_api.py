@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import tensorgraph as tg
 from tools import public_api
 
@@ -16,7 +18,27 @@ def python(program):
 
 def test_the_surface_is_the_pinned_one():
     # See tools/public_api.py before changing the pin.
-    assert public_api.surface() == sorted(public_api.PIN.read_text(encoding="utf-8").splitlines())
+    pinned = set(public_api.PIN.read_text(encoding="utf-8").splitlines())
+    surface = set(public_api.surface())
+    assert surface - pinned == set()
+    for old in pinned - surface:
+        assert any(public_api.still_holds(old, line) for line in surface), old
+
+
+@pytest.mark.parametrize(
+    ("line", "holds"),
+    [
+        ("f(a, b=1, c=(), *, d=None, e=2)", True),
+        ("f(a=None, b=1, *, e=2)", True),
+        ("f(a, b=2, *, e=2)", False),
+        ("f(b=1, a=None, *, e=2)", False),
+        ("f(a, b=1, *, d, e=2)", False),
+        ("f(a, b=1)", False),
+        ("g(a, b=1, *, e=2)", False),
+    ],
+)
+def test_a_function_may_only_gain_defaults_and_optional_parameters(line, holds):
+    assert public_api.still_holds("f(a, b=1, *, e=2)", line) is holds
 
 
 def test_the_generated_pages_are_current():

@@ -1,7 +1,7 @@
 """The public surface: every name, member, parameter, command and flag that programs may rely on.
 
-`python -m tools.public_api` pins it in `tests/public_api.txt`. Lines may be added there, or gain
-optional parameters at the end; no other change keeps released programs working.
+`python -m tools.public_api` adds it to `tests/public_api.txt`, which only grows. A line there holds
+for as long as its function only gains defaults, and parameters that have one.
 """
 
 from __future__ import annotations
@@ -142,5 +142,31 @@ def surface() -> list[str]:
     return sorted(lines)
 
 
+def still_holds(pinned: str, line: str) -> bool:
+    """Whether every call that the pinned line allows means the same by the present `line`."""
+    (name, _, old), (present, _, new) = pinned.partition("("), line.partition("(")
+    if name != present or not (old and new):
+        return pinned == line
+    before, after = _parameters(old), _parameters(new)
+    return all(
+        key in after and after[key][0] == place and default in (None, after[key][1])
+        for key, (place, default) in before.items()
+    ) and all(default is not None for key, (_, default) in after.items() if key not in before)
+
+
+def _parameters(text: str) -> dict[str, tuple[int | None, str | None]]:
+    """The position, unless it is keyword-only, and the default of each parameter."""
+    found, place = dict[str, tuple[int | None, str | None]](), 0
+    for part in re.split(r", (?=[*/]|\w+(?:=|,|$))", text[:-1]):
+        name, equals, default = part.partition("=")
+        place = -1 if name.startswith("*") else place
+        if name not in ("", "*", "/"):
+            is_optional = equals or name.startswith("*")
+            found[name] = (place if place >= 0 else None, default if is_optional else None)
+            place += place >= 0
+    return found
+
+
 if __name__ == "__main__":
-    PIN.write_text("".join(f"{line}\n" for line in surface()), encoding="utf-8")
+    lines = {*PIN.read_text(encoding="utf-8").splitlines(), *surface()}
+    PIN.write_text("".join(f"{line}\n" for line in sorted(lines)), encoding="utf-8")

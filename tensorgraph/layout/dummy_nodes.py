@@ -4,14 +4,7 @@ from __future__ import annotations
 
 from itertools import product
 
-from tensorgraph.layout.layered_graph import (
-    MARGIN_ORDER,
-    Bundle,
-    LayeredGraph,
-    Link,
-    Port,
-    Vertex,
-)
+from tensorgraph.layout.layered_graph import MARGIN_ORDER, Bundle, LayeredGraph, Link, Port, Vertex
 from tensorgraph.layout.ranking import rank
 
 # Dummy nodes can grow with the square of the vertices, as between the layers of a deep network and

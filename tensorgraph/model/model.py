@@ -28,13 +28,7 @@ from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import Tensor
 from tensorgraph.graph.variables import declared, variable_ops
 from tensorgraph.model.provenance import Provenance
-from tensorgraph.model.signature import (
-    DEFAULT_SIGNATURE,
-    PREDICT,
-    Endpoints,
-    Signature,
-    parts,
-)
+from tensorgraph.model.signature import DEFAULT_SIGNATURE, PREDICT, Endpoints, Signature, parts
 from tensorgraph.model.values import OpaqueState, SavedTable, Values, copy_values
 from tensorgraph.values.arrays import Array, to_array
 from tensorgraph.values.nest import Nest

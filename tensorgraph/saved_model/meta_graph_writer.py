@@ -19,10 +19,7 @@ from tensorgraph.proto.model_pb2 import (
     VariableDef,
 )
 from tensorgraph.saved_model import meta_graph_reader
-from tensorgraph.saved_model.collection_defs import (
-    variable_defs,
-    write_collections,
-)
+from tensorgraph.saved_model.collection_defs import variable_defs, write_collections
 from tensorgraph.saved_model.meta_graphs import leaf_infos
 from tensorgraph.saved_model.provenance import container_of, snapshot
 from tensorgraph.saved_model.saver_ops import add_saver

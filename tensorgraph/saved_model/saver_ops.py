@@ -5,11 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from tensorgraph.builder import build, build_all, build_op
-from tensorgraph.builder.scopes import (
-    control_dependencies,
-    device,
-    op_scope,
-)
+from tensorgraph.builder.scopes import control_dependencies, device, op_scope
 from tensorgraph.builder.variable_access import build_assignment, build_read
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.variables import declared

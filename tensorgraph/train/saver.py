@@ -9,10 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tensorgraph.builder.collections import GraphKeys
-from tensorgraph.builder.scopes import (
-    as_operation,
-    get_default_graph,
-)
+from tensorgraph.builder.scopes import as_operation, get_default_graph
 from tensorgraph.errors import (
     DataLossError,
     DTypeError,

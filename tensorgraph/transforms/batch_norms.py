@@ -11,9 +11,7 @@ import numpy as np
 from tensorgraph.builder import build
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.inference.engine import is_sound
-from tensorgraph.graph.lookup import (
-    Names,
-)
+from tensorgraph.graph.lookup import Names
 from tensorgraph.ops.basics import constant
 from tensorgraph.rewrite.constants import float_value
 from tensorgraph.rewrite.pass_manager import Report, Subject

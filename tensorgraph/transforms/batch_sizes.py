@@ -16,11 +16,7 @@ from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.traversal import called_functions, is_back_edge, needed_functions
 from tensorgraph.rewrite.calls import call_kind
 from tensorgraph.rewrite.control_dependence import ControlDependence
-from tensorgraph.rewrite.edits import (
-    add_constant,
-    free_name,
-    remove_functions,
-)
+from tensorgraph.rewrite.edits import add_constant, free_name, remove_functions
 from tensorgraph.rewrite.specialization import Specializer
 from tensorgraph.transforms.batch_layout import BatchLayout
 from tensorgraph.transforms.names import rename_functions

@@ -8,16 +8,10 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from tensorgraph.errors import (
-    DTypeError,
-    GraphError,
-    ShapeError,
-)
+from tensorgraph.errors import DTypeError, GraphError, ShapeError
 from tensorgraph.files import PathLike, explained
 from tensorgraph.graph import Graph, Operation
-from tensorgraph.graph.lookup import (
-    find_ops,
-)
+from tensorgraph.graph.lookup import find_ops
 from tensorgraph.graph.op_types import ASSIGNMENTS, PLACEHOLDERS, VARIABLE_OPS
 from tensorgraph.graph.traversal import all_operations, ancestors, descendants
 from tensorgraph.graph.variables import declared, sharing
@@ -25,10 +19,7 @@ from tensorgraph.model.model import resolve_keys
 from tensorgraph.model.roots import model_roots
 from tensorgraph.model.signature import parts
 from tensorgraph.rewrite.control_dependence import ControlDependence
-from tensorgraph.rewrite.edits import (
-    become,
-    constant_attrs,
-)
+from tensorgraph.rewrite.edits import become, constant_attrs
 from tensorgraph.rewrite.pass_manager import PassManager, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.transforms.variables_to_constants import holders, replace_variables

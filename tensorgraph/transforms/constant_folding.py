@@ -8,15 +8,11 @@ from functools import partial
 import numpy as np
 
 from tensorgraph import builder
-from tensorgraph.errors import (
-    Error,
-)
+from tensorgraph.errors import Error
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.clone import CloneMap, clone
 from tensorgraph.graph.inference.engine import infer_all, is_sound
-from tensorgraph.graph.lookup import (
-    Names,
-)
+from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.op_types import LOOP_PARTS, PLACEHOLDERS, SWITCHES
 from tensorgraph.graph.traversal import called_functions
 from tensorgraph.ops.basics import constant
@@ -24,9 +20,7 @@ from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.registry.traits import traits
 from tensorgraph.rewrite.constants import stored_value
 from tensorgraph.rewrite.control_dependence import ControlDependence, is_boundary, is_overwritten
-from tensorgraph.rewrite.edits import (
-    add_constant,
-)
+from tensorgraph.rewrite.edits import add_constant
 from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.rewrite.rewriter import Rewriter

@@ -10,16 +10,12 @@ import numpy as np
 from tensorgraph.graph import Operation
 from tensorgraph.graph.clone import CloneMap
 from tensorgraph.graph.digests import node_digest
-from tensorgraph.graph.lookup import (
-    Names,
-)
+from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.op_types import LOOP_PARTS, PLACEHOLDERS
 from tensorgraph.registry.traits import traits
 from tensorgraph.rewrite.constants import stored_value
 from tensorgraph.rewrite.control_dependence import is_boundary, is_overwritten
-from tensorgraph.rewrite.edits import (
-    reconnect,
-)
+from tensorgraph.rewrite.edits import reconnect
 from tensorgraph.rewrite.pass_manager import Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.rewrite.rewriter import Rewriter

@@ -9,19 +9,12 @@ import numpy as np
 
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import is_call, redirect_calls
-from tensorgraph.graph.lookup import (
-    Names,
-)
+from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.op_types import BRANCHES, MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.traversal import called_functions, reachable
 from tensorgraph.rewrite.calls import call_kind
 from tensorgraph.rewrite.control_dependence import ControlDependence
-from tensorgraph.rewrite.edits import (
-    add_constant,
-    become,
-    forward,
-    reconnect,
-)
+from tensorgraph.rewrite.edits import add_constant, become, forward, reconnect
 from tensorgraph.rewrite.pass_manager import Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.rewrite.rewriter import Rewriter

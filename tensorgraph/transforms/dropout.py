@@ -8,9 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.lookup import (
-    Names,
-)
+from tensorgraph.graph.lookup import Names
 from tensorgraph.rewrite.constants import float_value
 from tensorgraph.rewrite.pass_manager import Report, Subject
 from tensorgraph.rewrite.registry import transform

@@ -12,23 +12,14 @@ from google.protobuf.message import Message
 
 from tensorgraph.builder import convert_to_tensor
 from tensorgraph.builder.scopes import as_operation, get_default_graph, op_scope
-from tensorgraph.errors import (
-    DTypeError,
-    GraphError,
-    Notice,
-    ShapeError,
-    listed,
-)
+from tensorgraph.errors import DTypeError, GraphError, Notice, ShapeError, listed
 from tensorgraph.formats.api import loads
 from tensorgraph.graph import Graph, Operation, TensorInput
 from tensorgraph.graph.clone import CloneMap, clone
 from tensorgraph.graph.context import current
 from tensorgraph.graph.devices import merge_devices
 from tensorgraph.graph.gc_pause import collector_paused
-from tensorgraph.graph.lookup import (
-    find_op,
-    find_tensor,
-)
+from tensorgraph.graph.lookup import find_op, find_tensor
 from tensorgraph.graph.traversal import all_operations, called_functions, reachable
 from tensorgraph.transforms.names import rename_functions, scope_runtime_names
 from tensorgraph.values import dtypes

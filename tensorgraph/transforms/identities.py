@@ -8,9 +8,7 @@ import numpy as np
 
 from tensorgraph.analysis.check.nodes import is_plain_value
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.lookup import (
-    Names,
-)
+from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.op_types import MERGES
 from tensorgraph.registry.traits import traits
 from tensorgraph.rewrite.constants import stored_value
@@ -20,9 +18,7 @@ from tensorgraph.rewrite.control_dependence import (
     is_boundary,
     is_overwritten,
 )
-from tensorgraph.rewrite.edits import (
-    reconnect,
-)
+from tensorgraph.rewrite.edits import reconnect
 from tensorgraph.rewrite.pass_manager import Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.rewrite.rewriter import Rewriter

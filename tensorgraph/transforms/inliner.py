@@ -6,10 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
-from tensorgraph.errors import (
-    GraphError,
-    LimitError,
-)
+from tensorgraph.errors import GraphError, LimitError
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import callee, instantiated
 from tensorgraph.graph.clone import CloneMap, clone
@@ -20,12 +17,7 @@ from tensorgraph.graph.traversal import called_functions, topological_order
 from tensorgraph.registry.schema import with_defaults
 from tensorgraph.rewrite.calls import differentiated_functions, unordered_writes
 from tensorgraph.rewrite.control_dependence import ControlDependence
-from tensorgraph.rewrite.edits import (
-    add_identity,
-    forward,
-    free_name,
-    reserve_name,
-)
+from tensorgraph.rewrite.edits import add_identity, forward, free_name, reserve_name
 from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.values.attrs import STORED_SHAPES, Attrs

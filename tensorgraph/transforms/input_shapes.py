@@ -6,18 +6,10 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from tensorgraph.errors import (
-    DTypeError,
-    GraphError,
-    Notice,
-    listed,
-)
+from tensorgraph.errors import DTypeError, GraphError, Notice, listed
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.inference.engine import infer_all
-from tensorgraph.graph.lookup import (
-    find_tensor,
-    name_of,
-)
+from tensorgraph.graph.lookup import find_tensor, name_of
 from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.model.model import resolve_keys
 from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject

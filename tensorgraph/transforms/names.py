@@ -8,24 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from typing import Any
 
-from tensorgraph.errors import (
-    DTypeError,
-    GraphError,
-    listed,
-)
+from tensorgraph.errors import DTypeError, GraphError, listed
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.call_graph import redirect_calls
-from tensorgraph.graph.lookup import (
-    find_op,
-)
+from tensorgraph.graph.lookup import find_op
 from tensorgraph.graph.names import check_name
 from tensorgraph.graph.op_types import ENTERS
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.graph.variables import ANONYMOUS
-from tensorgraph.rewrite.edits import (
-    remove_functions,
-    reserve_name,
-)
+from tensorgraph.rewrite.edits import remove_functions, reserve_name
 from tensorgraph.rewrite.pass_manager import PassManager, Subject
 from tensorgraph.rewrite.registry import transform
 

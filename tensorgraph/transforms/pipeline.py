@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from tensorgraph.graph import Graph
-from tensorgraph.graph.lookup import (
-    Names,
-)
+from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.traversal import all_operations, topological_order
 from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform

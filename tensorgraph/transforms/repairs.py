@@ -20,9 +20,7 @@ from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.names import valid_name
 from tensorgraph.graph.traversal import all_graphs, topological_order
-from tensorgraph.rewrite.edits import (
-    free_name,
-)
+from tensorgraph.rewrite.edits import free_name
 from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.values.attrs import STORED_SHAPES

@@ -9,30 +9,16 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from tensorgraph.errors import (
-    GraphError,
-    Notice,
-    listed,
-)
+from tensorgraph.errors import GraphError, Notice, listed
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.clone import clone
-from tensorgraph.graph.lookup import (
-    Names,
-    find_element,
-    find_ops,
-    find_tensor,
-    name_of,
-    names_of,
-)
+from tensorgraph.graph.lookup import Names, find_element, find_ops, find_tensor, name_of, names_of
 from tensorgraph.graph.op_types import PLACEHOLDERS, VARIABLE_OPS
 from tensorgraph.graph.traversal import ancestors, reachable
 from tensorgraph.model.model import Model, resolve_keys, table_initializers
 from tensorgraph.model.roots import Roots, model_roots, narrow
 from tensorgraph.rewrite.control_dependence import ControlDependence
-from tensorgraph.rewrite.edits import (
-    add_constant,
-    free_name,
-)
+from tensorgraph.rewrite.edits import add_constant, free_name
 from tensorgraph.rewrite.pass_manager import Pass, PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.transforms.input_shapes import own_placeholder, reshape_inputs

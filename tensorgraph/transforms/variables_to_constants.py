@@ -6,22 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
-from tensorgraph.errors import (
-    GraphError,
-    listed,
-)
+from tensorgraph.errors import GraphError, listed
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.handles import handle_users, passed_on, takes_ref
 from tensorgraph.graph.op_types import ENTERS, VARIABLE_OPS, WITHOUT_REFS
 from tensorgraph.graph.traversal import topological_order
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.rewrite.calls import call_kind
-from tensorgraph.rewrite.edits import (
-    add_constant,
-    add_identity,
-    constant_attrs,
-    prune_functions,
-)
+from tensorgraph.rewrite.edits import add_constant, add_identity, constant_attrs, prune_functions
 from tensorgraph.rewrite.specialization import Specializer
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import STORED_SHAPES, Attrs, FunctionRef

@@ -7,20 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from tensorgraph.errors import (
-    GraphError,
-    OpError,
-)
+from tensorgraph.errors import GraphError, OpError
 from tensorgraph.graph import FeedDict, Graph
 from tensorgraph.graph.graph import as_graph
-from tensorgraph.graph.lookup import (
-    Names,
-    find_element,
-    find_ops,
-    find_tensor,
-    has_name,
-    names_of,
-)
+from tensorgraph.graph.lookup import Names, find_element, find_ops, find_tensor, has_name, names_of
 from tensorgraph.model.model import Model, resolve_keys
 from tensorgraph.model.signature import all_parts, parts
 from tensorgraph.runtime.session import Session

@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 
 import tensorgraph as tg
 from tensorgraph import transforms
+from tensorgraph.rewrite.registry import TRANSFORMS, apply_transform
 from tests.reference import tf
 from tests.transforms.helpers import built, placeholder, v1_control_flow
 
 KEPT = ["y", "init", "count", "x", "flag"]
 X = np.array([[0.5, -1, 2], [1.5, 0.25, -0.75]], np.float32)
+ARGUMENTS = {"prefix": "p", "names": {"counter": "total"}, "shapes": {"x": X.shape}, "values": {}}
 
 
 class Program:
@@ -115,25 +117,14 @@ def imported_twice(graph):
 
 
 def all_variants(graph):
-    for name in [
-        "extract",
-        "fold_batch_norms",
-        "fold_constants",
-        "merge_duplicates",
-        "optimize_for_inference",
-        "remove_dead_branches",
-        "remove_dropout",
-        "remove_identities",
-    ]:
-        yield name, getattr(transforms, name)(graph, KEPT)
-    yield "inline_functions", transforms.inline_functions(graph)
+    for name in TRANSFORMS:
+        yield name, apply_transform(name, graph, outputs=KEPT, **ARGUMENTS)
     tidied = transforms.add_default_attrs(transforms.strip_default_attrs(graph))
     tidied = transforms.sort_operations(transforms.clear_devices(tidied))
     tidied = transforms.set_input_shapes(tidied, {"x": X.shape})
     yield "tidied", transforms.write_shapes(tidied)
     yield "pinned and optimized", transforms.optimize_for_inference(tidied, KEPT)
     yield "import_graph_def", imported_twice(graph)
-    yield "add_prefix", transforms.add_prefix(graph, "p")
     bound = transforms.implant_constants(graph, {"flag": True})
     yield "bound", transforms.optimize_for_inference(bound, KEPT)
 

@@ -11,11 +11,7 @@ from tensorgraph.formats.plain import Plain
 from tensorgraph.formats.plain.checks import resolved
 
 # These register the rules.
-from tensorgraph.formats.tensor_stream import (  # noqa: F401
-    arithmetic,
-    arrays,
-    state,
-)
+from tensorgraph.formats.tensor_stream import arithmetic, arrays, state  # noqa: F401
 from tensorgraph.formats.tensor_stream.context import RULES, NodeContext, Translation
 from tensorgraph.formats.tensor_stream.nodes import read_nodes
 from tensorgraph.formats.tensor_stream.usage import Usage

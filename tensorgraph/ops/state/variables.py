@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from tensorgraph.ops.arrays.gathers import gathered, gathered_nd
-from tensorgraph.ops.rules.gradients import (
-    identity_gradient,
-    no_gradient,
-)
+from tensorgraph.ops.rules.gradients import identity_gradient, no_gradient
 from tensorgraph.ops.rules.shape_tables import like_first_input, scalars, stated_shape
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes, shapes

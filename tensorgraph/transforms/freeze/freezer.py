@@ -6,20 +6,10 @@ import warnings
 from collections.abc import Mapping
 from copy import copy
 
-from tensorgraph.errors import (
-    GraphError,
-    LimitError,
-    Notice,
-    UnknownNameError,
-    listed,
-)
+from tensorgraph.errors import GraphError, LimitError, Notice, UnknownNameError, listed
 from tensorgraph.graph import Graph, Operation, Tensor, encode_graph
 from tensorgraph.graph.gc_pause import collector_paused
-from tensorgraph.graph.lookup import (
-    Named,
-    Names,
-    find_ops,
-)
+from tensorgraph.graph.lookup import Named, Names, find_ops
 from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.traversal import all_graphs, all_operations
 from tensorgraph.graph.variables import declared, sharing, variable_ops
@@ -32,10 +22,7 @@ from tensorgraph.model.signature import (
     with_needed_inputs,
 )
 from tensorgraph.proto import wire
-from tensorgraph.rewrite.edits import (
-    prune,
-    prune_functions,
-)
+from tensorgraph.rewrite.edits import prune, prune_functions
 from tensorgraph.rewrite.pass_manager import PassManager
 from tensorgraph.saved_model.loader import absence
 from tensorgraph.saved_model.provenance import file_of
@@ -43,10 +30,7 @@ from tensorgraph.transforms.canonicalize import remove_placement
 from tensorgraph.transforms.constant_binding import Values, bind, fitted_values
 from tensorgraph.transforms.dead_branches import BRANCH_PASSES
 from tensorgraph.transforms.freeze import initializers as startup
-from tensorgraph.transforms.freeze.signatures import (
-    chosen_signature,
-    name_outputs,
-)
+from tensorgraph.transforms.freeze.signatures import chosen_signature, name_outputs
 from tensorgraph.transforms.inliner import inline_everywhere
 from tensorgraph.transforms.input_shapes import reshape_inputs
 from tensorgraph.transforms.stored_shapes import forget_shapes

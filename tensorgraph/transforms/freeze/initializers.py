@@ -15,12 +15,7 @@ from tensorgraph.graph.variables import sharing, variable_ops
 from tensorgraph.model.model import Model
 from tensorgraph.model.startup import add_table_import
 from tensorgraph.model.values import SavedTable
-from tensorgraph.rewrite.edits import (
-    add_constant,
-    constant_attrs,
-    forward,
-    free_name,
-)
+from tensorgraph.rewrite.edits import add_constant, constant_attrs, forward, free_name
 from tensorgraph.transforms.variables_to_constants import holders
 from tensorgraph.values import dtypes
 from tensorgraph.values.tensor_shape import TensorShape

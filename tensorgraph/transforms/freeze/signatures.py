@@ -7,15 +7,9 @@ from functools import partial
 from typing import Any
 
 from tensorgraph.analysis.summary import summarize
-from tensorgraph.errors import (
-    GraphError,
-    listed,
-)
+from tensorgraph.errors import GraphError, listed
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.lookup import (
-    Names,
-    names_of,
-)
+from tensorgraph.graph.lookup import Names, names_of
 from tensorgraph.graph.names import valid_name
 from tensorgraph.model.model import Model, meant_key, signature_of
 from tensorgraph.model.signature import (
@@ -26,9 +20,7 @@ from tensorgraph.model.signature import (
     parts,
     with_parts,
 )
-from tensorgraph.rewrite.edits import (
-    add_identity,
-)
+from tensorgraph.rewrite.edits import add_identity
 
 
 def chosen_signature(
