@@ -7,11 +7,13 @@ import http.client
 import sys
 import urllib.request
 from collections.abc import Iterator
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from tensorgraph.errors import FileError, FormatError
 from tensorgraph.files import explained, inside, replacing
+from tensorgraph.values.arrays import Array
 from tensorgraph.values.numpy_files import read_npz
 
 __all__ = ["load"]
@@ -20,7 +22,7 @@ _BLOCK_BYTES = 2**16
 _TIMEOUT_SECONDS = 60
 
 
-def load(name: str, url: str, sha256: str | None = None) -> dict[str, Any]:
+def load(name: str, url: str, sha256: str | None = None) -> dict[str, Array]:
     """The arrays of the .npz file `~/.keras/datasets/NAME`, fetched from `url` if it is not there.
 
     With `sha256`, a stored file with another digest is fetched again, and a download with another
@@ -46,7 +48,7 @@ def load(name: str, url: str, sha256: str | None = None) -> dict[str, Any]:
             return read_npz(fetched, url)
 
 
-def _digest(file: Any) -> str:
+def _digest(file: BufferedReader) -> str:
     digest = hashlib.file_digest(file, "sha256").hexdigest()
     file.seek(0)
     return digest

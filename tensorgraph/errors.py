@@ -3,39 +3,10 @@
 from __future__ import annotations
 
 import difflib
+import operator
 from collections.abc import Iterable
 from itertools import islice
-from typing import ClassVar
-
-__all__ = [
-    "AbortedError",
-    "AlreadyExistsError",
-    "CancelledError",
-    "DTypeError",
-    "DataLossError",
-    "DeadlineExceededError",
-    "Error",
-    "FailedPreconditionError",
-    "FileError",
-    "FormatError",
-    "GraphError",
-    "InternalError",
-    "InvalidArgumentError",
-    "LibraryError",
-    "LimitError",
-    "NotFoundError",
-    "Notice",
-    "OpError",
-    "OutOfRangeError",
-    "PermissionDeniedError",
-    "ResourceExhaustedError",
-    "ShapeError",
-    "UnauthenticatedError",
-    "UnavailableError",
-    "UnimplementedError",
-    "UnknownError",
-    "UnknownNameError",
-]
+from typing import ClassVar, SupportsIndex
 
 
 class Error(Exception):
@@ -189,6 +160,13 @@ class UnauthenticatedError(OpError):
     error_code = 16
 
 
+# The public names are the classes above.
+__all__ = sorted(
+    name
+    for name, value in globals().items()
+    if isinstance(value, type) and issubclass(value, Exception)
+)
+
 _MOST_CANDIDATES = 50_000
 _LONGEST_NAME = 300
 
@@ -201,6 +179,14 @@ def suggest(name: object, choices: Iterable[str]) -> str:
     nearest = in_a_scope[:3] or difflib.get_close_matches(wanted, by_lower)
     offers = " or ".join(repr(by_lower[key]) for key in nearest)
     return f" Did you mean {offers}?" if offers else ""
+
+
+def as_integer(value: SupportsIndex, role: str) -> int:
+    """`value` as an int, or an error that starts with `role`."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise DTypeError(f"{role} must be an integer, but is {value!r}.") from None
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:

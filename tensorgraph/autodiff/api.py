@@ -1,4 +1,4 @@
-"""`gradients`: checking its arguments, and leaving the graph tidy whatever happens."""
+"""`gradients`: checking its arguments, and leaving no unneeded op behind, even if it fails."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import control_dependencies, graph_of, name_scope
 from tensorgraph.control_flow.tracing import is_visible
 from tensorgraph.errors import DTypeError, GraphError
-from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
+from tensorgraph.graph import Graph, Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.graph.effects import Effect
 from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.traversal import needed_functions, reachable
@@ -21,14 +21,14 @@ from tensorgraph.values import dtypes
 
 
 def gradients(
-    ys: Any,
-    xs: Any,
-    grad_ys: Any = None,
+    ys: TensorInput,
+    xs: TensorLike | Sequence[TensorLike],
+    grad_ys: TensorInput | Sequence[TensorInput | None] | None = None,
     name: str = "gradients",
     colocate_gradients_with_ops: bool = False,
     gate_gradients: bool = False,
-    aggregation_method: Any = None,
-    stop_gradients: Any = None,
+    aggregation_method: object = None,
+    stop_gradients: TensorLike | Sequence[TensorLike] | None = None,
     unconnected_gradients: str = "none",
 ) -> list[Any]:
     """For each of `xs`, the derivative of the sum of all of `ys`: a tensor or `IndexedSlices`.
@@ -72,15 +72,15 @@ def gradients(
                 if op in op.graph:
                     op.graph.update(op, **parts)
             raise
-    _sweep_up(graph, size, functions, results, autodiff.edited)
+    _remove_unneeded(graph, size, functions, results, autodiff.edited)
     return results
 
 
-def _as_list(value: Any) -> list[Any]:
+def _as_list(value: object) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _source(graph: Graph, value: Any, role: str) -> Tensor:
+def _source(graph: Graph, value: object, role: str) -> Tensor:
     tensor = getattr(value, "handle", value)
     if not isinstance(tensor, Tensor):
         raise DTypeError(f"`{role}` takes tensors and variables, but got {value!r}.")
@@ -89,7 +89,7 @@ def _source(graph: Graph, value: Any, role: str) -> Tensor:
     return tensor
 
 
-def _seed(y: Tensor, weights: Any) -> Gradient:
+def _seed(y: Tensor, weights: object) -> Gradient:
     if not cotangents.carries_gradient(y):
         return None
     if weights is None:
@@ -122,14 +122,14 @@ def _producers(results: Iterable[TensorLike | None]) -> list[Operation]:
 
 
 def _gated(results: Sequence[Gradient], gates: Sequence[Operation]) -> list[Gradient]:
-    def wait(gradient: Gradient) -> Gradient:
+    def gated(gradient: Gradient) -> Gradient:
         if isinstance(gradient, IndexedSlices):
             values = build("Identity", gradient.values)
             return IndexedSlices(values, gradient.indices, gradient.dense_shape)
         return None if gradient is None else build("Identity", gradient)
 
     with control_dependencies([group(*gates, name="gate")]):
-        return list(map(wait, results))
+        return list(map(gated, results))
 
 
 def _added(graph: Graph, size: int) -> dict[Operation, None]:
@@ -146,15 +146,15 @@ def _needed(roots: Iterable[Operation], added: dict[Operation, None]) -> list[Op
 def _rereads(
     autodiff: Autodiff, added: dict[Operation, None], results: Sequence[Gradient]
 ) -> list[Operation]:
-    """The reads that all results wait for, so that no update by one of them gets in between."""
+    """The repeated reads. They gate all results, so that no update by one comes before them."""
     needed = _needed(_producers(results), added) if autodiff.reads_again else []
     if any(op.type == "Switch" for op in needed):
-        # Whatever waits for an op in a v1 branch is skipped along with it.
+        # An op in an untaken v1 branch is dead, and so would be all that it gates.
         return []
     return [op for op in needed if Effect.READ in autodiff.effects.of(op)]
 
 
-def _sweep_up(
+def _remove_unneeded(
     graph: Graph,
     size: int,
     functions: int,
@@ -163,9 +163,9 @@ def _sweep_up(
 ) -> None:
     """Remove the operations and functions that were added, but that no result needs."""
     added = _added(graph, size)
-    # A loop that was made to record its course has new inputs.
-    adopted = [op for op in added if any(user not in added for user in op.users())]
-    needed = _needed([*_producers(results), *adopted], added)
+    # A loop that was made to record its iterations has new inputs.
+    taken = [op for op in added if any(user not in added for user in op.users())]
+    needed = _needed([*_producers(results), *taken], added)
     graph.remove(added.keys() - set(needed))
     library = graph.functions
     if len(library) > functions:

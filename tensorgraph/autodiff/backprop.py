@@ -1,13 +1,13 @@
-"""The backward sweep: the rule of each operation between the xs and the ys, in turn."""
+"""Reverse-mode differentiation: the gradient rule of each op between the xs and the ys, in turn."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from tensorgraph.autodiff.functionalize import Region, needs_twin
+from tensorgraph.autodiff.functionalize import Region, needs_functionalizing
 from tensorgraph.autodiff.paths import Paths, rule_of
 from tensorgraph.autodiff.variable_writes import Writes
 from tensorgraph.builder import convert_to_tensor
@@ -39,13 +39,13 @@ class Autodiff:
         """Whether any gradient reads a variable a second time."""
         self.depth = 0
         """How many bodies enclose the operation that is being differentiated."""
-        self.own_loops: set[Operation] = set()
-        """The twins of v1 loops, which no session has yet."""
+        self.functionalized: set[Operation] = set()
+        """The `While` ops that were built for v1 loops, which no session has yet."""
         self._roots: list[Operation] = []
 
     @cached_property
     def _writes(self) -> Writes:
-        """Those that are sure to come before the gradients are computed."""
+        """The writes that are sure to come before the gradients are computed."""
         graph = graph_of(())
         # In a body that is being traced, all that was built so far comes first.
         earlier = ancestors([*self._roots, *(graph if is_being_traced(graph) else ())])
@@ -53,7 +53,7 @@ class Autodiff:
 
     def is_overwritten(self, op: Operation) -> bool:
         """Whether a variable that `op` reads may have changed before its gradient is computed."""
-        # Within a body, the outermost op has answered for all.
+        # Within a body, the outermost op has been checked already.
         return not self.depth and self._writes.may_follow(op)
 
     def sweep(
@@ -89,32 +89,33 @@ class Autodiff:
     def _paths(
         self, xs: Sequence[Tensor], ys: Sequence[Tensor], stops: Collection[Tensor]
     ) -> Paths:
-        """The paths, which lead through a twin wherever there is a v1 loop on them."""
+        """The paths, which lead through a functionalized loop wherever they meet a v1 loop."""
         direct, region = Paths(xs, ys, stops), Region(self.effects)
-        replaced = {t for t in direct.tensors if needs_twin(t) and t.op in direct.operations}
+        replaced = {
+            t for t in direct.tensors if needs_functionalizing(t) and t.op in direct.operations
+        }
         if not replaced:
             return direct
 
         def source(tensor: Tensor) -> Tensor:
             tensor = origin(tensor)
-            return region.twin_of(tensor) if tensor in replaced else tensor
+            return region.translate(tensor) if tensor in replaced else tensor
 
         paths = Paths(xs, ys, stops, source)
-        self.own_loops.update(twins[0].op for twins in region.twins.values())
+        self.functionalized.update(outputs[0].op for outputs in region.translated.values())
         return paths
 
 
-class Step:
+class Step(NamedTuple):
     """What a rule with `takes_autodiff` is given."""
 
-    def __init__(self, autodiff: Autodiff, wanted: Sequence[bool]) -> None:
-        self.autodiff = autodiff
-        self.wanted = wanted
-        """For each input of the op, whether its gradient is needed."""
+    autodiff: Autodiff
+    wanted: Sequence[bool]
+    """For each input of the op, whether its gradient is needed."""
 
 
 def _scope_name(op: Operation) -> str:
-    # The copy of a body is in the current scope, whose name would double at each level.
+    # The clone of a body is in the current scope, whose name would double at each level.
     name = op.name.removeprefix(current.get().prefix)
     return f"{name}_grad" if VALID_NAME.fullmatch(name) else "grad"
 

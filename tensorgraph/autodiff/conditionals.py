@@ -12,7 +12,7 @@ from tensorgraph.autodiff.paths import Paths
 from tensorgraph.builder import build, build_all
 from tensorgraph.builder.scopes import control_dependencies
 from tensorgraph.control_flow.conditionals import build_branches
-from tensorgraph.control_flow.tracing import Site, Trace
+from tensorgraph.control_flow.tracing import CallSite, Trace
 from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.effects import Effect
 from tensorgraph.graph.op_types import BRANCHES, CALL_OPS
@@ -24,7 +24,7 @@ from tensorgraph.values.attrs import FunctionRef
 from tensorgraph.values.dtypes import DType
 
 
-def operands_again(autodiff: Autodiff, op: Operation) -> list[Tensor]:
+def operands_after(autodiff: Autodiff, op: Operation) -> list[Tensor]:
     """The inputs of `op`, for a gradient that must not read variables sooner than `op` does."""
     if autodiff.depth or Effect.READ not in autodiff.effects.of(op):
         return list(op.inputs)
@@ -33,7 +33,7 @@ def operands_again(autodiff: Autodiff, op: Operation) -> list[Tensor]:
         return [build("Identity", t) if t.dtype is dtypes.resource else t for t in op.inputs]
 
 
-def _through(
+def _differentiate_function(
     step: Step,
     op: Operation,
     reference: FunctionRef,
@@ -57,9 +57,11 @@ def _through(
 def _call_gradient(step: Step, op: Operation, *seeds: Gradient) -> Gradients:
     given = op.graph.functions.gradients.get(reference_of(op).name)
     if given is not None:
-        return _call_given(op, FunctionRef(given, reference_of(op).attrs), seeds)
+        return _call_gradient_function(op, FunctionRef(given, reference_of(op).attrs), seeds)
     tape.record(step.autodiff, op, tape.unrepeatable(step.autodiff, op))
-    found = _through(step, op, reference_of(op), operands_again(step.autodiff, op), seeds)
+    found = _differentiate_function(
+        step, op, reference_of(op), operands_after(step.autodiff, op), seeds
+    )
     return with_zeros(step, op, found, [resolve(op, reference_of(op))])
 
 
@@ -96,7 +98,9 @@ def _zeros(tensor: Tensor) -> Gradient:
     return cotangents.zeros_for(tensor)
 
 
-def _call_given(op: Operation, gradient: FunctionRef, seeds: Sequence[Gradient]) -> Gradients:
+def _call_gradient_function(
+    op: Operation, gradient: FunctionRef, seeds: Sequence[Gradient]
+) -> Gradients:
     """Call the function that the library pairs with that of `op` as its gradient."""
     dense = [
         cotangents.zeros_for(output) if seed is None else seed
@@ -109,15 +113,15 @@ def _call_given(op: Operation, gradient: FunctionRef, seeds: Sequence[Gradient])
 @body_gradient_rule(*BRANCHES)
 def _branches_gradient(step: Step, op: Operation, *seeds: Gradient) -> Gradients:
     tape.record(step.autodiff, op, tape.unrepeatable(step.autodiff, op))
-    selector, *operands = operands_again(step.autodiff, op)
+    selector, *operands = operands_after(step.autodiff, op)
     if op.type.endswith("If") and (selector.dtype is not dtypes.bool_ or selector.shape.rank != 0):
         selector = build("ToBool", selector)
-    site, found = Site(), []
+    site, found = CallSite(), []
     traces = [Trace(site, "branch_gradient") for _ in tape.references(op)]
     for trace, reference in zip(traces, tape.references(op)):
         with trace.building():
-            found.append(_through(step, op, reference, operands, seeds))
-    widths = [_return_alike(traces, *pair) for pair in zip(operands, zip(*found))]
+            found.append(_differentiate_function(step, op, reference, operands, seeds))
+    widths = [_add_branch_results(traces, *pair) for pair in zip(operands, zip(*found))]
     for trace in traces:
         trace.prune()
     outputs = iter(build_branches(selector, traces, site.context.prefix))
@@ -127,7 +131,7 @@ def _branches_gradient(step: Step, op: Operation, *seeds: Gradient) -> Gradients
     return with_zeros(step, op, [None, *results], functions)
 
 
-def _return_alike(traces: Sequence[Trace], operand: Tensor, found: Sequence[Gradient]) -> int:
+def _add_branch_results(traces: Sequence[Trace], operand: Tensor, found: Sequence[Gradient]) -> int:
     """Have each branch return one operand's gradient, and give the number of tensors that takes."""
     present = [gradient for gradient in found if gradient is not None]
     if not present:

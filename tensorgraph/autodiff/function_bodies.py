@@ -1,11 +1,11 @@
-"""Differentiating one run of a function, on a copy of its body."""
+"""Differentiating one run of a function, on a clone of its body: rematerialization."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
 from tensorgraph.autodiff.backprop import Autodiff
-from tensorgraph.autodiff.clones import copy_op, pivots
+from tensorgraph.autodiff.clones import clone_here, pivots
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Function, Operation, Tensor
@@ -45,7 +45,7 @@ def differentiate_body(
     wanted: Sequence[bool],
     recorded: Recorded,
 ) -> list[Gradient]:
-    """The gradient of each wanted argument from those of the results, built where ops now go.
+    """The gradient of each wanted argument from those of the results, built in the current scopes.
 
     The body is computed again for the values that its rules need, except for the recorded ones.
     """
@@ -60,15 +60,15 @@ def differentiate_body(
         for tensor, is_wanted in zip(arguments, wanted)
     ]
     results = [(y, seed) for y, seed in zip(function.outputs, seeds) if seed is not None]
-    copies = _copy_body(function, attrs, inputs, [y for y, _ in results])
+    clones = _clone_body(function, attrs, inputs, [y for y, _ in results])
     xs = [x for x, is_wanted in zip(inputs, wanted) if is_wanted]
     autodiff.depth += 1
     try:
-        found = autodiff.sweep([(copies[y], seed) for y, seed in results], xs, stops=inputs)
+        found = autodiff.sweep([(clones[y], seed) for y, seed in results], xs, stops=inputs)
     finally:
         autodiff.depth -= 1
     values = {
-        copies[t]: _shaped(value(), copies[t]) for t, value in recorded.items() if t in copies
+        clones[t]: _shaped(value(), clones[t]) for t, value in recorded.items() if t in clones
     }
     for copy, value in values.items():
         copy.graph.rewire(copy, value)
@@ -76,25 +76,24 @@ def differentiate_body(
     return [next(gradients) if is_wanted else None for is_wanted in wanted]
 
 
-def _copy_body(
+def _clone_body(
     function: Function, attrs: Attrs, inputs: Sequence[Tensor], results: Sequence[Tensor]
 ) -> dict[Tensor, Tensor]:
-    """Copy what computes `results`, without the effects that it merely waits for."""
-    copies = dict(zip(function.inputs, inputs))
-    values = with_defaults(function.schema, attrs)
-    twins: dict[Operation, Operation] = {}
+    """Clone what computes `results`, without the effects that are only control inputs."""
     needed = reachable(
         [tensor.op for tensor in results], lambda op: [*(t.op for t in op.inputs), *pivots(op)]
     )
-    for op in topological_order(op for op in function.operations if op in needed):
+    ops = topological_order(op for op in function.operations if op in needed)
+    defined = set(function.inputs)
+    for op in ops:
         for tensor in op.inputs:
-            if tensor not in copies:
+            if tensor not in defined:
                 fault = "a loop of Merge nodes" if is_back_edge(tensor.op, op) else "a broken input"
                 raise GraphError(f"Cannot differentiate {function}, with {fault} at {op.name!r}.")
-        inputs, control = [copies[t] for t in op.inputs], [twins[pivot] for pivot in pivots(op)]
-        twin = twins[op] = copy_op(op, inputs, instantiated(op.attrs, values), control)
-        copies.update((tensor, twin.output(tensor.value_index)) for tensor in op.outputs)
-    return copies
+        defined.update(op.outputs)
+    arguments, values = dict(zip(function.inputs, inputs)), with_defaults(function.schema, attrs)
+    clones = clone_here(ops, arguments, lambda op: instantiated(op.attrs, values))
+    return {tensor: clones[tensor] for tensor in defined}
 
 
 def _shaped(value: Tensor, like: Tensor) -> Tensor:

@@ -1,10 +1,10 @@
-"""Twins of v1 loops and `TensorArray`s, made of `While` and lists, which can be differentiated."""
+"""Functionalizing control flow: v1 loops and `TensorArray`s as `While` and lists, for gradients."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from tensorgraph.autodiff.clones import copy_op, is_loop_switch, pivots
+from tensorgraph.autodiff.clones import clone_here, is_loop_switch, pivots
 from tensorgraph.control_flow.loops import Loop
 from tensorgraph.control_flow.structures import generalized
 from tensorgraph.control_flow.tensor_array import TensorArray
@@ -29,13 +29,13 @@ def _is_flow(tensor: Tensor) -> bool:
     return tensor.dtype is dtypes.float32 and tensor.fact.handle is not None
 
 
-def needs_twin(tensor: Tensor) -> bool:
+def needs_functionalizing(tensor: Tensor) -> bool:
     """Whether a value comes out of a v1 loop or a `TensorArray`."""
     op_type = tensor.op.type
     return (op_type in EXITS or op_type in _METHODS) and not _is_flow(tensor)
 
 
-def _is_head(op: Operation) -> bool:
+def _is_header(op: Operation) -> bool:
     return op.type in MERGES and any(t.op.type in NEXT_ITERATIONS for t in op.inputs)
 
 
@@ -47,34 +47,40 @@ def _unsupported(op: Operation, reason: str) -> GraphError:
 
 
 class Region:
-    """Translates the nodes around loops, of which only those that carry arrays need a twin."""
+    """Translates the nodes outside loops, of which only those that carry arrays need it."""
 
     def __init__(self, effects: Effects) -> None:
         self.effects = effects
-        self.twins: dict[Operation, Sequence[Tensor]] = {}
+        self.translated: dict[Operation, Sequence[Tensor]] = {}
 
-    def twin_of(self, tensor: Tensor) -> Tensor:
+    def translate(self, tensor: Tensor) -> Tensor:
         """What computes the same value, or for a flow, the list of the array's elements."""
-        needed = reachable([tensor.op], lambda op: [] if op in self.twins else self._sources(op))
+        needed = reachable(
+            [tensor.op], lambda op: [] if op in self.translated else self._sources(op)
+        )
         for op in topological_order(needed):
-            if op not in self.twins:
-                self.twins[op] = self._translate(op)
-        return self.twins[tensor.op][tensor.value_index]
+            if op not in self.translated:
+                self.translated[op] = self._translate_op(op)
+        return self.translated[tensor.op][tensor.value_index]
 
     def operand(self, tensor: Tensor) -> Tensor:
-        """What a twin takes in place of `tensor`."""
-        return self.twin_of(tensor) if self._is_translated(tensor) else tensor
+        """What a translated op takes in place of `tensor`."""
+        return self.translate(tensor) if self._needs_translating(tensor) else tensor
 
-    def _is_translated(self, tensor: Tensor) -> bool:
+    def _needs_translating(self, tensor: Tensor) -> bool:
         return _is_flow(tensor)
 
-    def _sources(self, op: Operation) -> list[Operation]:
-        return [] if op.type in EXITS else [t.op for t in _data(op) if self._is_translated(t)]
+    def _pivots(self, op: Operation) -> list[Operation]:
+        return [pivot for pivot in pivots(op) if self._needs_translating(pivot.output())]
 
-    def _translate(self, op: Operation, control: Iterable[Operation] = ()) -> Sequence[Tensor]:
+    def _sources(self, op: Operation) -> list[Operation]:
+        data = [] if op.type in EXITS else _data(op)
+        return [t.op for t in data if self._needs_translating(t)] + self._pivots(op)
+
+    def _translate_op(self, op: Operation) -> Sequence[Tensor]:
         if op.type in EXITS:
             _Frame(self, op).build()
-            return self.twins[op]
+            return self.translated[op]
         inputs = [self.operand(tensor) for tensor in _data(op)]
         if op.type == "TensorArrayV3":
             shape = op.get_attr("element_shape")
@@ -85,11 +91,12 @@ class Region:
             array = TensorArray(dtype, dynamic_size=held.length is None, flow=inputs[-1])
             result = getattr(array, _METHODS[op.type])(*inputs[:-1])
             return [result.flow] if isinstance(result, TensorArray) else result.op.outputs
-        if op.type.startswith(("TensorArray", "Stack")) or _is_head(op) or op.type in ENTERS:
+        if op.type.startswith(("TensorArray", "Stack")) or _is_header(op) or op.type in ENTERS:
             raise _unsupported(op, f"it has a {op.type} in this place")
         is_list = bool(inputs) and _is_flow(op.inputs[0])
         attrs = op.attrs.updated({"T": dtypes.variant}) if is_list else op.attrs
-        return copy_op(op, inputs, attrs, control).outputs
+        control = {pivot: [self.translate(pivot.output()).op] for pivot in self._pivots(op)}
+        return clone_here([op], dict(zip(op.inputs, inputs)), lambda _: attrs, control)[op].outputs
 
 
 def _data(op: Operation) -> Sequence[Tensor]:
@@ -97,7 +104,7 @@ def _data(op: Operation) -> Sequence[Tensor]:
 
 
 class _Frame:
-    """One v1 loop, whose variables join the twin as they are met."""
+    """One v1 loop, whose variables are added to the `While` as they are met."""
 
     def __init__(self, outer: Region, an_exit: Operation) -> None:
         switch = an_exit.inputs[0].op
@@ -109,76 +116,77 @@ class _Frame:
         ]
         self.loop = Loop()
         self.positions: dict[Operation, int] = {}
-        self.heads: list[Operation] = []
+        self.headers: list[Operation] = []
 
-    def position(self, head: Operation) -> int:
-        """Of the variable that this `Merge` starts each iteration with."""
-        if head not in self.positions:
-            entries = [t.op for t in head.inputs if t.op.type in ENTERS]
-            if len(entries) != 1 or len(head.inputs) != 2 or not _is_head(head):
-                raise _unsupported(head, "it is not a Merge of an Enter and a NextIteration")
-            initial, outline = self.entering(entries[0]), generalized(head.output().fact.outline())
+    def position(self, header: Operation) -> int:
+        """The position in the `While` of the variable that this `Merge` heads."""
+        if header not in self.positions:
+            entries = [t.op for t in header.inputs if t.op.type in ENTERS]
+            if len(entries) != 1 or len(header.inputs) != 2 or not _is_header(header):
+                raise _unsupported(header, "it is not a Merge of an Enter and a NextIteration")
+            initial, outline = (
+                self.entering(entries[0]),
+                generalized(header.output().fact.outline()),
+            )
             if initial.dtype is dtypes.variant:
                 outline = Outline(dtypes.variant, ())
-            self.positions[head] = self.loop.carry(initial, outline)
-            self.heads.append(head)
-        return self.positions[head]
+            self.positions[header] = self.loop.carry(initial, outline)
+            self.headers.append(header)
+        return self.positions[header]
 
     def entering(self, enter: Operation) -> Tensor:
-        """What the twin is given for an `Enter`."""
-        if not isinstance(self.outer, _Inside):
-            self.loop.site.awaited.update(dict.fromkeys(enter.control_inputs))
+        """The operand of the `While` for an `Enter`."""
+        if not isinstance(self.outer, _LoopRegion):
+            self.loop.site.control_inputs.update(dict.fromkeys(enter.control_inputs))
         with self.loop.outside():
             return self.outer.operand(enter.inputs[0])
 
     def build(self) -> None:
-        """Build the twin, and make it stand for each `Exit`."""
+        """Build the `While`, and record its outputs as the translation of each `Exit`."""
         self._check_repeatable()
         loop = self.loop
         leaving = {op: self.position(op.inputs[0].op.inputs[0].op) for op in self.exits}
-        with loop.test.building():
-            loop.test.results[0] = _Inside(self, loop.test).twin_of(self.condition.inputs[0])
-        body = _Inside(self, loop.body)
+        with loop.cond.building():
+            loop.cond.results[0] = _LoopRegion(self, loop.cond).translate(self.condition.inputs[0])
+        body = _LoopRegion(self, loop.body)
         with loop.body.building():
-            for head in self.heads:
-                (step,) = (t.op for t in head.inputs if t.op.type in NEXT_ITERATIONS)
-                loop.body.results[self.positions[head]] = body.twin_of(step.inputs[0])
+            for header in self.headers:
+                (step,) = (t.op for t in header.inputs if t.op.type in NEXT_ITERATIONS)
+                loop.body.results[self.positions[header]] = body.translate(step.inputs[0])
         last = loop.finish("while")
-        self.outer.twins.update({op: [last[position]] for op, position in leaving.items()})
+        self.outer.translated.update({op: [last[position]] for op, position in leaving.items()})
 
     def _check_repeatable(self) -> None:
         exits = set(self.exits)
-        heads = [switch.inputs[0].op for switch in self.condition.users() if switch.inputs]
-        for op in reachable(heads, lambda op: [] if op in exits else op.users()):
+        headers = [switch.inputs[0].op for switch in self.condition.users() if switch.inputs]
+        for op in reachable(headers, lambda op: [] if op in exits else op.users()):
             is_own_state = op.type.startswith(("TensorArray", "Stack"))
-            acts = self.outer.effects.of(op) & (Effect.SIDE_EFFECT | Effect.RANDOM)
+            effect = self.outer.effects.of(op) & (Effect.SIDE_EFFECT | Effect.RANDOM)
             # A function cannot be given a ref.
-            if not is_own_state and (acts or op.output().is_ref):
+            if not is_own_state and (effect or op.output().is_ref):
                 raise _unsupported(op, f"the loop would have to run its {op.type} a second time")
 
 
-class _Inside(Region):
-    """Translates the nodes of a loop into one of its twin's functions."""
+class _LoopRegion(Region):
+    """Translates the nodes of a loop into one function of its `While`."""
 
     def __init__(self, frame: _Frame, trace: Trace) -> None:
         super().__init__(frame.outer.effects)
         self._frame, self._trace = frame, trace
 
-    def _is_translated(self, tensor: Tensor) -> bool:
+    def _needs_translating(self, tensor: Tensor) -> bool:
         return True
 
     def _sources(self, op: Operation) -> list[Operation]:
-        if op.type in ENTERS or _is_head(op):
+        if op.type in ENTERS or _is_header(op):
             return []
-        if is_loop_switch(op):
-            return [op.inputs[0].op]
-        return super()._sources(op) + pivots(op)
+        return [op.inputs[0].op] if is_loop_switch(op) else super()._sources(op)
 
-    def _translate(self, op: Operation, control: Iterable[Operation] = ()) -> Sequence[Tensor]:
+    def _translate_op(self, op: Operation) -> Sequence[Tensor]:
         if op.type in ENTERS:
             return [self._trace(self._frame.entering(op))]
-        if _is_head(op):
+        if _is_header(op):
             return [self._trace.argument(self._frame.position(op))]
         if is_loop_switch(op):
-            return [self.twin_of(op.inputs[0])] * 2
-        return super()._translate(op, [self.twin_of(pivot.output()).op for pivot in pivots(op)])
+            return [self.translate(op.inputs[0])] * 2
+        return super()._translate_op(op)

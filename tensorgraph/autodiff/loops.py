@@ -1,4 +1,4 @@
-"""The gradient of `While`: a second loop, which takes the recorded iterations from the last."""
+"""The gradient of `While`: a second loop, which replays the recorded iterations in reverse."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from functools import partial
 
 from tensorgraph.autodiff import tape
 from tensorgraph.autodiff.backprop import Autodiff, Step
-from tensorgraph.autodiff.clones import copy_op
-from tensorgraph.autodiff.conditionals import operands_again, sparse_parts, with_zeros
+from tensorgraph.autodiff.clones import clone_here
+from tensorgraph.autodiff.conditionals import operands_after, sparse_parts, with_zeros
 from tensorgraph.autodiff.function_bodies import differentiate_body
 from tensorgraph.autodiff.paths import Paths
 from tensorgraph.builder import build, convert_to_tensor
@@ -20,7 +20,7 @@ from tensorgraph.ops.rules import cotangents
 from tensorgraph.ops.rules.gradients import Gradient, Gradients, IndexedSlices, body_gradient_rule
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Outline
-from tensorgraph.variables.variable import tells_more
+from tensorgraph.variables.variable import refines
 
 # From the last values of the backward loop's variables, by position, to one gradient.
 _Finish = Callable[[dict[int, Tensor]], Gradient]
@@ -29,7 +29,7 @@ _Finish = Callable[[dict[int, Tensor]], Gradient]
 @body_gradient_rule(*LOOPS)
 def _while_gradient(step: Step, op: Operation, *seeds: Gradient) -> Gradients:
     found = _connected(step, op, seeds)
-    return found if op in step.autodiff.own_loops else with_zeros(step, op, found)
+    return found if op in step.autodiff.functionalized else with_zeros(step, op, found)
 
 
 def _connected(step: Step, op: Operation, seeds: Sequence[Gradient]) -> Sequence[Gradient]:
@@ -38,7 +38,7 @@ def _connected(step: Step, op: Operation, seeds: Sequence[Gradient]) -> Sequence
     active = _active(body, step.wanted, seeds)
     if active <= tape.unchanged(body):
         return seeds
-    operands = operands_again(step.autodiff, op)
+    operands = operands_after(step.autodiff, op)
     found = _backward(
         step.autodiff, _recording(step.autodiff, op, operands), operands, seeds, active
     )
@@ -46,7 +46,7 @@ def _connected(step: Step, op: Operation, seeds: Sequence[Gradient]) -> Sequence
 
 
 def _active(body: Function, wanted: Sequence[bool], seeds: Sequence[Gradient]) -> set[int]:
-    """The variables that lead, in some number of iterations, from a wanted input to a seed."""
+    """Activity analysis: the variables on a path from a wanted input to a seed."""
     inputs, outputs = body.inputs, body.outputs
 
     def closure(found: set[int], step: Callable[[set[int]], set[int]]) -> set[int]:
@@ -68,14 +68,14 @@ def _active(body: Function, wanted: Sequence[bool], seeds: Sequence[Gradient]) -
 
 
 def _recording(autodiff: Autodiff, op: Operation, operands: Sequence[Tensor]) -> Operation:
-    """A loop that runs as `op` does and records its iterations: a twin, unless it must run once.
+    """A loop that runs as `op` does and records its iterations: a clone, unless it must run once.
 
     A session may already have `op`, and would refuse to take it with further outputs.
     """
     once = tape.unrepeatable(autodiff, op)
-    is_own = autodiff.depth or op in autodiff.own_loops
+    is_own = autodiff.depth or op in autodiff.functionalized
     if not (is_own or autodiff.effects.of(op) & once or tape.is_complete(autodiff, op, once)):
-        op = copy_op(op, operands, op.attrs)
+        op = clone_here([op], dict(zip(op.inputs, operands)))[op]
     tape.record(autodiff, op, once)
     return op
 
@@ -127,21 +127,25 @@ def _backward(
         for index, gradient in enumerate(found)
         if index in fixed and gradient is not None
     }
-    told = {i: g.shape.as_list() for i, g in enumerate(found) if isinstance(g, Tensor) and g.shape}
+    inner_shapes = {
+        i: g.shape.as_list() for i, g in enumerate(found) if isinstance(g, Tensor) and g.shape
+    }
     loop.body.prune()
     last = loop.finish("backward")
     results: dict[int, Gradient] = {index: last[position] for index, position in carried.items()}
     for index in fixed.intersection(active):
         terms = [seeds[index], sums[index](last) if index in sums else None]
         results[index] = cotangents.total([term for term in terms if term is not None])
-    vague = [
-        (result, told[index])
+    refined = [
+        (result, inner_shapes[index])
         for index, result in results.items()
-        if isinstance(result, Tensor) and index in told and tells_more(told[index], result.shape)
+        if isinstance(result, Tensor)
+        and index in inner_shapes
+        and refines(inner_shapes[index], result.shape)
     ]
     # What the body's ops tell of a shape holds outside it only if they are sure to have run.
-    if vague and _is_entered(forward):
-        for result, sizes in vague:
+    if refined and _is_entered(forward):
+        for result, sizes in refined:
             result.set_shape(sizes)
     return results
 

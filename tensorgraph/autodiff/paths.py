@@ -38,7 +38,7 @@ class Paths:
         starts, ends = list(map(source, xs)), dict.fromkeys(map(source, ys))
         reachable([y.op for y in ends if y not in self.stops], self._visit)
         first = [user for x in starts for user in self._consumers.get(x, ())]
-        self.operations = reachable(first, self._onward)
+        self.operations = reachable(first, self._successors)
         outputs = [t for op in self.operations for t in op.outputs if t not in self.stops]
         self.tensors = {t for t in (*starts, *outputs) if t in self._consumers or t in ends}
 
@@ -52,22 +52,22 @@ class Paths:
         producers = self._producers[op] = [t.op for t in inputs if t not in self.stops]
         return producers
 
-    def _onward(self, op: Operation) -> list[Operation]:
+    def _successors(self, op: Operation) -> list[Operation]:
         outputs = [tensor for tensor in op.outputs if tensor not in self.stops]
         return [user for tensor in outputs for user in self._consumers.get(tensor, ())]
 
     def backward_order(self) -> list[Operation]:
-        """The operations, each after all that consume its outputs."""
-        waiting = {op: len(self._onward(op)) for op in self.operations}
-        order = [op for op, count in waiting.items() if not count]
+        """The operations, each after all that consume its outputs, by Kahn's algorithm."""
+        pending = {op: len(self._successors(op)) for op in self.operations}
+        order = [op for op, count in pending.items() if not count]
         for op in order:
             for producer in self._producers[op]:
-                if producer in waiting:
-                    waiting[producer] -= 1
-                    if not waiting[producer]:
+                if producer in pending:
+                    pending[producer] -= 1
+                    if not pending[producer]:
                         order.append(producer)
-        if len(order) < len(waiting):
-            stuck = next(op for op in reversed(waiting) if waiting[op])
+        if len(order) < len(pending):
+            stuck = next(op for op in reversed(pending) if pending[op])
             raise GraphError(
                 f"Cannot differentiate {stuck.name!r}, which is in or before a cycle. Of a v1 "
                 "loop, only what leaves it can be differentiated, by what enters it."

@@ -1,4 +1,4 @@
-"""Making a call, branch or loop return the values that its gradient cannot compute again.
+"""The tape: making a call, branch or loop return the values that its gradient cannot compute again.
 
 A branch returns each as a further output, and a loop collects each in a list.
 """
@@ -6,21 +6,20 @@ A branch returns each as a further output, and a loop collects each in a list.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from tensorgraph.autodiff.backprop import Autodiff
 from tensorgraph.autodiff.function_bodies import reference_of, resolve
-from tensorgraph.autodiff.variable_writes import before_identities
 from tensorgraph.builder import build
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.call_graph import runs_functions
 from tensorgraph.graph.context import Context, current, using
 from tensorgraph.graph.effects import Effect
+from tensorgraph.graph.handles import source_of
 from tensorgraph.graph.inference.engine import adding_outputs
-from tensorgraph.graph.op_types import CALL_OPS, LOOPS
+from tensorgraph.graph.op_types import BRANCHES, CALL_OPS, LOOPS
 from tensorgraph.graph.traversal import needed_functions, reachable
 from tensorgraph.ops.basics import constant
 from tensorgraph.ops.control.lists import ANY_SHAPE
@@ -30,20 +29,24 @@ from tensorgraph.values.dtypes import DType
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.tensor_shape import TensorShape
 
-_ONCE = Effect.RANDOM | Effect.SIDE_EFFECT
+_UNREPEATABLE = Effect.RANDOM | Effect.SIDE_EFFECT
+
+
+def _function_attrs(op: Operation) -> tuple[str, ...]:
+    """The attrs that name one function each; for a loop, the body comes first."""
+    if op.type in BRANCHES:
+        return () if "branches" in op.attrs else ("then_branch", "else_branch")
+    return ("body", "cond") if op.type in LOOPS else ("f",) if op.type in CALL_OPS else ()
 
 
 def references(op: Operation) -> list[FunctionRef]:
     """The functions of a call, a branch or a loop; for a loop, the body comes first."""
-    if op.type in LOOPS:
-        return [op.attrs["body"], op.attrs["cond"]]
-    if op.type.endswith("If") and "then_branch" in op.attrs:
-        return [op.attrs["then_branch"], op.attrs["else_branch"]]
-    return list(op.attrs["branches"]) if "branches" in op.attrs else [reference_of(op)]
+    named = [op.attrs[name] for name in _function_attrs(op)]
+    return named or list(op.attrs.get("branches") or [reference_of(op)])
 
 
 def functions_of(op: Operation) -> list[Function]:
-    """Those of `references`."""
+    """The library's functions for `references`."""
     return [resolve(op, reference) for reference in references(op)]
 
 
@@ -51,7 +54,7 @@ def unrepeatable(autodiff: Autodiff, op: Operation) -> Effect:
     """The kinds of effect that must not happen again in the gradient of `op`."""
     effect = autodiff.effects.of(op)
     is_written = Effect.WRITE in effect or (Effect.READ in effect and autodiff.is_overwritten(op))
-    return _ONCE | Effect.READ if is_written else _ONCE
+    return _UNREPEATABLE | Effect.READ if is_written else _UNREPEATABLE
 
 
 def unchanged(body: Function) -> set[int]:
@@ -60,21 +63,26 @@ def unchanged(body: Function) -> set[int]:
     return {index for index, (before, after) in pairs if _unaltered(after) is before}
 
 
+def _before_identities(tensor: Tensor) -> Tensor:
+    """Not through `StopGradient` and the like, which pass on a value but not its gradient."""
+    return source_of(tensor, through=lambda op: op.type == "Identity")
+
+
 def _unaltered(tensor: Tensor) -> Tensor:
-    """What a tensor is a mere copy of, also through an inner loop."""
+    """The tensor that this one merely forwards, also through an inner loop."""
     while True:
-        tensor = before_identities(tensor)
+        tensor = _before_identities(tensor)
         op = tensor.op
         if op.type not in LOOPS or tensor.value_index not in unchanged(functions_of(op)[0]):
             return tensor
         tensor = op.inputs[tensor.value_index]
 
 
-def _collectors(body: Function) -> dict[int, Tensor]:
+def _accumulators(body: Function) -> dict[int, Tensor]:
     """The loop variables that are lists to which the body only appends, with what it appends."""
     found = {}
     for index, (before, after) in enumerate(zip(body.inputs, body.outputs)):
-        push = before_identities(after).op
+        push = _before_identities(after).op
         is_push = push.type == "TensorListPushBack" and push.inputs[0] is before
         if is_push and before.consumers() == [push] and len(push.users()) == 1:
             found[index] = push.inputs[1]
@@ -87,7 +95,7 @@ def recorded_in(op: Operation, function: Function) -> dict[Tensor, int]:
         return {tensor: index for index, tensor in enumerate(function.outputs)}
     return {
         item: index
-        for index, item in _collectors(function).items()
+        for index, item in _accumulators(function).items()
         if op.inputs[index].op.type == "EmptyTensorList"
     }
 
@@ -96,7 +104,7 @@ def _needed(autodiff: Autodiff, op: Operation, function: Function, once: Effect)
     """The tensors of a body that its gradient must be given."""
     needed = []
     if op.type in LOOPS:
-        skipped = unchanged(function) | _collectors(function).keys()
+        skipped = unchanged(function) | _accumulators(function).keys()
         needed = [tensor for index, tensor in enumerate(function.inputs) if index not in skipped]
         # Any one list tells the number of iterations.
         needed = needed or function.inputs[:1]
@@ -160,13 +168,13 @@ def _extend(autodiff: Autodiff, op: Operation, once: Effect) -> None:
 
 def _collect(op: Operation, functions: Sequence[Function], item: Tensor) -> Tensor:
     """Add a list of each `item` to a loop's variables, and return its first value."""
-    body, test = functions
+    body, cond = functions
     with using(Context(op.graph, "" if op.graph.function else current.get().prefix)):
         empty = build("EmptyTensorList", ANY_SHAPE, -1, element_dtype=item.dtype, name="tape")
     with body.graph.as_default():
         earlier = body.add_input(Fact(dtypes.variant, ()), "tape")
         body.add_output(build("TensorListPushBack", earlier, item, name="record"), "recorded")
-    test.add_input(Fact(dtypes.variant, ()), "tape")
+    cond.add_input(Fact(dtypes.variant, ()), "tape")
     return empty
 
 
@@ -174,10 +182,10 @@ def _return(functions: Iterable[Function], tensor: Tensor) -> None:
     for function in functions:
         with function.graph.as_default():
             is_own = tensor.graph is function.graph
-            function.add_output(tensor if is_own else _filler(tensor.dtype), "recorded")
+            function.add_output(tensor if is_own else _dummy_value(tensor.dtype), "recorded")
 
 
-def _filler(dtype: DType) -> Tensor:
+def _dummy_value(dtype: DType) -> Tensor:
     """What the other branches return, and nothing reads."""
     if dtype is dtypes.variant:
         return build("OptionalNone")
@@ -189,7 +197,7 @@ def _filler(dtype: DType) -> Tensor:
 def _rewrite(
     op: Operation,
     inputs: Sequence[Tensor],
-    changes: Mapping[str, Any],
+    changes: Mapping[str, object],
     functions: Sequence[Function],
 ) -> None:
     graph, op_type = op.graph, op.type
@@ -197,17 +205,11 @@ def _rewrite(
         FunctionRef(graph.functions.adopt(function).name, old.attrs)
         for function, old in zip(functions, references(op))
     ]
-    attrs = {**op.attrs.entries, **changes}
-    if op_type in LOOPS:
-        attrs["body"], attrs["cond"] = named
-    elif op_type in CALL_OPS:
-        attrs["f"] = named[0]
-    elif op_type in graph.functions:
+    attrs = {**op.attrs.entries, **changes, **dict(zip(_function_attrs(op), named))}
+    if op_type in graph.functions:
         op_type = named[0].name
     elif "branches" in attrs:
         attrs["branches"] = named
-    else:
-        attrs["then_branch"], attrs["else_branch"] = named
     if stated := list(op.attrs.get("output_shapes", ())):
         added = len(functions[0].outputs) - len(stated)
         attrs["output_shapes"] = stated + [TensorShape(None)] * added

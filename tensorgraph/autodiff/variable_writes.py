@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from tensorgraph.control_flow.tracing import origin
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.effects import Effect, Effects
+from tensorgraph.graph.handles import source_of
 from tensorgraph.graph.traversal import reachable, topological_order
 from tensorgraph.values import dtypes
 
@@ -22,33 +23,24 @@ class Writes:
         for op, bit in self._bits.items():
             for handle in _handles(op):
                 self._by_handle[handle] |= bit
-        self._awaited: dict[Operation, int] = {}
+        self._before: dict[Operation, int] = {}
 
     def may_follow(self, op: Operation) -> bool:
-        """Whether `op` takes a resource without waiting for all the writes to it."""
+        """Whether `op` takes a resource without depending on all the writes to it."""
         wanted = [self._by_handle[handle] for handle in _handles(op)]
-        return any(writes and writes & ~self._awaited_by(op) for writes in wanted)
+        return any(writes and writes & ~self._writes_before(op) for writes in wanted)
 
-    def _awaited_by(self, root: Operation) -> int:
-        known = self._awaited
+    def _writes_before(self, root: Operation) -> int:
+        known = self._before
         new = reachable([root], lambda op: (o for o in op.dependencies() if o not in known))
         for op in topological_order(new):
-            awaited = self._bits.get(op, 0)
+            before = self._bits.get(op, 0)
             for other in op.dependencies():
-                awaited |= known.get(other, 0)
-            known[op] = awaited
+                before |= known.get(other, 0)
+            known[op] = before
         return known[root]
 
 
 def _handles(op: Operation) -> list[Tensor]:
     """The resources that an operation is given, as they were before any op passed them on."""
-    return [before_identities(t) for t in op.inputs if t.dtype is dtypes.resource]
-
-
-def before_identities(tensor: Tensor) -> Tensor:
-    """The tensor that a chain of `Identity` ops and captures starts from."""
-    seen = set()
-    while (tensor := origin(tensor)).op.type == "Identity" and tensor not in seen:
-        seen.add(tensor)
-        tensor = tensor.op.inputs[0] if tensor.op.inputs else tensor
-    return tensor
+    return [source_of(t, origin) for t in op.inputs if t.dtype is dtypes.resource]

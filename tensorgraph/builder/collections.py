@@ -30,7 +30,7 @@ class GraphKeys:
     ACTIVATIONS = "activations"
 
 
-def add_to_collection(name: str, value: Any) -> None:
+def add_to_collection(name: str, value: object) -> None:
     """Append to a collection of the default graph, also from inside one of its functions."""
     get_default_graph().functions.graph.add_to_collection(name, value)
 

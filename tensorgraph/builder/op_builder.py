@@ -23,26 +23,30 @@ from tensorgraph.values.dtypes import DType, DTypeLike, as_dtype
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
 
-_USUAL = (dtypes.float32, dtypes.int32)
+_PREFERRED = (dtypes.float32, dtypes.int32)
 
 
-def build(op_type: str, /, *inputs: Any, name: str | None = None, **attrs: Any) -> Tensor:
+def build(op_type: str, /, *inputs: object, name: str | None = None, **attrs: object) -> Tensor:
     """Build an op, and return its first output."""
     return create_op(op_type, inputs, attrs, name)._first
 
 
-def build_all(op_type: str, /, *inputs: Any, name: str | None = None, **attrs: Any) -> list[Tensor]:
+def build_all(
+    op_type: str, /, *inputs: object, name: str | None = None, **attrs: object
+) -> list[Tensor]:
     """Build an op, and return all of its outputs."""
     return create_op(op_type, inputs, attrs, name).outputs
 
 
-def build_op(op_type: str, /, *inputs: Any, name: str | None = None, **attrs: Any) -> Operation:
+def build_op(
+    op_type: str, /, *inputs: object, name: str | None = None, **attrs: object
+) -> Operation:
     """Build an op, and return the operation."""
     return create_op(op_type, inputs, attrs, name)
 
 
 def create_op(
-    op_type: str, inputs: Sequence[Any], attrs: Mapping[str, Any], name: str | None = None
+    op_type: str, inputs: Sequence[object], attrs: Mapping[str, Any], name: str | None = None
 ) -> Operation:
     """Build an op in the enclosing scopes, from one value or list for each of its named inputs.
 
@@ -54,11 +58,11 @@ def create_op(
     if len(inputs) != len(schema.inputs):
         raise GraphError(f"{schema} takes {len(schema.inputs)} inputs, but got {len(inputs)}.")
     size, full_name = len(graph._ops), _claim_name(graph, op_type.lstrip("_"), name)
-    operands = inputs
+    operands: Sequence[Any] = inputs
     try:
         operands = _operands(graph, schema, inputs, attrs, full_name)
         flat: list[Tensor] = []
-        signature: list[Any] = []
+        signature: list[DType | tuple[DType, ...]] = []
         for operand in operands:
             if type(operand) is Tensor:
                 flat.append(operand)
@@ -78,7 +82,7 @@ def create_op(
         raise type(error)(f"Cannot build {op_type} {full_name!r}: {cause}") from None
 
 
-def _describe(operand: Any) -> str:
+def _describe(operand: object) -> str:
     if isinstance(operand, Tensor):
         return f"{operand.name!r}, {operand.dtype} {operand.shape}"
     if isinstance(operand, list | tuple) and any(isinstance(item, Tensor) for item in operand):
@@ -140,7 +144,7 @@ def _control_inputs(
 
 
 def _operands(
-    graph: Graph, schema: OpSchema, inputs: Sequence[Any], attrs: Mapping[str, Any], name: str
+    graph: Graph, schema: OpSchema, inputs: Sequence[object], attrs: Mapping[str, Any], name: str
 ) -> Sequence[Any]:
     """For each named input, a tensor of `graph` or a list of them."""
     ops = graph._ops
@@ -151,19 +155,19 @@ def _operands(
         return inputs
 
     groups = [_items(arg, value) for arg, value in zip(schema.inputs, inputs)]
-    settled: dict[str, DType] = {}
+    bound: dict[str, DType] = {}
     for arg, items in zip(schema.inputs, groups):
         if arg.type_attr and attrs.get(arg.type_attr) is not None:
-            settled[arg.type_attr] = as_dtype(attrs[arg.type_attr])
+            bound[arg.type_attr] = as_dtype(attrs[arg.type_attr])
         for item in items if arg.type_attr else ():
             if isinstance(item, TensorLike) and item.dtype is not dtypes.unknown:
-                settled.setdefault(arg.type_attr, item.dtype)
+                bound.setdefault(arg.type_attr, item.dtype)
     operands: list[Any] = []
     for arg, items in zip(schema.inputs, groups):
         tensors = []
         listed = attrs.get(arg.type_list_attr) or ()
         for index, item in enumerate(items):
-            dtype = arg.dtype or settled.get(arg.type_attr)
+            dtype = arg.dtype or bound.get(arg.type_attr)
             if index < len(listed):
                 dtype = as_dtype(listed[index])
             if dtype is dtypes.resource:
@@ -174,12 +178,12 @@ def _operands(
             except GraphError as error:
                 raise type(error)(f"input {arg.name!r} is wrong. {error}") from None
             if arg.type_attr and tensors[-1].dtype is not dtypes.unknown:
-                settled.setdefault(arg.type_attr, tensors[-1].dtype)
+                bound.setdefault(arg.type_attr, tensors[-1].dtype)
         operands.append(tensors if arg.is_list else tensors[0])
     return operands
 
 
-def _items(arg: Arg, value: Any) -> Sequence[Any]:
+def _items(arg: Arg, value: object) -> Sequence[object]:
     if not arg.is_list:
         return [value]
     if isinstance(value, TensorLike | str | bytes) or not isinstance(value, Iterable):
@@ -192,15 +196,19 @@ def _choices(schema: OpSchema, arg: Arg) -> Sequence[DType]:
     spec = schema.attrs.get(arg.type_attr)
     if spec is None:
         return ()
-    allowed = sorted(spec.allowed or (), key=lambda dtype: dtype not in _USUAL)
+    allowed = sorted(spec.allowed or (), key=lambda dtype: dtype not in _PREFERRED)
     return (*([spec.default.value] if spec.default else []), dtypes.unknown, *allowed)
 
 
 def _convert(
-    graph: Graph, value: Any, dtype: DType | None, name: str | None, choices: Sequence[DType] = ()
+    graph: Graph,
+    value: object,
+    dtype: DType | None,
+    name: str | None,
+    choices: Sequence[DType] = (),
 ) -> Tensor:
     if isinstance(value, TensorLike):
-        return _own(graph, value.as_tensor())
+        return _in_graph(graph, value.as_tensor())
     if isinstance(value, TensorShape):
         value = list(value)
     try:
@@ -215,7 +223,7 @@ def _convert(
     return add_constant(graph, constant, name)
 
 
-def _first_dtype(values: Sequence[Any]) -> DType | None:
+def _first_dtype(values: Sequence[object]) -> DType | None:
     for value in values:
         if isinstance(value, TensorLike):
             return value.dtype
@@ -224,7 +232,7 @@ def _first_dtype(values: Sequence[Any]) -> DType | None:
     return None
 
 
-def _constant_value(value: Any, dtype: DType | None, choices: Sequence[DType]) -> TensorValue:
+def _constant_value(value: object, dtype: DType | None, choices: Sequence[DType]) -> TensorValue:
     if isinstance(value, TensorValue):
         return value
     try:
@@ -259,7 +267,7 @@ def _constant_value(value: Any, dtype: DType | None, choices: Sequence[DType]) -
     return natural
 
 
-def _own(graph: Graph, tensor: Tensor) -> Tensor:
+def _in_graph(graph: Graph, tensor: Tensor) -> Tensor:
     if tensor._op in graph._ops:
         return tensor
     if tensor.graph is graph:
@@ -285,7 +293,7 @@ def add_constant(graph: Graph, value: TensorValue, name: str | None = None) -> T
 
 
 def convert_to_tensor(
-    value: Any,
+    value: object,
     dtype: DTypeLike | None = None,
     name: str | None = None,
     preferred_dtype: DTypeLike | None = None,
@@ -305,7 +313,7 @@ def convert_to_tensor(
     return tensor
 
 
-def convert_alike(*values: Any) -> list[Tensor]:
+def convert_alike(*values: object) -> list[Tensor]:
     """Tensors of one graph, with Python values in the dtype of the first tensor among them."""
     graph, dtype, tensors = graph_of(values), _first_dtype(values), []
     for value in values:

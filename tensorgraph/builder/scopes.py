@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph.context import Context, Process, current, using
@@ -37,7 +36,7 @@ def disable_eager_execution() -> None:
 disable_v2_behavior = disable_eager_execution
 
 
-def graph_of(values: Iterable[Any]) -> Graph:
+def graph_of(values: Iterable[object]) -> Graph:
     """Where an op with these inputs goes: the function being built, their graph, or the default."""
     default = current.get().graph or Process.graph
     if default._function is not None and default._function.capture is not None:
@@ -45,7 +44,7 @@ def graph_of(values: Iterable[Any]) -> Graph:
     return _first_graph(values) or default
 
 
-def _first_graph(values: Iterable[Any]) -> Graph | None:
+def _first_graph(values: Iterable[object]) -> Graph | None:
     for value in values:
         if isinstance(value, TensorLike | Operation):
             return value.graph
@@ -56,7 +55,7 @@ def _first_graph(values: Iterable[Any]) -> Graph | None:
 
 @contextmanager
 def name_scope(
-    name: str | None, default_name: str | None = None, values: Iterable[Any] | None = None
+    name: str | None, default_name: str | None = None, values: Iterable[object] | None = None
 ) -> Iterator[str]:
     """Prefix the names of the operations built in the block, and give the prefix, as in `dense/`.
 
@@ -74,7 +73,7 @@ def name_scope(
 
 
 @contextmanager
-def op_scope(name: str | None, default_name: str, *values: Any) -> Iterator[str]:
+def op_scope(name: str | None, default_name: str, *values: object) -> Iterator[str]:
     """For a function that builds several ops: a name scope that leaves nothing if it fails.
 
     The op that is given the scope as its name is named after the function.
@@ -92,7 +91,7 @@ def device(device_name: str | None) -> Iterator[None]:
         yield
 
 
-def as_operation(value: Any) -> Operation:
+def as_operation(value: object) -> Operation:
     """An operation, or the one that produces a tensor or makes a variable."""
     op = getattr(value, "op", value)
     if not isinstance(op, Operation):
@@ -101,8 +100,8 @@ def as_operation(value: Any) -> Operation:
 
 
 @contextmanager
-def control_dependencies(control_inputs: Iterable[Any] | None) -> Iterator[None]:
-    """Make the operations built in the block wait for these. None lifts the enclosing blocks'."""
+def control_dependencies(control_inputs: Iterable[Operation | TensorLike] | None) -> Iterator[None]:
+    """Give the operations built in the block these control inputs. None clears enclosing ones."""
     outer = current.get()
     if isinstance(control_inputs, TensorLike | Operation):
         raise DTypeError("`control_dependencies` takes a list: put the operation in brackets.")
@@ -113,7 +112,9 @@ def control_dependencies(control_inputs: Iterable[Any] | None) -> Iterator[None]
 
 
 @contextmanager
-def colocate_with(op: Any, ignore_existing: bool = False) -> Iterator[None]:
+def colocate_with(
+    op: Operation | TensorLike | None, ignore_existing: bool = False
+) -> Iterator[None]:
     """Put the operations built in the block on the device of `op`, wherever that will be."""
     outer = current.get()
     ops = () if ignore_existing else outer.colocated_with

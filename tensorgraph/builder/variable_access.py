@@ -15,7 +15,7 @@ def build_read(variable: Operation) -> Tensor:
 
 
 def build_assignment(variable: Operation, value: Tensor, *, keeps_shape: bool) -> Operation:
-    """A new assignment. Only a ref variable's kernel can see to it that the shape is kept."""
+    """A new assignment. Only a ref variable's kernel can check that the shape is kept."""
     if variable.type == "VarHandleOp":
         return build_op("AssignVariableOp", variable.output(), value)
     return build_op("Assign", variable.output(), value, validate_shape=keeps_shape)

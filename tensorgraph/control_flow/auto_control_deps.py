@@ -1,4 +1,4 @@
-"""The control edges that keep the effects of a traced body in the order of its program."""
+"""Automatic control dependencies, which keep the effects of a traced body in program order."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from tensorgraph.graph.effects import MUST_RUN, Effect, Effects
 
 
 def put_in_program_order(ops: Iterable[Operation], effects: Effects) -> list[Operation]:
-    """Make each act or check wait for the one before, and reads keep their place among writes.
+    """Chain the side effects and checks by control inputs, and order the reads among the writes.
 
     Returns the last of them, from which all the others are reached. Reads are among these, since
     what follows the body, such as the next iteration, may write.

@@ -5,28 +5,28 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
-from typing import Any
 
 from tensorgraph.builder import build, build_op, convert_to_tensor
 from tensorgraph.builder.scopes import control_dependencies, op_scope
 from tensorgraph.control_flow import structures
-from tensorgraph.control_flow.tracing import LOWERED, Site, Trace, check_callable
+from tensorgraph.control_flow.tracing import LOWERED, CallSite, Trace, check_callable
 from tensorgraph.errors import DTypeError, GraphError, ShapeError
-from tensorgraph.graph import Tensor, TensorLike
+from tensorgraph.graph import Tensor, TensorInput, TensorLike
 from tensorgraph.values import dtypes, shapes
+from tensorgraph.values.nest import Nest
 from tensorgraph.values.shapes import Shape
 from tensorgraph.values.tensor_shape import TensorShape
 
-Branch = Callable[[], Any]
+Branch = Callable[[], Nest]
 
 
 def cond(
-    pred: Any,
+    pred: TensorInput,
     true_fn: Branch | None = None,
     false_fn: Branch | None = None,
     strict: bool = False,
     name: str | None = None,
-) -> Any:
+) -> Nest:
     """What `true_fn` returns if `pred` is true in a run, and else what `false_fn` returns.
 
     Each function is called once, now. Only the operations that it builds are conditional. Both
@@ -37,16 +37,16 @@ def cond(
         "cond_false": check_callable(false_fn, "false_fn"),
     }
     with op_scope(name, "cond", pred) as scope:
-        return _choose(as_predicate(pred, "`pred`"), branches, strict, scope)
+        return _trace_branches(as_predicate(pred, "`pred`"), branches, strict, scope)
 
 
 def case(
-    pred_fn_pairs: Iterable[tuple[Any, Branch]] | Mapping[Any, Branch],
+    pred_fn_pairs: Iterable[tuple[TensorInput, Branch]] | Mapping[Tensor, Branch],
     default: Branch | None = None,
     exclusive: bool = False,
     strict: bool = False,
     name: str = "case",
-) -> Any:
+) -> Nest:
     """What the function of the first true predicate returns, as in `cond`.
 
     If none is true, `default` is chosen, or without one the last function. With `exclusive`, a
@@ -65,10 +65,10 @@ def case(
         with control_dependencies(checks):
             positions = build("SelectV2", truths, list(range(len(pairs))), len(functions) - 1)
         branches = {f"case_{index}": branch for index, branch in enumerate(functions)}
-        return _choose(build("Min", positions, 0), branches, strict, scope)
+        return _trace_branches(build("Min", positions, 0), branches, strict, scope)
 
 
-def _pairs(given: Any) -> list[tuple[Any, Branch]]:
+def _pairs(given: object) -> list[tuple[TensorInput, Branch]]:
     if isinstance(given, Mapping):
         is_ordered = isinstance(given, OrderedDict)
         by_name = sorted(given.items(), key=lambda pair: getattr(pair[0], "name", ""))
@@ -79,7 +79,7 @@ def _pairs(given: Any) -> list[tuple[Any, Branch]]:
     return pairs
 
 
-def as_predicate(value: Any, role: str) -> Tensor:
+def as_predicate(value: object, role: str) -> Tensor:
     """A scalar bool, from a tensor with one element."""
     tensor = convert_to_tensor(value)
     if tensor.dtype is not dtypes.bool_:
@@ -94,22 +94,23 @@ def as_predicate(value: Any, role: str) -> Tensor:
     return build("Reshape", tensor, convert_to_tensor([], dtypes.int32))
 
 
-def _choose(selector: Tensor, branches: Mapping[str, Branch], strict: bool, scope: str) -> Any:
-    site = Site()
+def _trace_branches(
+    selector: Tensor, branches: Mapping[str, Branch], strict: bool, scope: str
+) -> Nest:
+    site = CallSite()
     traces, returned = [Trace(site, name) for name in branches], []
     for trace, branch in zip(traces, branches.values()):
         with trace.building():
             value = branch()
         is_single = isinstance(value, list | tuple) and len(value) == 1 and not strict
         returned.append(value[0] if is_single else value)
-        if structures.skeleton(returned[-1]) != structures.skeleton(returned[0]):
+        if structures.structure_of(returned[-1]) != structures.structure_of(returned[0]):
             first, last = structures.describe(returned[0]), structures.describe(returned[-1])
             raise GraphError(
                 f"The branches of {scope[:-1]!r} must return the same structure, but one returns "
                 f"{first} and another {last}."
             )
-    columns = [c for c in zip(*map(structures.leaves, returned)) if c[0] is not None]
-    for index, column in enumerate(columns):
+    for index, column in enumerate(zip(*map(structures.leaves, returned))):
         dtype = next((leaf.dtype for leaf in column if isinstance(leaf, TensorLike)), None)
         for trace, leaf in zip(traces, column):
             result = trace.results[index] = structures.as_result(trace, leaf, dtype)
@@ -119,7 +120,7 @@ def _choose(selector: Tensor, branches: Mapping[str, Branch], strict: bool, scop
                     f"The branches of {scope[:-1]!r} must return the same dtypes, but result "
                     f"{index} is {dtype} in one and {result.dtype} in another. Use `tg.cast`."
                 )
-    return structures.like(returned[0], build_branches(selector, traces, scope))
+    return structures.pack(returned[0], build_branches(selector, traces, scope))
 
 
 def build_branches(selector: Tensor, traces: Sequence[Trace], name: str) -> list[Tensor]:
@@ -127,10 +128,10 @@ def build_branches(selector: Tensor, traces: Sequence[Trace], name: str) -> list
     site = traces[0].site
     columns = list(zip(*(trace.results.values() for trace in traces)))
     functions = site.finish(traces)
-    attrs: dict[str, Any] = {
+    attrs: dict[str, object] = {
         "Tout": [column[0].dtype for column in columns],
         "output_shapes": [
-            stated_shape(reduce(shapes.join, [tensor.fact.shape for tensor in column]))
+            static_shape(reduce(shapes.join, [tensor.fact.shape for tensor in column]))
             for column in columns
         ],
         **LOWERED,
@@ -145,6 +146,6 @@ def build_branches(selector: Tensor, traces: Sequence[Trace], name: str) -> list
     return [build("Identity", output) for output in op.outputs]
 
 
-def stated_shape(shape: Shape) -> TensorShape:
+def static_shape(shape: Shape) -> TensorShape:
     """The numbers in a shape, for `output_shapes`."""
     return TensorShape(shape and [size if isinstance(size, int) else None for size in shape])

@@ -5,58 +5,46 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Hashable
 from functools import partial, wraps
-from typing import Any, NamedTuple, overload
+from typing import NamedTuple, overload
 
 import numpy as np
 
 from tensorgraph.builder.scopes import graph_of, op_scope
 from tensorgraph.control_flow import structures
 from tensorgraph.control_flow.tensor_array import TensorArray
-from tensorgraph.control_flow.tracing import Site, Trace, check_callable, is_visible
+from tensorgraph.control_flow.tracing import CallSite, Trace, check_callable, is_visible
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.context import current
 from tensorgraph.ops.rules.gradients import IndexedSlices
+from tensorgraph.values.nest import Nest, flatten, map_leaves
 
-_Python = Callable[..., Any]
+_Func = Callable[..., Nest]
 # Arguments that differ from call to call. Any other is a Python constant of the trace.
-_PASSED = (Tensor, IndexedSlices, TensorArray, np.ndarray, np.generic)
+_TENSORS = (Tensor, IndexedSlices, TensorArray, np.ndarray, np.generic)
 
 
 class _Traced(NamedTuple):
     function: Function
-    site: Site
-    returned: Any
+    site: CallSite
+    returned: Nest
+    constants: list[object]
+    """Kept alive, as the trace's key may have their ids."""
 
     def is_usable_in(self, graph: Graph) -> bool:
-        outer: list[Tensor | Operation] = [*self.site.captured, *self.site.awaited]
+        outer: list[Tensor | Operation] = [*self.site.captured, *self.site.control_inputs]
         ops = [item.op if isinstance(item, Tensor) else item for item in outer]
         is_present = graph.functions.get(self.function.name) is self.function
         return is_present and all(is_visible(op, graph) and op in op.graph for op in ops)
 
 
-class _Identity:
-    """Makes any object part of a key, and keeps its id from being reused."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other.value is self.value
-
-
 @overload
-def function(func: _Python, *, name: str | None = None, autograph: bool = False) -> _Python: ...
+def function(func: _Func, *, name: str | None = None, autograph: bool = False) -> _Func: ...
 @overload
+def function(*, name: str | None = None, autograph: bool = False) -> Callable[[_Func], _Func]: ...
 def function(
-    *, name: str | None = None, autograph: bool = False
-) -> Callable[[_Python], _Python]: ...
-def function(
-    func: _Python | None = None, *, name: str | None = None, autograph: bool = False
-) -> _Python:
+    func: _Func | None = None, *, name: str | None = None, autograph: bool = False
+) -> _Func:
     """A decorator that builds `func` once as a function of the graph, and then only calls of it.
 
     It is built again for each graph and device, for tensors of another dtype or shape, and for
@@ -74,11 +62,9 @@ def function(
     active: set[Hashable] = set()
 
     @wraps(func)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        given = structures.leaves([args, kwargs])
-        passed = [leaf for leaf in given if isinstance(leaf, _PASSED)]
-        known = [leaf.flow if isinstance(leaf, TensorArray) else leaf for leaf in given]
-        with op_scope(None, label, known) as scope:
+    def call(*args: Nest, **kwargs: Nest) -> Nest:
+        passed = [leaf for leaf in flatten([args, kwargs]) if isinstance(leaf, _TENSORS)]
+        with op_scope(None, label, structures.with_flows([args, kwargs])) as scope:
             graph, operands = graph_of(()), list(map(structures.as_tensor, passed))
             key = (call, current.get().device, _signature([args, kwargs], operands))
             traced: _Traced | None = graph.functions.traces.get(key)
@@ -96,38 +82,35 @@ def function(
     return call
 
 
-def _signature(arguments: Any, operands: list[Tensor]) -> Hashable:
+def _signature(arguments: Nest, operands: list[Tensor]) -> Hashable:
     constants: list[object] = []
-    for leaf in structures.leaves(arguments):
-        if isinstance(leaf, _PASSED):
+    for leaf in flatten(arguments):
+        if isinstance(leaf, _TENSORS):
             constants.append(isinstance(leaf, TensorArray) and (leaf.dtype, leaf.dynamic_size))
         else:
-            constants.append((type(leaf), leaf if isinstance(leaf, Hashable) else _Identity(leaf)))
-    outlines = tuple(structures.generalized(tensor.fact.outline()) for tensor in operands)
-    return structures.describe(arguments), tuple(constants), outlines
+            constants.append((type(leaf), leaf if isinstance(leaf, Hashable) else id(leaf)))
+    tensor_types = tuple(structures.generalized(tensor.fact.outline()) for tensor in operands)
+    return structures.describe(arguments), tuple(constants), tensor_types
 
 
-def _trace(python: _Python, label: str, arguments: Any, operands: list[Tensor]) -> _Traced:
-    site = Site()
+def _trace(python: _Func, label: str, arguments: Nest, operands: list[Tensor]) -> _Traced:
+    constants = [leaf for leaf in flatten(arguments) if not isinstance(leaf, _TENSORS)]
+    site = CallSite()
     trace = Trace(site, label)
     for tensor in operands:
         site.add_operand(tensor, structures.generalized(tensor.fact.outline()).fact())
     inner = map(trace.argument, range(len(operands)))
-    args, kwargs = structures.with_leaves(
-        arguments,
-        [
-            structures.like(leaf, inner) if isinstance(leaf, _PASSED) else leaf
-            for leaf in structures.leaves(arguments)
-        ],
+    args, kwargs = map_leaves(
+        lambda leaf: structures.pack(leaf, inner) if isinstance(leaf, _TENSORS) else leaf, arguments
     )
     with trace.building():
         returned = python(*args, **kwargs)
-    results = [leaf for leaf in structures.leaves(returned) if leaf is not None]
+    results = structures.leaves(returned)
     trace.results.update(enumerate(structures.as_result(trace, leaf) for leaf in results))
-    return _Traced(site.finish([trace])[0], site, returned)
+    return _Traced(site.finish([trace])[0], site, returned, constants)
 
 
-def _call(traced: _Traced, operands: list[Tensor], name: str) -> Any:
+def _call(traced: _Traced, operands: list[Tensor], name: str) -> Nest:
     site = traced.site
     op = site.build(
         "StatefulPartitionedCall" if site.is_stateful else "PartitionedCall",
@@ -136,4 +119,4 @@ def _call(traced: _Traced, operands: list[Tensor], name: str) -> Any:
         f=traced.function,
         Tout=[tensor.dtype for tensor in traced.function.outputs],
     )
-    return structures.like(traced.returned, op.outputs) if op.outputs else op
+    return structures.pack(traced.returned, op.outputs) if op.outputs else op

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
 
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import graph_of, op_scope
 from tensorgraph.control_flow import structures
-from tensorgraph.control_flow.conditionals import as_predicate, stated_shape
+from tensorgraph.control_flow.conditionals import as_predicate, static_shape
 from tensorgraph.control_flow.retracing import drop_replaced
 from tensorgraph.control_flow.tensor_array import TensorArray
-from tensorgraph.control_flow.tracing import LOWERED, Site, Trace, check_callable
+from tensorgraph.control_flow.tracing import LOWERED, CallSite, Trace, check_callable
 from tensorgraph.errors import DTypeError, GraphError, ShapeError
-from tensorgraph.graph import Tensor
+from tensorgraph.graph import Tensor, TensorInput
 from tensorgraph.graph.context import using
 from tensorgraph.ops.basics import constant
 from tensorgraph.ops.control.list_handles import Contents
 from tensorgraph.ops.rules.cotangents import carries_gradient
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Outline
+from tensorgraph.values.nest import Nest, ordered_keys
 from tensorgraph.values.tensor_shape import TensorShape
-from tensorgraph.variables.variable import made_variables
 from tensorgraph.variables.variable_scope import AUTO_REUSE, get_variable_scope, variable_scope
 
 _PARALLEL_ITERATIONS = 10
@@ -32,16 +31,16 @@ class Loop:
     """A `While` under construction. Its variables may be added while the body is traced."""
 
     def __init__(self, name: str = "while") -> None:
-        self.site = Site()
-        self.test, self.body = Trace(self.site, f"{name}_cond"), Trace(self.site, f"{name}_body")
+        self.site = CallSite()
+        self.cond, self.body = Trace(self.site, f"{name}_cond"), Trace(self.site, f"{name}_body")
 
     def outside(self) -> AbstractContextManager[None]:
         """A `with` block whose operations go before the loop."""
         return using(self.site.context)
 
     def carry(self, initial: Tensor, outline: Outline | None = None) -> int:
-        """Add a variable that always fits `outline`, or keeps its shape. Returns its position."""
-        return self.site.add_operand(initial, (outline or _first_guess(initial)).fact())
+        """Add a variable of this tensor type, or of its initial one. Returns its position."""
+        return self.site.add_operand(initial, (outline or _initial_type(initial)).fact())
 
     def count_up_to(self, limit: Tensor) -> Tensor:
         """Stop after `limit` iterations, if not before. Returns the body's count so far."""
@@ -49,12 +48,14 @@ class Loop:
             position = self.carry(constant(0, limit.dtype, name="count"))
         with self.body.building():
             self.body.results[position] = self.body.argument(position) + 1
-        with self.test.building():
-            goes_on = self.test.argument(position) < limit
-            self.test.results[0] = self.test.results[0] & goes_on if self.test.results else goes_on
+        with self.cond.building():
+            continues = self.cond.argument(position) < limit
+            self.cond.results[0] = (
+                self.cond.results[0] & continues if self.cond.results else continues
+            )
         return self.body.argument(position)
 
-    def finish_as_written(self, name: str, parallel_iterations: int | None) -> dict[int, Tensor]:
+    def finish_user_loop(self, name: str, parallel_iterations: int | None) -> dict[int, Tensor]:
         """`finish` for a user's loop. All that it captures has a gradient, as in TensorFlow."""
         if parallel_iterations is None:
             parallel_iterations = _PARALLEL_ITERATIONS
@@ -70,21 +71,21 @@ class Loop:
     ) -> dict[int, Tensor]:
         """Build the op. Returns the last value of each variable, by position."""
         site = self.site
-        test, body = site.finish([self.test, self.body], passes_on=self.body, keep=keep)
+        cond, body = site.finish([self.cond, self.body], loop_body=self.body, keep=keep)
         op = site.build(
             "While" if site.is_stateful else "StatelessWhile",
             site.inputs(),
             name=name,
-            cond=test,
+            cond=cond,
             body=body,
-            output_shapes=[stated_shape(site.facts[index].shape) for index in site.kept],
+            output_shapes=[static_shape(site.facts[index].shape) for index in site.kept],
             parallel_iterations=parallel_iterations,
             **LOWERED,
         )
         return dict(zip(site.kept, op.outputs))
 
 
-def _first_guess(initial: Tensor) -> Outline:
+def _initial_type(initial: Tensor) -> Outline:
     outline = structures.generalized(initial.fact.outline())
     if initial.dtype is not dtypes.variant:
         return outline
@@ -103,25 +104,26 @@ def _widened(assumed: Outline, result: Tensor) -> Outline:
     return structures.generalized(assumed.join(found))
 
 
-def run_loop(
+def trace_to_fixed_point(
     trace: Callable[[Loop, list[int]], None],
     initial: Sequence[Tensor],
     invariants: Sequence[TensorShape | None],
 ) -> tuple[Loop, list[int]]:
-    """Trace a loop until its body assumes no more of each variable than stays true.
+    """Trace a loop, widening the tensor type of each variable until the body preserves it.
 
     `trace` is given the loop and the positions of these variables, and sets their results.
     """
-    outlines = [
-        _first_guess(tensor) if shape is None else _first_guess(tensor)._replace(shape=shape.dims)
+    types = [
+        _initial_type(tensor) if shape is None else _initial_type(tensor)._replace(shape=shape.dims)
         for tensor, shape in zip(initial, invariants)
     ]
-    library, made = graph_of(()).functions, made_variables(graph_of(()))
+    library = graph_of(()).functions
+    made = library.graph._made_variables
     count, first = len(library), len(made)
-    sharing: AbstractContextManager[Any] = nullcontext()
+    sharing: AbstractContextManager[object] = nullcontext()
     while True:
         loop = Loop()
-        positions = list(map(loop.carry, initial, outlines))
+        positions = list(map(loop.carry, initial, types))
         latest = len(made)
         with sharing:
             trace(loop, positions)
@@ -129,11 +131,11 @@ def run_loop(
         results = [loop.body.results[position] for position in positions]
         for index, (result, shape) in enumerate(zip(results, invariants)):
             _check_variable(index, initial[index], result, shape)
-        widened = list(map(_widened, outlines, results))
-        if widened == outlines:
+        widened = list(map(_widened, types, results))
+        if widened == types:
             return loop, positions
-        outlines = widened
-        loop.test.close()
+        types = widened
+        loop.cond.close()
         loop.body.close()
         for name in list(library)[count:]:
             library.remove(name)
@@ -153,17 +155,17 @@ def _check_variable(index: int, first: Tensor, later: Tensor, shape: TensorShape
 
 
 def while_loop(
-    cond: Callable[..., Any],
-    body: Callable[..., Any],
-    loop_vars: Any,
-    shape_invariants: Any = None,
+    cond: Callable[..., Nest],
+    body: Callable[..., Nest],
+    loop_vars: Nest,
+    shape_invariants: Nest = None,
     parallel_iterations: int = 10,
     back_prop: bool = True,
     swap_memory: bool = False,
     name: str | None = None,
-    maximum_iterations: Any = None,
+    maximum_iterations: TensorInput | None = None,
     return_same_structure: bool = False,
-) -> Any:
+) -> Nest:
     """Replace `loop_vars` with `body(*loop_vars)` for as long as `cond(*loop_vars)` is true.
 
     Args:
@@ -179,60 +181,61 @@ def while_loop(
     check_callable(cond, "cond")
     check_callable(body, "body")
     variables = loop_vars if isinstance(loop_vars, list | tuple) else [loop_vars]
-    first = [leaf for leaf in structures.leaves(variables) if leaf is not None]
+    first = structures.leaves(variables)
     if not first:
         raise GraphError("`loop_vars` must have at least one tensor.")
-    known = [leaf.flow if isinstance(leaf, TensorArray) else leaf for leaf in first]
-    with op_scope(name, "while", known, maximum_iterations) as scope:
+    with op_scope(name, "while", structures.with_flows(first), maximum_iterations) as scope:
         initial = [structures.as_tensor(leaf) for leaf in first]
         limit = None if maximum_iterations is None else _iteration_limit(maximum_iterations)
 
         def trace(loop: Loop, positions: list[int]) -> None:
-            with loop.test.building():
-                truth = cond(*structures.like(variables, map(loop.test.argument, positions)))
-                loop.test.results[0] = loop.test(as_predicate(truth, "The result of `cond`"))
+            with loop.cond.building():
+                truth = cond(*structures.pack(variables, map(loop.cond.argument, positions)))
+                loop.cond.results[0] = loop.cond(as_predicate(truth, "The result of `cond`"))
             with loop.body.building():
-                returned = body(*structures.like(variables, map(loop.body.argument, positions)))
+                returned = body(*structures.pack(variables, map(loop.body.argument, positions)))
             for position, start, leaf in zip(positions, initial, _matched(returned, variables)):
                 loop.body.results[position] = structures.as_result(loop.body, leaf, start.dtype)
             if limit is not None:
                 loop.count_up_to(limit)
 
-        loop, positions = run_loop(trace, initial, _invariants(variables, shape_invariants))
-        last = loop.finish_as_written(scope, parallel_iterations)
-        results = structures.like(variables, [leave(last[p], back_prop) for p in positions])
+        loop, positions = trace_to_fixed_point(
+            trace, initial, _invariants(variables, shape_invariants)
+        )
+        last = loop.finish_user_loop(scope, parallel_iterations)
+        results = structures.pack(variables, [loop_output(last[p], back_prop) for p in positions])
     is_single = len(variables) == 1 and not (return_same_structure and variables is loop_vars)
     return results[0] if is_single else results
 
 
-def leave(output: Tensor, back_prop: bool) -> Tensor:
+def loop_output(output: Tensor, back_prop: bool) -> Tensor:
     """An output of a loop, as users get it. Fetching the op's own would compute all the others."""
     return build("Identity" if back_prop else "StopGradient", output)
 
 
-def _iteration_limit(value: Any) -> Tensor:
+def _iteration_limit(value: TensorInput) -> Tensor:
     limit = convert_to_tensor(value, name="maximum_iterations")
     if not limit.dtype.is_integer or limit.shape.rank:
         raise DTypeError(f"`maximum_iterations` must be a single integer, but is {limit!r}.")
     return limit
 
 
-def _matched(returned: Any, variables: Sequence[Any]) -> list[Any]:
-    wanted = structures.skeleton(variables)
-    if wanted not in (structures.skeleton(returned), structures.skeleton([returned])):
+def _matched(returned: Nest, variables: Sequence[Nest]) -> list[Nest]:
+    wanted = structures.structure_of(variables)
+    if wanted not in (structures.structure_of(returned), structures.structure_of([returned])):
         raise GraphError(
             f"The loop's body must return the structure of `loop_vars`, "
             f"{structures.describe(variables)}, but returns {structures.describe(returned)}."
         )
-    return [leaf for leaf in structures.leaves(returned) if leaf is not None]
+    return structures.leaves(returned)
 
 
-def _invariants(variable: Any, stated: Any) -> list[TensorShape | None]:
+def _invariants(variable: Nest, stated: Nest) -> list[TensorShape | None]:
     """One for each leaf. A shape may itself be a list, so the variables' structure leads."""
     if stated is None or variable is None or isinstance(variable, TensorArray):
-        return [None for leaf in structures.leaves(variable) if leaf is not None]
+        return [None] * len(structures.leaves(variable))
     if isinstance(variable, Mapping) and isinstance(stated, Mapping):
-        keys = structures.ordered_keys(variable)
+        keys = ordered_keys(variable)
         variable, stated = [variable[key] for key in keys], [stated.get(key) for key in keys]
     if not isinstance(variable, list | tuple | Mapping):
         return [TensorShape(stated)]

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from tensorgraph.control_flow.tracing import Site
+from tensorgraph.control_flow.tracing import CallSite
 from tensorgraph.graph import Operation
 from tensorgraph.graph.traversal import reachable
 from tensorgraph.variables.variable import Variable
 
 
-def drop_replaced(earlier: Sequence[Variable], later: Sequence[Variable], site: Site) -> None:
+def drop_replaced(earlier: Sequence[Variable], later: Sequence[Variable], site: CallSite) -> None:
     """Remove the variables of an earlier call, if the later call has made others in their place.
 
-    They cannot go sooner: a layer that makes its weights on first use goes on with those.
+    They cannot be removed sooner: a layer that makes its weights on first use keeps using those.
     """
     unused = [v for v in earlier if v.op in v.graph and v.handle not in site.captured]
     if not unused or len(unused) != sum(variable.op in variable.graph for variable in later):
         return
-    doomed = {op for variable in unused for op in _nodes(variable)}
-    users = [user for op in doomed for user in op.users()]
-    if doomed.issuperset(users) and doomed.isdisjoint(tensor.op for tensor in site.captured):
-        unused[0].graph.remove(doomed)
+    removed = {op for variable in unused for op in _nodes(variable)}
+    users = [user for op in removed for user in op.users()]
+    if removed.issuperset(users) and removed.isdisjoint(tensor.op for tensor in site.captured):
+        unused[0].graph.remove(removed)
 
 
 def _nodes(variable: Variable) -> Iterable[Operation]:
-    """Its handle, and what hangs on that in its scope: the initializer, a read, a regularizer."""
+    """Its handle, and the ops connected to it in its scope: initializer, read and regularizer."""
     scope = f"{variable.op.name}/"
 
     def neighbours(op: Operation) -> list[Operation]:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from copy import copy
-from typing import Any
 
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
-from tensorgraph.graph import Tensor
+from tensorgraph.graph import Tensor, TensorInput
 from tensorgraph.ops.control.list_handles import Contents
 from tensorgraph.ops.control.lists import ANY_SHAPE
 from tensorgraph.values import dtypes
@@ -33,7 +32,7 @@ class TensorArray:
     def __init__(
         self,
         dtype: DTypeLike,
-        size: Any = 0,
+        size: TensorInput = 0,
         dynamic_size: bool | None = None,
         clear_after_read: bool | None = None,
         *,
@@ -46,16 +45,16 @@ class TensorArray:
         self.dynamic_size = bool(dynamic_size)
         if flow is None:
             with op_scope(name, "TensorArray", size) as scope:
-                shape = _spelled(TensorShape(element_shape).dims)
+                shape = _shape_tensor(TensorShape(element_shape).dims)
                 flow = build("TensorListReserve", shape, size, element_dtype=self.dtype, name=scope)
         self.flow = flow
         """The list itself, as a variant tensor."""
 
     def _with_flow(self, flow: Tensor) -> TensorArray:
         """An array like this one around another list."""
-        twin = copy(self)
-        twin.flow = flow
-        return twin
+        array = copy(self)
+        array.flow = flow
+        return array
 
     @property
     def element_shape(self) -> TensorShape:
@@ -66,7 +65,7 @@ class TensorArray:
         """The number of elements."""
         return build("TensorListLength", self.flow, name=name)
 
-    def read(self, index: Any, name: str | None = None) -> Tensor:
+    def read(self, index: TensorInput, name: str | None = None) -> Tensor:
         """One element."""
         with op_scope(name, "TensorArrayRead", self.flow) as scope:
             position = convert_to_tensor(index, dtypes.int32, "index")
@@ -75,7 +74,7 @@ class TensorArray:
                 position = build("Reshape", position, convert_to_tensor([], dtypes.int32))
             return self._read("TensorListGetItem", scope, position)
 
-    def gather(self, indices: Any, name: str | None = None) -> Tensor:
+    def gather(self, indices: TensorInput, name: str | None = None) -> Tensor:
         """Some elements, along a new first axis."""
         with op_scope(name, "TensorArrayGather", self.flow) as scope:
             return self._read("TensorListGather", scope, indices)
@@ -89,12 +88,15 @@ class TensorArray:
         """All elements, along their own first axis."""
         shape = self.element_shape.dims
         with op_scope(name, "TensorArrayConcat", self.flow) as scope:
-            inputs = _spelled(shape and (None, *shape[1:])), convert_to_tensor([], dtypes.int64)
+            inputs = (
+                _shape_tensor(shape and (None, *shape[1:])),
+                convert_to_tensor([], dtypes.int64),
+            )
             return build(
                 "TensorListConcatV2", self.flow, *inputs, element_dtype=self.dtype, name=scope
             )
 
-    def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
+    def write(self, index: TensorInput, value: TensorInput, name: str | None = None) -> TensorArray:
         """The array with one element set."""
         with op_scope(name, "TensorArrayWrite", self.flow) as scope:
             item = convert_to_tensor(value, self.dtype)
@@ -102,14 +104,16 @@ class TensorArray:
             flow = build("TensorListSetItem", self.flow, index, item, name=scope, **grows)
         return self._with_flow(flow)
 
-    def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
+    def scatter(
+        self, indices: TensorInput, value: TensorInput, name: str | None = None
+    ) -> TensorArray:
         """The array with the elements at `indices` set to the rows of `value`."""
         with op_scope(name, "TensorArrayScatter", self.flow) as scope:
             rows = convert_to_tensor(value, self.dtype)
             flow = build("TensorListScatterIntoExistingList", self.flow, rows, indices, name=scope)
         return self._with_flow(flow)
 
-    def unstack(self, value: Any, name: str | None = None) -> TensorArray:
+    def unstack(self, value: TensorInput, name: str | None = None) -> TensorArray:
         """An array whose elements are the rows of `value`."""
         with op_scope(name, "TensorArrayUnstack", self.flow) as scope:
             rows = convert_to_tensor(value, self.dtype)
@@ -117,7 +121,9 @@ class TensorArray:
                 build("TensorListFromTensor", rows, self._declared(), name=scope)
             )
 
-    def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
+    def split(
+        self, value: TensorInput, lengths: TensorInput, name: str | None = None
+    ) -> TensorArray:
         """An array whose elements are runs of the rows of `value`, with these lengths."""
         with op_scope(name, "TensorArraySplit", self.flow) as scope:
             rows = convert_to_tensor(value, self.dtype)
@@ -127,16 +133,16 @@ class TensorArray:
             )
 
     def _declared(self) -> Tensor:
-        return _spelled(Contents.of(self.flow.fact).declared.shape)
+        return _shape_tensor(Contents.of(self.flow.fact).declared.shape)
 
-    def _read(self, op_type: str, scope: str, *inputs: Any) -> Tensor:
-        shape = _spelled(self.element_shape.dims)
+    def _read(self, op_type: str, scope: str, *inputs: TensorInput) -> Tensor:
+        shape = _shape_tensor(self.element_shape.dims)
         return build(op_type, self.flow, *inputs, shape, element_dtype=self.dtype, name=scope)
 
     def __repr__(self) -> str:
         return f"<tg.TensorArray {self.flow.name!r} of {self.dtype} {self.element_shape}>"
 
 
-def _spelled(shape: Shape) -> Tensor:
+def _shape_tensor(shape: Shape) -> Tensor:
     sizes = ANY_SHAPE if shape is None else [n if isinstance(n, int) else -1 for n in shape]
     return convert_to_tensor(sizes, dtypes.int32, "element_shape")

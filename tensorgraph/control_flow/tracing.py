@@ -1,10 +1,9 @@
-"""Building a function's body by running Python code, which may use the tensors around it."""
+"""Tracing: building a function's body by running Python code, which may capture outer tensors."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
 
 from tensorgraph.builder import build_op
 from tensorgraph.builder.scopes import control_dependencies, graph_of
@@ -13,17 +12,19 @@ from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.context import Context, current, using
 from tensorgraph.graph.effects import Effects
+from tensorgraph.graph.op_types import REQUIRED_INPUTS
 from tensorgraph.graph.traversal import ancestors
 from tensorgraph.values.facts import Fact
+from tensorgraph.values.nest import Nest
 
 # Asks the runtime to turn a branch or loop into dataflow, so that its parts can overlap.
 LOWERED = {"_lower_using_switch_merge": True}
 
 
-class Site:
+class CallSite:
     """One call, branch or loop under construction, all of whose functions take the same operands.
 
-    Each outer tensor that one of them uses becomes a further operand.
+    Each outer tensor that one of them captures becomes a further operand.
     """
 
     def __init__(self) -> None:
@@ -33,7 +34,7 @@ class Site:
         self.facts: list[Fact] = []
         """For each operand, what the functions may assume of their argument."""
         self.captured: dict[Tensor, int] = {}
-        self.awaited: dict[Operation, None] = {}
+        self.control_inputs: dict[Operation, None] = {}
         self.is_stateful = False
         self.kept: list[int] = []
         """The positions of the operands that the finished functions take."""
@@ -45,20 +46,20 @@ class Site:
         return len(self.operands) - 1
 
     def finish(
-        self, traces: Sequence[Trace], *, passes_on: Trace | None = None, keep: Iterable[int] = ()
+        self, traces: Sequence[Trace], *, loop_body: Trace | None = None, keep: Iterable[int] = ()
     ) -> list[Function]:
         """Complete the functions, and add them to the library.
 
-        `passes_on` is a loop's body, which returns each operand that it has no other result for.
+        `loop_body` returns each operand that it has no other result for.
         `keep` has the positions of captured operands that stay even if nothing needs them.
         """
         effects, used = Effects(), set(keep)
         for trace in traces:
-            used |= trace.tidy(effects)
+            used |= trace.finalize(effects)
         unused = sorted(set(self.captured.values()) - used, reverse=True)
         for trace in traces:
             arguments = [trace.argument(index) for index in range(len(self.operands))]
-            results = dict(enumerate(arguments)) if trace is passes_on else {}
+            results = dict(enumerate(arguments)) if trace is loop_body else {}
             for index in unused:
                 trace.function.remove_input(index)
                 results.pop(index, None)
@@ -75,16 +76,16 @@ class Site:
         """The operands of the finished functions."""
         return [self.operands[index] for index in self.kept]
 
-    def build(self, op_type: str, *inputs: Any, name: str, **attrs: Any) -> Operation:
-        """Build the op that runs the functions, after all that their bodies wait for."""
-        with control_dependencies(self.awaited):
+    def build(self, op_type: str, *inputs: object, name: str, **attrs: object) -> Operation:
+        """Build the op that runs the functions, with the control inputs that they captured."""
+        with control_dependencies(self.control_inputs):
             return build_op(op_type, *inputs, name=name, **attrs)
 
 
 class Trace:
-    """One function of a `Site`."""
+    """One function of a `CallSite`."""
 
-    def __init__(self, site: Site, name: str) -> None:
+    def __init__(self, site: CallSite, name: str) -> None:
         self.site = site
         self.function = site.graph.functions.create(name)
         self.function.capture, self.function.capture_control = self, self.capture_control
@@ -102,7 +103,7 @@ class Trace:
         return using(Context(self.function.graph, outer.prefix, outer.device))
 
     def argument(self, index: int) -> Tensor:
-        """The tensor of the body that stands for an operand."""
+        """The body's argument for an operand."""
         site = self.site
         for position in range(len(self._arguments), index + 1):
             operand = site.operands[position]
@@ -113,7 +114,7 @@ class Trace:
         return self._arguments[index]
 
     def __call__(self, tensor: Tensor) -> Tensor:
-        """The tensor of the body that stands for one of any graph around it, or that one itself."""
+        """Capture a tensor of an enclosing graph as an argument. One of the body stays as it is."""
         if tensor.graph is self.function.graph:
             return tensor
         site, tensor = self.site, origin(tensor)
@@ -123,12 +124,12 @@ class Trace:
         return self.argument(site.captured[tensor])
 
     def capture_control(self, op: Operation) -> Operation:
-        """What to wait for in place of an operation, which may be outside the body."""
+        """The control input to use in the body for an operation, which may be outside it."""
         body = self.function.graph
         if op.graph is body:
             return op
         self._check_visible(op)
-        self.site.awaited[op] = None
+        self.site.control_inputs[op] = None
         return body.add("NoOp")
 
     def _check_visible(self, item: Tensor | Operation) -> None:
@@ -144,20 +145,20 @@ class Trace:
             "Return it from the function, branch or loop body."
         )
 
-    def tidy(self, effects: Effects) -> set[int]:
+    def finalize(self, effects: Effects) -> set[int]:
         """Remove what is not needed, and order the effects. Returns the arguments still used."""
         function = self.function
         roots = [op for op in function.operations if effects.must_run(op)] + self.targets
         used = self.prune(roots)
         for op in function.operations:
-            if op.type == "Placeholder":
+            if op.type in REQUIRED_INPUTS:
                 raise GraphError(
                     f"The placeholder {op.name!r} is inside a function, branch or loop, where it "
                     "cannot be fed. Make it outside; the body can still use it."
                 )
         last = put_in_program_order(function.operations, effects)
         if any(op.type == "Switch" for op in function.operations):
-            # A call that waited for a read in a v1 branch would be skipped along with it.
+            # A read in an untaken v1 branch is dead, and as a control output would kill the call.
             last = [op for op in last if effects.must_run(op)]
         function.set_control_outputs([*last, *self.targets])
         return used
@@ -184,7 +185,7 @@ def is_being_traced(graph: Graph) -> bool:
 
 
 def origin(tensor: Tensor) -> Tensor:
-    """The outer tensor that a captured one stands for; any other is its own origin."""
+    """The outer tensor behind a captured one; any other is its own origin."""
     if tensor.op.type != "_Arg":
         return tensor
     trace = _trace_of(tensor.graph)
@@ -201,7 +202,7 @@ def is_visible(item: Tensor | Operation, graph: Graph) -> bool:
     return True
 
 
-def check_callable(value: Callable[..., Any] | None, role: str) -> Callable[..., Any]:
+def check_callable(value: Callable[..., Nest] | None, role: str) -> Callable[..., Nest]:
     """Refuse a tensor where the function that builds it is wanted."""
     if not callable(value):
         raise DTypeError(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
 
 from tensorgraph.errors import DTypeError, GraphError, listed, suggest
 from tensorgraph.graph.names import check_text
@@ -19,8 +18,8 @@ Signature = Sequence[DType | tuple[DType, ...]]
 _SIMPLE = frozenset({bool, int, str, bytes, DType, type(None)})
 
 
-def typed_attrs(op_type: str, schema: OpSchema | None, given: Mapping[str, Any]) -> Attrs:
-    """Just these attrs, each of the kind that the signature has for it, or else that it tells."""
+def typed_attrs(op_type: str, schema: OpSchema | None, given: Mapping[str, object]) -> Attrs:
+    """Just these attrs, each of the kind that the signature has for it, or else of its value's."""
     if not isinstance(given, Mapping):
         raise DTypeError(f"Give the attrs of {op_type} by name, as in {{'T': tg.float32}}.")
     entries = {}
@@ -34,12 +33,14 @@ def typed_attrs(op_type: str, schema: OpSchema | None, given: Mapping[str, Any])
     return Attrs(entries)
 
 
-def bind_attrs(schema: OpSchema, signature: Signature, given: Mapping[str, Any]) -> Attrs:
-    """All that a node needs, checked against its inputs' dtypes. Like nodes share the result."""
-    simple: list[tuple[str, Any, Any]] = []
+def bind_attrs(schema: OpSchema, signature: Signature, given: Mapping[str, object]) -> Attrs:
+    """All that a node needs, checked against its inputs' dtypes. Equal nodes share the result."""
+    simple: list[tuple[str, type, object]] = []
     for name, value in given.items():
         kind = type(value)
-        if kind in (list, tuple) and all(type(item) is int for item in value):
+        if (type(value) is list or type(value) is tuple) and all(
+            type(item) is int for item in value
+        ):
             value = tuple(value)
         elif kind not in _SIMPLE:
             return _bind(schema, signature, given)
@@ -49,12 +50,12 @@ def bind_attrs(schema: OpSchema, signature: Signature, given: Mapping[str, Any])
 
 @lru_cache(maxsize=4096)
 def _bind_simple(
-    schema: OpSchema, signature: Signature, given: tuple[tuple[str, Any, Any], ...]
+    schema: OpSchema, signature: Signature, given: tuple[tuple[str, type, object], ...]
 ) -> Attrs:
     return _bind(schema, signature, {name: value for name, _, value in given})
 
 
-def _bind(schema: OpSchema, signature: Signature, given: Mapping[str, Any]) -> Attrs:
+def _bind(schema: OpSchema, signature: Signature, given: Mapping[str, object]) -> Attrs:
     entries = {
         name: _given_attr(schema, name, value) for name, value in given.items() if value is not None
     }
@@ -77,7 +78,7 @@ def _bind(schema: OpSchema, signature: Signature, given: Mapping[str, Any]) -> A
     return Attrs(entries)
 
 
-def _given_attr(schema: OpSchema, name: str, value: Any) -> Attr:
+def _given_attr(schema: OpSchema, name: str, value: object) -> Attr:
     spec = schema.attrs.get(name)
     if spec is None and not name.startswith("_"):
         choices = [other for other in schema.attrs if other not in schema.inferred]
@@ -90,7 +91,7 @@ def _given_attr(schema: OpSchema, name: str, value: Any) -> Attr:
 
 
 def _implied(arg: Arg, found: DType | tuple[DType, ...]) -> list[tuple[str, Attr]]:
-    """The attrs that one named input settles. An unknown op's output settles no dtype."""
+    """The attrs that one named input determines. An unknown op's output determines no dtype."""
     every = found if isinstance(found, tuple) else (found,)
     if arg.type_list_attr:
         return [(arg.type_list_attr, Attr.of(every, "list(type)"))]

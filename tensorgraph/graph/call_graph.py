@@ -1,31 +1,30 @@
-"""The functions that an operation runs: telling which, searching them, and exchanging them."""
+"""The call graph: finding, searching, cloning and redirecting the functions that an op runs."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from operator import or_
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Generic, Protocol, Self, TypeVar
 
 from tensorgraph.graph.function import Function
-from tensorgraph.graph.op_types import BRANCHES, CALL_OPS, LOOPS
+from tensorgraph.graph.library import Library
+from tensorgraph.graph.op_types import CALL_OPS, FUNCTIONAL_OPS
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.traversal import called_functions, reachable
 from tensorgraph.values.attrs import Attr, Attrs, FunctionRef
 
-_RUNNERS = CALL_OPS | BRANCHES | LOOPS
-
 
 def is_call(op: Operation) -> bool:
     """Whether `op` does nothing but run functions: it is a call, a branch or a loop."""
-    return op.type in _RUNNERS or op.type in op.graph.functions
+    return op.type in FUNCTIONAL_OPS or op.type in op.graph.functions
 
 
 def runs_functions(op: Operation) -> bool:
     """Whether `op` is a call, a branch or a loop whose functions are all in the library."""
     library = op.graph.functions
-    if op.type in _RUNNERS:
+    if op.type in FUNCTIONAL_OPS:
         return all(function.name in library for function in op.attrs.functions())
     return op.type in library
 
@@ -43,7 +42,7 @@ def callee(op: Operation) -> tuple[Function, Attrs] | None:
 
 def instantiated(attrs: Attrs, values: Mapping[str, Attr]) -> Attrs:
     """The attrs of a node in a generic function, with the values that a call gives filled in."""
-    changes: dict[str, Any] = {
+    changes: dict[str, object] = {
         name: values[attr.value.name]
         for name, attr in (attrs.entries.items() if values else ())
         if attr.kind == "placeholder" and attr.value.name in values
@@ -66,7 +65,18 @@ def redirect_calls(op: Operation, names: Mapping[str, str]) -> None:
         op.graph.update(op, attrs=op.attrs.updated(_references(op.attrs, renamed)))
 
 
-def _references(attrs: Attrs, change: Callable[[FunctionRef], FunctionRef]) -> dict[str, Any]:
+def clone_functions(functions: Sequence[Function], library: Library, suffix: str) -> dict[str, str]:
+    """Add clones that call each other, with `suffix` on their names. Maps old names to new."""
+    names = {function.name: function.name + suffix for function in functions}
+    for function in functions:
+        library.add(function.copy(names[function.name], library=library))
+    for name in names.values():
+        for op in library[name].operations:
+            redirect_calls(op, names)
+    return names
+
+
+def _references(attrs: Attrs, change: Callable[[FunctionRef], FunctionRef]) -> dict[str, object]:
     """The attrs that name functions, each function changed."""
     return {
         name: change(attr.value) if attr.kind == "func" else list(map(change, attr.value))
@@ -85,7 +95,8 @@ _Found = TypeVar("_Found", bound=_Flags)
 class Search(Generic[_Found]):
     """The union of what a test finds in an operation and, if it is a call, in all that it runs.
 
-    It looks into each function only once, so it takes linear time and does not see later edits.
+    An interprocedural analysis with function summaries: each function is visited once, and a
+    worklist carries its summary to its callers. So it does not see later edits.
     """
 
     def __init__(self, test: Callable[[Operation], _Found], nothing: _Found) -> None:
@@ -99,7 +110,7 @@ class Search(Generic[_Found]):
         return found
 
     def within(self, root: Function) -> _Found:
-        """What one call of a function leads to."""
+        """The summary of a function: what the test finds in it and in all that it runs."""
         known = self._known
         if root in known:
             return known[root]
@@ -115,12 +126,12 @@ class Search(Generic[_Found]):
                 callers[other].append(function)
             return inner
 
-        grown = list(reachable([root], visit))
-        for function in grown:
+        worklist = list(reachable([root], visit))
+        for function in worklist:
             for caller in callers[function]:
                 if (union := known[caller] | known[function]) != known[caller]:
                     known[caller] = union
-                    grown.append(caller)
+                    worklist.append(caller)
         return known[root]
 
 

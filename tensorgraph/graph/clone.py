@@ -17,7 +17,7 @@ _Item = TypeVar("_Item")
 
 
 class CloneMap:
-    """What stands for each operation and tensor among the clones. All else stands for itself.
+    """Maps operations and tensors to their clones. Anything without a clone maps to itself.
 
     Entries that are made before `clone` substitute the clones' inputs and control inputs.
     """
@@ -120,11 +120,17 @@ def copy_into(copy: Graph, graph: Graph) -> CloneMap:
         clones[op]: dict(known) for op, known in graph._inference.declared.items() if op in clones
     }
     items: dict[int, object] = {}
+
+    def rebound(item: object) -> object:
+        if id(item) not in items:
+            items[id(item)] = mapping.rebound(item)
+        return items[id(item)]
+
     for key in graph._collections:
         for item in graph.get_collection(key):
-            if id(item) not in items:
-                items[id(item)] = mapping.rebound(item)
-            copy.add_to_collection(key, items[id(item)])
+            copy.add_to_collection(key, rebound(item))
+    copy._made_variables = [rebound(made) for made in graph._made_variables if made.op in graph]
+    copy._variable_store = rebound(graph._variable_store)
     copy._header, copy._producer, copy._source = graph._header, graph._producer, graph._source
-    copy.seed = graph.seed
+    copy.seed, copy._next_op_seed = graph.seed, graph._next_op_seed
     return mapping

@@ -1,4 +1,4 @@
-"""The state of the enclosing `with` blocks, which is each thread's and each task's own."""
+"""The state of the enclosing `with` blocks, kept separately for each thread and task."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The one notion of which operations do more than compute their outputs from their inputs."""
+"""Effect analysis: which operations do more than compute their outputs from their inputs."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ MUST_RUN = Effect.SIDE_EFFECT | Effect.CHECK
 _NONE = Effect.NONE
 
 
-def _has_own_effects(op: Operation) -> bool:
+def _is_stateful(op: Operation) -> bool:
     # A call may be flagged stateful just in case, so its functions decide.
     if runs_functions(op):
         return False
@@ -30,20 +30,8 @@ def _has_own_effects(op: Operation) -> bool:
     return has_refs or schema.op_def.is_stateful
 
 
-def has_effects(op: Operation) -> bool:
-    """Whether `op`, or a function that it calls, touches state, files or chance, or is unknown.
-
-    Such an operation must not be folded, merged with its twin or moved past another.
-    """
-    return _has_own_effects(op) or any(
-        _has_own_effects(inner)
-        for function in needed_functions([op])
-        for inner in function.operations
-    )
-
-
 class Effects:
-    """The kinds of effect, for one pass over a graph: it does not see later edits of functions."""
+    """The effects of operations, for one pass over a graph: it misses later edits of functions."""
 
     def __init__(self) -> None:
         self._by_type: dict[str, bool] = {}
@@ -51,7 +39,10 @@ class Effects:
         """The effects of an operation and of all that it runs."""
 
     def any(self, op: Operation) -> bool:
-        """`has_effects`, in linear time however functions are shared."""
+        """Whether `op`, or a function that it calls, is stateful, random or unknown.
+
+        Such an operation must not be folded, merged with a duplicate or moved past another.
+        """
         return self.of(op) is not _NONE
 
     def must_run(self, op: Operation) -> bool:
@@ -60,7 +51,14 @@ class Effects:
         return effect is not _NONE and bool(effect & MUST_RUN)
 
     def _own(self, op: Operation) -> Effect:
-        if not self._has_own(op):
+        is_stateful: bool | None
+        if any(op.attrs.functions()) and not runs_functions(op):
+            # An op such as `MapDataset` is stateful if its functions are.
+            inner = [each for function in needed_functions([op]) for each in function.operations]
+            is_stateful = any(map(_is_stateful, [op, *inner]))
+        elif (is_stateful := self._by_type.get(op.type)) is None:
+            is_stateful = self._by_type[op.type] = _is_stateful(op)
+        if not is_stateful:
             return _NONE
         if (declared := traits(op.type).effect) in ("read", "random", "check"):
             return EFFECTS[declared]
@@ -68,9 +66,7 @@ class Effects:
             return Effect.SIDE_EFFECT | Effect.WRITE
         return Effect.RANDOM if op.schema and "seed2" in op.schema.attrs else Effect.SIDE_EFFECT
 
-    def _has_own(self, op: Operation) -> bool:
-        if any(op.attrs.functions()):
-            return not runs_functions(op) and has_effects(op)
-        if op.type not in self._by_type:
-            self._by_type[op.type] = not runs_functions(op) and has_effects(op)
-        return self._by_type[op.type]
+
+def has_effects(op: Operation) -> bool:
+    """`Effects.any`, for a single operation."""
+    return Effects().any(op)

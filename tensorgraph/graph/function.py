@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tensorgraph.errors import FormatError, GraphError
 from tensorgraph.graph.names import check_text
@@ -29,7 +29,7 @@ class Function:
     """A function of a graph's library.
 
     Its `graph` is edited like any other. Besides the file's nodes, that has a boundary: an `_Arg`
-    for each argument, a `_Retval` for each result, and a `NoOp` that waits for the control outputs.
+    for each argument, a `_Retval` for each result, and a `NoOp` after the control outputs.
     """
 
     def __init__(self, library: Library, source: Buffer) -> None:
@@ -45,14 +45,14 @@ class Function:
         self._results: list[Operation] = []
         self._boundary: set[Operation] = set()
         self.capture: Callable[[Tensor], Tensor] | None = None
-        """While the body is being built: what stands there for a tensor of another graph."""
+        """While the body is being built: captures a tensor of an enclosing graph."""
         self.capture_control: Callable[[Operation], Operation] | None = None
         """Likewise for a control dependency."""
 
     def __repr__(self) -> str:
         return f"<tg.Function {self._name!r}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """A deep copy or an unpickled one belongs to the copy of the whole graph."""
         return getattr, (self.graph, "function")
 
@@ -107,7 +107,7 @@ class Function:
         return [*self._results, self._sink]
 
     def is_boundary(self, op: Operation) -> bool:
-        """Whether an operation of the body stands for part of the signature."""
+        """Whether an operation of the body represents part of the signature."""
         return op in self._boundary
 
     def add_input(self, fact: Fact, name: str = "arg") -> Tensor:
@@ -155,7 +155,7 @@ class Function:
         """Choose the operations that each call runs, even if no result needs them."""
         self.graph.update(self._sink, control_inputs=ops)
 
-    def set_attr(self, name: str, value: Any) -> None:
+    def set_attr(self, name: str, value: object) -> None:
         """Set one of the function's own attrs, or with None, remove it."""
         _ = self.graph
         check_text(name, "An attr's name")
@@ -172,13 +172,13 @@ class Function:
         self._changed()
 
     def copy(self, name: str | None = None, *, library: Library | None = None) -> Function:
-        """A twin, perhaps under another name or for another library, to which it is not added."""
-        twin = Function(self._library if library is None else library, self._bytes())
+        """A clone, perhaps under another name or for another library, to which it is not added."""
+        copy = Function(self._library if library is None else library, self._bytes())
         if name is not None and name != self._name:
-            twin._name = twin._header.signature.name = name
-            nodes = [chunk for node in twin._nodes for chunk in wire.framed(_NODE, [node])]
-            twin._source = b"".join([wire.serialize(twin._header), *nodes])
-        return twin
+            copy._name = copy._header.signature.name = name
+            nodes = [chunk for node in copy._nodes for chunk in wire.framed(_NODE, [node])]
+            copy._source = b"".join([wire.serialize(copy._header), *nodes])
+        return copy
 
     def as_function_def(self) -> FunctionDef:
         """A copy of the function as a message."""
@@ -205,8 +205,8 @@ class Function:
     def _link(self) -> Graph:
         # Until `_body` is set, adding to the body does not count as a change.
         body, header = self._library.graph._new_body(self), self._header
-        for arg, outline in zip(header.signature.input_arg, function_def.arguments(header)):
-            self._add_argument(body, arg.name, outline.fact())
+        for arg, declared in zip(header.signature.input_arg, function_def.arguments(header)):
+            self._add_argument(body, arg.name, declared.fact())
         try:
             read_nodes(body, self._nodes)
         except FormatError as error:
@@ -215,16 +215,18 @@ class Function:
             # No argument or result that is added later may have this name.
             body._name_counts.setdefault(arg.name.lower(), 1)
             returned = header.ret.get(arg.name, f"<result {arg.name}>")
-            tensors = node_def.body_tensors(body, returned) or [body._stand_in(returned).output()]
+            tensors = node_def.body_tensors(body, returned) or [body._missing_op(returned).output()]
             op = self._add_result(body, arg.name, tensors[0])
             op._attrs = Attrs.of({"T": function_def.declared_dtype(arg)})
         self._sink = self._add_boundary(body, "NoOp", body.unique_name("control_outputs"), {})
-        waited_for = sorted(f"^{name}" for name in header.control_ret.values())
-        node_def.link(body, [(self._sink, waited_for)])
+        control_inputs = sorted(f"^{name}" for name in header.control_ret.values())
+        node_def.link(body, [(self._sink, control_inputs)])
         self._body = body
         return body
 
-    def _add_boundary(self, body: Graph, op_type: str, name: str, attrs: Any) -> Operation:
+    def _add_boundary(
+        self, body: Graph, op_type: str, name: str, attrs: dict[str, object]
+    ) -> Operation:
         op = Operation(body, name, op_type, Attrs.of(attrs))
         self._boundary.add(op)
         body._insert(op)

@@ -19,12 +19,13 @@ from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.graph.inference.engine import Inference
 from tensorgraph.graph.library import Library
+from tensorgraph.graph.lookup import one_or_many
 from tensorgraph.graph.names import check_name, check_text, reserve_name
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.serde import node_def
 from tensorgraph.graph.serde.graph_def import encode_graph, read_into
 from tensorgraph.graph.tensor import Tensor, TensorLike
-from tensorgraph.graph.use_index import Uses
+from tensorgraph.graph.use_index import UseIndex
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import GraphDef, VersionDef
 from tensorgraph.proto.wire import Buffer
@@ -56,14 +57,19 @@ class Graph:
         self._missing: dict[str, Operation] = {}
         self._name_counts: dict[str, int] = {}
         self._collections: dict[str, list[Any]] = {}
+        # Kept for `variables` and for random ops, in the top-level graph alone.
+        self._made_variables: list[Any] = []
+        self._variable_store: object = None
+        self._next_op_seed: int | None = None
         self._functions = Library(self)
         self._inference = Inference(self)
-        self._use_index: Uses | None = None
+        self._use_index: UseIndex | None = None
         self._revision = 0
         self._finalized = False
-        # The GraphDef's fields other than nodes and library; and all of it, until the first change.
+        # The GraphDef's fields other than nodes and library.
         self._header = _NEW_HEADER
         self._producer = PRODUCER
+        # The bytes that the graph was read from, until the first change.
         self._source: Buffer | None = None
         # Only in a function's body.
         self._function: Function | None = None
@@ -139,7 +145,10 @@ class Graph:
 
     @property
     def revision(self) -> int:
-        """A number that grows with each edit or `set_shape`, also in a function."""
+        """A number that grows when an existing operation, function or shape changes.
+
+        Adding an operation or a function leaves it as it is, as that outdates no run.
+        """
         return self._revision
 
     def as_default(self) -> AbstractContextManager[Graph]:
@@ -155,17 +164,19 @@ class Graph:
         return self._within("device", device_name)
 
     def control_dependencies(
-        self, control_inputs: Iterable[Any] | None
+        self, control_inputs: Iterable[Operation | TensorLike] | None
     ) -> AbstractContextManager[None]:
         """`tg.control_dependencies`, with this graph as the default."""
         return self._within("control_dependencies", control_inputs)
 
-    def colocate_with(self, op: Any, ignore_existing: bool = False) -> AbstractContextManager[None]:
+    def colocate_with(
+        self, op: Operation | TensorLike | None, ignore_existing: bool = False
+    ) -> AbstractContextManager[None]:
         """`tg.colocate_with`, with this graph as the default."""
         return self._within("colocate_with", op, ignore_existing)
 
     @contextmanager
-    def _within(self, scope: str, *arguments: Any) -> Iterator[Any]:
+    def _within(self, scope: str, *arguments: object) -> Iterator[Any]:
         with self.as_default(), hooks.scopes[scope](*arguments) as entered:
             yield entered
 
@@ -175,7 +186,7 @@ class Graph:
 
     @property
     def finalized(self) -> bool:
-        """Whether `finalize` was called. A copy starts afresh."""
+        """Whether `finalize` was called. A copy is not finalized."""
         return self._finalized
 
     def as_graph_def(self) -> GraphDef:
@@ -191,24 +202,30 @@ class Graph:
 
     __copy__ = copy
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Graph:
+    def __deepcopy__(self, memo: dict[int, object]) -> Graph:
         if self._function is None:
             return self.copy()
         return _body_of(deepcopy(self._functions.graph, memo), self._function.name)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """Pickled as a GraphDef: following the edges would recurse as deep as the graph is."""
         if self._function is not None:
             return _body_of, (self._functions.graph, self._function.name)
         collections = {key: self.get_collection(key) for key in self._collections}
         declared = {op: known for op, known in self._inference.declared.items() if op in self._ops}
-        state = (self.seed, self._name_counts, collections, declared)
-        return decode_graph, (b"".join(encode_graph(self)),), state
+        made = [variable for variable in self._made_variables if variable._is_intact()]
+        state = self.seed, self._name_counts, collections, declared
+        private = made, self._variable_store, self._next_op_seed
+        return decode_graph, (b"".join(encode_graph(self)),), state + private
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.seed, self._name_counts, self._collections, self._inference.declared = state
+        self.seed, self._name_counts, self._collections, self._inference.declared, *rest = state
+        if not rest:  # The first release kept these among the collections.
+            (store,) = self._collections.pop("__shared_variables", [None])
+            rest = [self._collections.pop("__made_variables", []), store, None]
+        self._made_variables, self._variable_store, self._next_op_seed = rest
 
-    def add_to_collection(self, name: str, value: Any) -> None:
+    def add_to_collection(self, name: str, value: object) -> None:
         """Append to a named list that stays with the graph in memory."""
         self._collections.setdefault(name, []).append(value)
 
@@ -235,7 +252,7 @@ class Graph:
         self,
         op_type: str,
         inputs: Iterable[TensorOrName] = (),
-        attrs: Mapping[str, Any] | None = None,
+        attrs: Mapping[str, object] | None = None,
         *,
         name: str | None = None,
         device: str = "",
@@ -250,8 +267,8 @@ class Graph:
         if name is not None and check_text(name, "A name") in self._by_name:
             raise GraphError(f"The graph already has an operation {name!r}. Choose another name.")
         typed = self._typed(op_type, _NO_ATTRS if attrs is None else attrs)
-        tensors = tuple(map(self._tensor, _each(inputs)))
-        control = tuple(dict.fromkeys(map(self._producer_op, _each(control_inputs))))
+        tensors = self._tensors(inputs)
+        control = self._control_ops(control_inputs)
         op = Operation(self, name or self.unique_name(op_type), op_type, typed, device)
         op._inputs, op._control = tensors, control
         self._insert(op)
@@ -259,24 +276,24 @@ class Graph:
 
     def remove(self, ops: OpLike | Iterable[OpLike]) -> None:
         """Remove one operation or several, unless others still use them."""
-        doomed = dict.fromkeys(map(self._op, _each(ops)))
+        removed = self._op_set(ops)
         uses = self._uses()
-        for op in doomed:
+        for op in removed:
             if self._function is not None and op in self._function._boundary:
                 raise GraphError(f"{op.name!r} is part of the signature of {self._function}.")
-            users = [user.name for user in uses.users(op) if user not in doomed]
+            users = [user.name for user in uses.users(op) if user not in removed]
             if users:
                 raise GraphError(
                     f"Cannot remove {op.name!r}, which is used by {listed(users)}. "
                     "Rewire those first, or remove them with it."
                 )
-        for op in doomed:
+        for op in removed:
             uses.discard(op)
             del self._ops[op]
             self._inference.drop(op)
-        for op in doomed:
+        for op in removed:
             self._release_name(op, None)
-        if doomed:
+        if removed:
             self._changed()
 
     def rename(self, op: OpLike, name: str) -> None:
@@ -301,17 +318,15 @@ class Graph:
         type: str | None = None,
         inputs: Iterable[TensorOrName] | None = None,
         control_inputs: Iterable[OpLike] | None = None,
-        attrs: Mapping[str, Any] | None = None,
+        attrs: Mapping[str, object] | None = None,
         device: str | None = None,
     ) -> None:
         """Replace the given parts of an operation, which keeps its name, place and users."""
         op = self._op(op)
         op_type = op._type if type is None else check_text(type, "An op's type")
         device = op._device if device is None else check_text(device, "A device")
-        tensors = op._inputs if inputs is None else tuple(map(self._tensor, _each(inputs)))
-        control = op._control
-        if control_inputs is not None:
-            control = tuple(dict.fromkeys(map(self._producer_op, _each(control_inputs))))
+        tensors = op._inputs if inputs is None else self._tensors(inputs)
+        control = op._control if control_inputs is None else self._control_ops(control_inputs)
         typed = op._attrs if attrs is None else self._typed(op_type, attrs)
         if self._function is not None and (type is not None or attrs is not None):
             # Inside a function, users spell out the names of this op's outputs.
@@ -341,20 +356,20 @@ class Graph:
     def rewire(self, old: TensorOrName, new: TensorOrName, *, keep: Iterable[OpLike] = ()) -> None:
         """Make the consumers of `old` take `new`, except those in `keep` and `new`'s own op."""
         source, target = self._tensor(old), self._tensor(new)
-        kept = {target._op, *map(self._op, _each(keep))}
+        kept = {target._op, *self._op_set(keep)}
         for user in source.consumers():
             if user not in kept:
                 self.update(user, inputs=[target if t is source else t for t in user._inputs])
 
     def rewire_control(self, old: OpLike, new: Iterable[OpLike]) -> None:
-        """Make the operations that wait for `old` wait for those in `new` instead."""
-        source, targets = self._producer_op(old), list(map(self._producer_op, _each(new)))
+        """Replace the control input `old` with those in `new`, in each operation that has it."""
+        source, targets = self._producer_op(old), self._control_ops(new)
         for user in source.users():
             if source in user._control and user not in targets:
                 others = [op for op in user._control if op is not source]
                 self.update(user, control_inputs=[*others, *targets])
 
-    def set_attr(self, op: OpLike, name: str, value: Any) -> None:
+    def set_attr(self, op: OpLike, name: str, value: object) -> None:
         """Set an attr to a plain value or an AttrValue, or with None, remove it."""
         op = self._op(op)
         typed = None if value is None else self._typed(op._type, {name: value}).entry(name)
@@ -366,7 +381,7 @@ class Graph:
 
     def reorder(self, ops: Iterable[OpLike]) -> None:
         """Put all the operations in the given order."""
-        order = dict.fromkeys(map(self._op, _each(ops)))
+        order = self._op_set(ops)
         if len(order) != len(self._ops):
             raise GraphError(f"An order must name all {len(self)} operations, not {len(order)}.")
         self._ops = order
@@ -387,13 +402,13 @@ class Graph:
     def _roll_back(self, size: int) -> None:
         boundary = self._function._boundary if self._function else ()
         added = islice(reversed(self._ops), max(len(self._ops) - size, 0))
-        doomed = {op: None for op in added if op not in boundary}
-        if doomed and all(user in doomed for op in doomed for user in op.users()):
-            self.remove(doomed)
-            for op in doomed:
+        removed = {op: None for op in added if op not in boundary}
+        if removed and all(user in removed for op in removed for user in op.users()):
+            self.remove(removed)
+            for op in removed:
                 self._name_counts.pop(op._name.lower(), None)
 
-    def _op(self, op: OpLike) -> Operation:
+    def _op(self, op: object) -> Operation:
         if isinstance(op, str):
             return self[op]
         if not isinstance(op, Operation):
@@ -403,11 +418,12 @@ class Graph:
             raise GraphError(f"The operation {op.name!r} {state}.")
         return op
 
-    def _producer_op(self, op: OpLike) -> Operation:
-        is_stand_in = isinstance(op, Operation) and self._missing.get(op._name) is op
-        return op if isinstance(op, Operation) and is_stand_in else self._op(op)
+    def _producer_op(self, op: object) -> Operation:
+        """As `_op`, but a missing node may be an input too."""
+        is_missing = isinstance(op, Operation) and self._missing.get(op._name) is op
+        return op if isinstance(op, Operation) and is_missing else self._op(op)
 
-    def _tensor(self, tensor: TensorOrName) -> Tensor:
+    def _tensor(self, tensor: object) -> Tensor:
         if isinstance(tensor, str):
             return self.get_tensor_by_name(tensor)
         if not isinstance(tensor, Tensor):
@@ -415,7 +431,16 @@ class Graph:
         self._producer_op(tensor._op)
         return tensor
 
-    def _typed(self, op_type: str, attrs: Mapping[str, Any]) -> Attrs:
+    def _op_set(self, ops: object) -> dict[Operation, None]:
+        return dict.fromkeys(map(self._op, one_or_many(ops)))
+
+    def _control_ops(self, ops: object) -> tuple[Operation, ...]:
+        return tuple(dict.fromkeys(map(self._producer_op, one_or_many(ops))))
+
+    def _tensors(self, tensors: object) -> tuple[Tensor, ...]:
+        return tuple(map(self._tensor, one_or_many(tensors)))
+
+    def _typed(self, op_type: str, attrs: Mapping[str, object]) -> Attrs:
         if isinstance(attrs, Attrs):
             return attrs
         return typed_attrs(op_type, self._functions.find_schema(op_type), attrs)
@@ -437,14 +462,14 @@ class Graph:
 
     def _claim_name(self, op: Operation) -> None:
         self._by_name[op._name] = op
-        stand_in = self._missing.get(op._name)
-        if stand_in is not None:
+        missing = self._missing.get(op._name)
+        if missing is not None:
             # Inputs that dangled now mean this node, as they would in the saved file.
-            for user in stand_in.users():
+            for user in missing.users():
                 self.update(
                     user,
-                    inputs=[op.output(t._index) if t._op is stand_in else t for t in user._inputs],
-                    control_inputs=[op if c is stand_in else c for c in user._control],
+                    inputs=[op.output(t._index) if t._op is missing else t for t in user._inputs],
+                    control_inputs=[op if c is missing else c for c in user._control],
                 )
             del self._missing[op._name]
 
@@ -457,18 +482,18 @@ class Graph:
             names = [new_name if old == name else old for old in other._attrs.colocations]
             self.update(other, attrs=other._attrs.with_colocations(filter(None, names)))
         if len(self._by_name) + (op in self._ops) < len(self._ops):
-            namesakes = (other for other in self._ops if other._name == name and other is not op)
-            self._by_name.update((name, other) for other in islice(namesakes, 1))
+            duplicates = (other for other in self._ops if other._name == name and other is not op)
+            self._by_name.update((name, other) for other in islice(duplicates, 1))
 
-    def _stand_in(self, name: str) -> Operation:
+    def _missing_op(self, name: str) -> Operation:
         if name not in self._missing:
             self._missing[name] = Operation(self, name, "", _NO_ATTRS)
         return self._missing[name]
 
-    def _uses(self) -> Uses:
+    def _uses(self) -> UseIndex:
         if self._use_index is None:
             with collector_paused():
-                self._use_index = Uses(self._ops)
+                self._use_index = UseIndex(self._ops)
         return self._use_index
 
     def _declare(self, tensor: Tensor, shape: Shape) -> None:
@@ -491,12 +516,6 @@ class Graph:
         body = Graph()
         body._functions, body._function = self._functions, function
         return body
-
-
-def _each(items: Any) -> Iterable[Any]:
-    """One item may stand where several are taken."""
-    is_one = isinstance(items, str | TensorLike) or not isinstance(items, Iterable)
-    return [items] if is_one else items
 
 
 def _body_of(graph: Graph, function_name: str) -> Graph:

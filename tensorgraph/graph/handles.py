@@ -24,12 +24,19 @@ def passed_on(op: Operation, index: int) -> list[Tensor]:
     return [op.output()] if op.type in _V1_CONTROL_FLOW else []
 
 
-def source_of(tensor: Tensor, outer: Callable[[Tensor], Tensor] = lambda t: t) -> Tensor:
-    """Where a chain of identities starts. `outer` leads from a captured tensor to its original."""
+def source_of(
+    tensor: Tensor,
+    outer: Callable[[Tensor], Tensor] = lambda t: t,
+    through: Callable[[Operation], bool] = lambda op: traits(op.type).passes_input,
+) -> Tensor:
+    """Where a chain of identities starts.
+
+    `outer` leads from a captured tensor to its original, and `through` tells the identities.
+    """
     seen = set()
     while (tensor := outer(tensor)) not in seen:
         seen.add(tensor)
-        if traits(tensor.op.type).passes_input and tensor.value_index < len(tensor.op.inputs):
+        if through(tensor.op) and tensor.value_index < len(tensor.op.inputs):
             tensor = tensor.op.inputs[tensor.value_index]
     return tensor
 

@@ -1,4 +1,4 @@
-"""The conveniences of tensors and graphs that later packages provide, and fill in on import."""
+"""The implementations of tensor and graph methods that higher packages register on import."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tensorgraph.graph.graph import Graph
-    from tensorgraph.graph.tensor import Tensor
+    from tensorgraph.graph.operation import Operation
+    from tensorgraph.graph.tensor import FeedDict, SessionLike, Tensor, TensorLike
     from tensorgraph.proto.graph_pb2 import OpList
     from tensorgraph.registry.catalog import OpListLike
 
@@ -16,13 +17,13 @@ _PROVIDERS = {"run": "runtime", "read_op_list": "runtime", "to_math": "views", "
 
 
 class Hooks:
-    # Filled by `graph.scopes`: the `with` blocks that are also methods of a graph.
+    # Filled by `builder.scopes`: the `with` blocks that are also methods of a graph.
     scopes: dict[str, Callable[..., AbstractContextManager[Any]]]
     # Filled by `ops`. The keys are Python's names for the operators: "add", "getitem", "neg".
     binary: dict[str, Callable[[Any, Any], Tensor]]
     unary: dict[str, Callable[[Any], Tensor]]
     # Filled by `runtime`: (fetch, feed_dict, session or None for the default one).
-    run: Callable[[Any, Any, Any], Any]
+    run: Callable[[TensorLike | Operation, FeedDict | None, SessionLike | None], Any]
     read_op_list: Callable[[OpListLike], OpList]
     # Filled by `views`.
     to_math: Callable[[Tensor, int], str]
@@ -32,7 +33,7 @@ class Hooks:
 
     if not TYPE_CHECKING:
 
-        def __getattr__(self, name: str) -> Any:
+        def __getattr__(self, name: str) -> object:
             if name not in _PROVIDERS:
                 raise AttributeError(name)
             self.load(_PROVIDERS[name])

@@ -86,7 +86,7 @@ class Library(Mapping[str, Function]):
         return Function(self, wire.serialize(header))
 
     def adopt(self, function: Function) -> Function:
-        """Add a function that `create` or `copy` gave, under a name that its content completes.
+        """Add a function that `create` or `copy` gave, with a checksum of it on its name.
 
         So the functions of two files do not clash when a host imports both into one graph.
         """
@@ -107,8 +107,7 @@ class Library(Mapping[str, Function]):
             function = function.copy(library=self)
         if function.name in self._by_name:
             raise GraphError(f"The graph already has a function {function.name!r}.")
-        self._functions[function] = None
-        self._by_name[function.name] = function
+        self._insert(function)
         self.graph._source = None
         self._calls.forget(function.name)
         return function
@@ -135,6 +134,10 @@ class Library(Mapping[str, Function]):
         self._rest = wire.serialize(rest)
         self.graph._source = None
 
+    def _insert(self, function: Function) -> None:
+        self._functions[function] = None
+        self._by_name.setdefault(function.name, function)
+
     def _changed(self, name: str) -> None:
         self.graph._changed()
         self._calls.forget(name)
@@ -147,8 +150,7 @@ class Library(Mapping[str, Function]):
             self._rest = (self._rest or b"") + rest
             for source in sources:
                 function = Function(self, source)
-                self._functions[function] = None
-                self._by_name.setdefault(function.name, function)
+                self._insert(function)
                 if len(source) > _EAGER_BYTES:
                     eager.append(function)
                 else:
@@ -163,10 +165,8 @@ class Library(Mapping[str, Function]):
         return [*chunks, self._rest or b""]
 
     def _copy(self, graph: Graph) -> Library:
-        twin = Library(graph)
-        twin._rest = self._rest
+        copy = Library(graph)
+        copy._rest = self._rest
         for function in self._functions:
-            copied = function.copy(library=twin)
-            twin._functions[copied] = None
-            twin._by_name.setdefault(copied.name, copied)
-        return twin
+            copy._insert(function.copy(library=copy))
+        return copy

@@ -1,20 +1,22 @@
 """Finding the operation or tensor that a user names.
 
-A name is `op`, `op:1` or `^op`. A tensor, an operation or a variable stands for its name, so one
-of another graph finds its namesake, as in a copy.
+A name is `op`, `op:1` or `^op`. A tensor, an operation or a variable is looked up by its name, so
+one of another graph finds its counterpart, as in a copy.
 """
 
 from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterable
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from tensorgraph.errors import DTypeError
-from tensorgraph.graph.graph import Graph
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.serde.node_def import split_index
 from tensorgraph.graph.tensor import Tensor, TensorLike
+
+if TYPE_CHECKING:
+    from tensorgraph.graph.graph import Graph
 
 Named: TypeAlias = str | Operation | TensorLike
 Names: TypeAlias = Named | Iterable[Named]

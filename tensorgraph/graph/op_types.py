@@ -10,6 +10,7 @@ ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
 CALL_OPS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 BRANCHES = frozenset({"If", "StatelessIf", "Case", "StatelessCase"})
 LOOPS = frozenset({"While", "StatelessWhile"})
+FUNCTIONAL_OPS = CALL_OPS | BRANCHES | LOOPS
 
 # What v1 branches and loops are made of.
 SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
@@ -19,7 +20,7 @@ EXITS = frozenset({"Exit", "RefExit"})
 NEXT_ITERATIONS = frozenset({"NextIteration", "RefNextIteration"})
 LOOP_PARTS = ENTERS | EXITS | MERGES | NEXT_ITERATIONS | {"LoopCond"}
 
-# For each op that hands on a ref, the one that hands on a value.
+# For each op that forwards a ref, the one that forwards a value.
 WITHOUT_REFS = {
     f"Ref{name}": name for name in ("Identity", "Switch", "Merge", "Enter", "Exit", "NextIteration")
 }

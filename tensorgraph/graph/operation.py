@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tensorgraph.errors import UnknownNameError, suggest
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.graph.serde import node_def
-from tensorgraph.graph.tensor import Tensor
+from tensorgraph.graph.tensor import FeedDict, SessionLike, Tensor
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import NodeDef
 from tensorgraph.proto.wire import Buffer
@@ -90,7 +90,7 @@ class Operation:
 
     @property
     def is_missing(self) -> bool:
-        """Whether this only stands in for a node that an input names but the graph lacks."""
+        """Whether this is only a stub for a node that an input names but the graph lacks."""
         return self._graph._missing.get(self._name) is self
 
     @property
@@ -158,12 +158,12 @@ class Operation:
         """A copy of the node as a message."""
         return wire.parse(NodeDef, b"".join(node_def.encode_node(self)))
 
-    def run(self, feed_dict: Any = None, session: Any = None) -> None:
+    def run(self, feed_dict: FeedDict | None = None, session: SessionLike | None = None) -> None:
         """Run this in `session`, or else in that of the enclosing `with` block."""
         hooks.run(self, feed_dict, session)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A deep copy or an unpickled one is the namesake in the copy of the whole graph."""
+    def __reduce__(self) -> tuple[object, ...]:
+        """A deep copy or an unpickled one is the operation of this name in a copy of the graph."""
         return operator.getitem, (self._graph, self._name)
 
     def __repr__(self) -> str:

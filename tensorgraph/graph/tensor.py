@@ -1,15 +1,16 @@
-"""`Tensor`, and the operators that it shares with whatever can stand for one."""
+"""`Tensor`, and the operators that it shares with variables and other tensor-like objects."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias
 
 from tensorgraph.errors import DTypeError, ShapeError
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.facts import Fact
+from tensorgraph.values.nest import Nest
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 
 if TYPE_CHECKING:
@@ -24,15 +25,23 @@ class NotAnArrayError(DTypeError):
     """A tensor was handed to numpy."""
 
 
-def _binary(name: str) -> Callable[[Any, Any], Tensor]:
+class SessionLike(Protocol):
+    """A `Session`, for the packages that do not import the runtime."""
+
+    @property
+    def graph(self) -> Graph: ...
+    def run(self, fetches: Nest, feed_dict: FeedDict | None = None) -> Nest: ...
+
+
+def _binary(name: str) -> Callable[[TensorLike, object], Tensor]:
     return lambda self, other: hooks.binary[name](self, other)
 
 
-def _reflected(name: str) -> Callable[[Any, Any], Tensor]:
+def _reflected(name: str) -> Callable[[TensorLike, object], Tensor]:
     return lambda self, other: hooks.binary[name](other, self)
 
 
-def _unary(name: str) -> Callable[[Any], Tensor]:
+def _unary(name: str) -> Callable[[TensorLike], Tensor]:
     return lambda self: hooks.unary[name](self)
 
 
@@ -45,11 +54,11 @@ class TensorLike:
     __array_ufunc__ = None
 
     def as_tensor(self) -> Tensor:
-        """The tensor that this stands for here and now, which may add ops to the graph."""
+        """Convert this to a tensor in the current scopes, which may add ops to the graph."""
         raise NotImplementedError
 
     def as_fetch(self) -> Tensor:
-        """The tensor that a session fetches or feeds for this, where the graph need not grow."""
+        """The tensor that a session fetches or feeds for this, adding no op if it can."""
         return self.as_tensor()
 
     @property
@@ -68,7 +77,7 @@ class TensorLike:
         """The same as `shape`."""
         return self.shape
 
-    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+    def eval(self, feed_dict: FeedDict | None = None, session: SessionLike | None = None) -> Nest:
         """Compute the value in `session`, or else in that of the enclosing `with` block."""
         return hooks.run(self, feed_dict, session)
 
@@ -117,13 +126,13 @@ class TensorLike:
 
     __int__ = __float__
 
-    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+    def __setitem__(self, key: object, value: object) -> NoReturn:
         raise DTypeError(
             f"Cannot assign to a part of {self!r}. Build a changed tensor with `tg.where` or "
             "`tg.tensor_scatter_nd_update`, or set rows of a variable with `tg.scatter_update`."
         )
 
-    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def __array__(self, *args: object, **kwargs: object) -> NoReturn:
         raise NotAnArrayError(
             f"{self!r} has no value until it is run, so it cannot become an array. Use "
             "tensorgraph's function in place of numpy's, or fetch it with `Session.run`."
@@ -216,7 +225,7 @@ class Tensor(TensorLike):
         """A formula such as `relu(x @ w + b)`, which looks `depth` operations back."""
         return hooks.to_math(self, depth)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self._op).output, (self._op, self._index)
 
     def __repr__(self) -> str:

@@ -49,9 +49,9 @@ def is_back_edge(producer: Operation, consumer: Operation) -> bool:
 def topological_order(ops: Iterable[Operation]) -> list[Operation]:
     """The given operations, each after those that it needs, and otherwise in the given order.
 
-    A loop's back edge does not count, and any other cycle is cut where it is met.
+    A loop's back edge does not count, and any other cycle is cut where the search meets it.
     """
-    # None: not reached. False: waiting for its dependencies. True: in the order.
+    # None: not reached. False: its dependencies are being placed. True: in the order.
     placed: dict[Operation, bool | None] = dict.fromkeys(ops)
     order, stack = [], list(placed)[::-1]
     while stack:
@@ -70,7 +70,7 @@ def topological_order(ops: Iterable[Operation]) -> list[Operation]:
 
 
 def cycles(ops: Iterable[Operation]) -> list[list[Operation]]:
-    """Each largest group of operations that all need each other, v1 loops aside."""
+    """The strongly connected components that have a cycle, v1 loops aside."""
     groups, seen = [], set[Operation]()
     order = topological_order(ops)
     members = set(order)
@@ -79,7 +79,7 @@ def cycles(ops: Iterable[Operation]) -> list[list[Operation]]:
         users = [user for user in op.users() if user in members and user not in seen]
         return [user for user in users if not is_back_edge(op, user)]
 
-    # Kosaraju's method: in this order, a walk against the first one stays inside one group.
+    # Kosaraju's algorithm: in reverse postorder, a walk over reversed edges stays in one component.
     for op in reversed(order):
         if op not in seen:
             group = list(reachable([op], unseen_users))

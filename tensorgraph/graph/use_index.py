@@ -1,4 +1,4 @@
-"""Who refers to whom: the reverse of inputs, control inputs and colocation."""
+"""Def-use chains: the reverse of inputs, control inputs and colocation."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from tensorgraph.graph.operation import Operation
 
 
-class Uses:
-    """An index that a graph builds on first need, and keeps right through its edits."""
+class UseIndex:
+    """An index that a graph builds on first need, and keeps up to date through its edits."""
 
     def __init__(self, ops: Iterable[Operation]) -> None:
         # Most operations have one user, and a dict for each would take five times the memory.

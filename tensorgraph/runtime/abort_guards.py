@@ -1,4 +1,4 @@
-"""The mistakes at which the library ends the process, where it should give a status."""
+"""Guards against the mistakes at which the library aborts the process, and gives no status."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from tensorgraph.graph import Operation
 _OPTIMIZER_STEPS = ("ResourceApply", "ResourceSparseApply")
 
 
-def refuse_fatal(ops: Iterable[Operation]) -> None:
-    """Raise for those that an operation and its producers show, with no inference."""
+def refuse_aborts(ops: Iterable[Operation]) -> None:
+    """Raise for each such mistake that an operation and its producers show without inference."""
     for op in ops:
         _check_attrs(op)
         if op.type == "Abort":

@@ -7,11 +7,12 @@ import os
 import threading
 import weakref
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NoReturn
 
 from tensorgraph.builder import build
 from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor, TensorLike
+from tensorgraph.graph.call_graph import clone_functions
 from tensorgraph.graph.context import current
 from tensorgraph.graph.op_types import LOOP_PARTS, REQUIRED_INPUTS, SWITCHES
 from tensorgraph.graph.traversal import all_operations, needed_functions
@@ -20,15 +21,14 @@ from tensorgraph.ops.basics import placeholder
 from tensorgraph.ops.raw_functions import raw_function
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.registry import catalog
-from tensorgraph.runtime.abort_guards import refuse_fatal
-from tensorgraph.runtime.fetches import rebuilt
-from tensorgraph.runtime.functions import add_twins
+from tensorgraph.runtime.abort_guards import refuse_aborts
 from tensorgraph.runtime.library import Api, load_to_run, process
 from tensorgraph.runtime.options import note_thread_pool
 from tensorgraph.runtime.tensors import new_tensor, take_value
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import FunctionRef
 from tensorgraph.values.dtypes import DType
+from tensorgraph.values.nest import Nest, pack_as
 from tensorgraph.values.tensor_shape import TensorShape
 
 _ONLY_IN_GRAPHS = LOOP_PARTS | SWITCHES | REQUIRED_INPUTS
@@ -48,7 +48,7 @@ class Handle:
     def __repr__(self) -> str:
         return f"<tg handle of a {self.dtype}>"
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> NoReturn:
         raise DTypeError(f"A {self.dtype} cannot be copied or pickled.")
 
 
@@ -77,7 +77,7 @@ class _Context:
             api.checked(api.TFE_ContextAddFunctionDef, self._pointer, encoded, len(encoded))
             self._functions.add(name)
 
-    def run(self, op: Operation, handles: dict[Tensor, Handle], device: str) -> list[Any]:
+    def run(self, op: Operation, handles: dict[Tensor, Handle], device: str) -> list[Nest]:
         api = self._api
         with ExitStack() as cleanup:
             call = api.checked(api.TFE_NewOp, self._pointer, op.type.encode())
@@ -112,7 +112,7 @@ class _Context:
         cleanup.callback(api.TFE_DeleteTensorHandle, pointer)
         return pointer
 
-    def _result(self, pointer: int) -> Any:
+    def _result(self, pointer: int) -> Nest:
         api = self._api
         dtype = dtypes.from_enum(api.TFE_TensorHandleDataType(pointer))
         if not dtype.is_numpy_compatible:
@@ -138,19 +138,21 @@ def _context(graph: Graph) -> _Context:
     return _contexts[0]
 
 
-def _adopted(function: Function, graph: Graph) -> FunctionRef:
-    """A copy in `graph`. It is named by its content, since the context outlives many graphs."""
+def _cloned_into(function: Function, graph: Graph) -> FunctionRef:
+    """A clone in `graph`. It is named by its content, since the context outlives many graphs."""
     from hashlib import sha256  # Slow to import.
 
     functions = list(dict.fromkeys([function, *needed_functions(function.graph)]))
     digest = sha256(b"".join(chunk for each in functions for chunk in each.encode()))
     suffix = f"_{digest.hexdigest()[:16]}"
     if function.name + suffix not in graph.functions:
-        add_twins(graph, functions, suffix)
+        clone_functions(functions, graph.functions, suffix)
     return FunctionRef(function.name + suffix)
 
 
-def _staged(value: Any, graph: Graph, handles: dict[Tensor, Handle], is_item: bool = False) -> Any:
+def _staged(
+    value: object, graph: Graph, handles: dict[Tensor, Handle], is_item: bool = False
+) -> object:
     """An argument as the builder takes it."""
     if isinstance(value, TensorLike):
         raise DTypeError(
@@ -165,8 +167,8 @@ def _staged(value: Any, graph: Graph, handles: dict[Tensor, Handle], is_item: bo
         handles[tensor] = value
         return tensor
     if isinstance(value, Function):
-        return _adopted(value, graph)
-    if type(value) in (list, tuple) and not is_item:
+        return _cloned_into(value, graph)
+    if (type(value) is list or type(value) is tuple) and not is_item:
         return [_staged(item, graph, handles, is_item=True) for item in value]
     return value
 
@@ -180,7 +182,7 @@ def _name_resource(op: Operation) -> None:
         op.graph.set_attr(op, "shared_name", name)
 
 
-def execute(op_type: str, /, *inputs: Any, **attrs: Any) -> Any:
+def execute(op_type: str, /, *inputs: object, **attrs: object) -> Nest:
     """Run one op now, on arrays or Python values: `execute("MatMul", a, b, transpose_b=True)`.
 
     It takes what `raw_ops` takes, and gives values where that gives tensors: one, a list, a named
@@ -205,8 +207,8 @@ def execute(op_type: str, /, *inputs: Any, **attrs: Any) -> Any:
     _name_resource(op)
     if not all(t in handles or t.op.type == "Const" for t in op.inputs):
         raise DTypeError(f"{op_type} got a list of handles where it takes one tensor.")
-    refuse_fatal(all_operations(graph))
+    refuse_aborts(all_operations(graph))
     values = _context(graph).run(op, handles, device)
     if op_type == "VarHandleOp":
         values[0]._stores = op.attrs["dtype"]
-    return None if built is op else rebuilt(built, iter(values))
+    return None if built is op else pack_as(built, values)

@@ -1,4 +1,4 @@
-"""Better words for the statuses that users meet most, with the way out."""
+"""Clearer messages for the statuses that users meet most, with how to fix each."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from tensorgraph.runtime.plan import Plan
 from tensorgraph.saved_model.checkpoint import read_checkpoint
 from tensorgraph.values.arrays import Array
 
-# The library's words for a resource variable, and for a reference variable.
+# The library's messages for a resource variable, and for a reference variable.
 _UNINITIALIZED = r"(?:Could not find variable|Attempting to use uninitialized value) (\S*[^\s.])"
 _NOT_STORED = r"Key (.+) not found in checkpoint"
 _MOST_KEYS = 30

@@ -47,7 +47,7 @@ class EventWriter:
             raise DTypeError(f"Expected a name and a number, not {tag!r} and {value!r}.") from None
         self.add_summary(Summary(value=[point]), step)
 
-    def add_summary(self, summary: Any, step: int) -> None:
+    def add_summary(self, summary: Summary | bytes, step: int) -> None:
         """Add a `Summary` message, such as the bytes fetched from a `HistogramSummary` op."""
         message = wire.coerce(Summary, summary)
         try:

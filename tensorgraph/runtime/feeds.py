@@ -1,10 +1,9 @@
-"""Checking fed values. The library would take a wrong shape without a word."""
+"""Checking fed values. The library would silently accept a wrong shape."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
@@ -29,7 +28,7 @@ class MissingFeedError(InvalidArgumentError):
         error.tensors = tensors
         return error
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), self.args
 
 
@@ -50,7 +49,7 @@ class Feeds:
             raise GraphError(f"{twice.name!r} is fed twice.")
         self._accepted: list[tuple[int, ...]] = []
 
-    def arrays(self, values: Iterable[Any]) -> list[Array]:
+    def arrays(self, values: Iterable[object]) -> list[Array]:
         """The values as arrays of the right dtypes and shapes."""
         arrays, found = [], []
         for index, value in enumerate(values):
@@ -88,7 +87,7 @@ class Feeds:
                 )
 
 
-def _converted(tensor: Tensor, value: Any) -> Array:
+def _converted(tensor: Tensor, value: object) -> Array:
     if isinstance(value, bytearray) and tensor.dtype is dtypes.string:
         value = bytes(value)
     if tensor.dtype is dtypes.bool_:

@@ -22,7 +22,7 @@ _CLASH = r"function '(.+)' because a different function with the same name"
 _BY_GRADIENTS = " `tg.gradients` edits a call, branch or loop whose body must not run twice."
 
 
-class Node(NamedTuple):
+class SentNode(NamedTuple):
     """An operation as it was when it was sent."""
 
     type: str
@@ -31,7 +31,7 @@ class Node(NamedTuple):
     attrs: Attrs
 
     @classmethod
-    def of(cls, op: Operation) -> Node:
+    def of(cls, op: Operation) -> SentNode:
         inputs = [tensor.name for tensor in op.inputs] + [other.name for other in op.control_inputs]
         return cls(op.type, op.device, inputs, op.attrs)
 
@@ -46,11 +46,11 @@ def required(roots: Iterable[Operation]) -> dict[Operation, None]:
     return reachable(roots, neighbours)
 
 
-class Sent:
+class GraphSync:
     """The nodes and functions that a session has, by name. It can never change or drop one."""
 
     def __init__(self, extend: Callable[[bytes], None], producer: int) -> None:
-        self.nodes: dict[str, Node] = {}
+        self.nodes: dict[str, SentNode] = {}
         self._functions: dict[str, bytes] = {}
         self._nameless_variables: list[str] = []
         self._trusted: Collection[str] = ()
@@ -58,12 +58,12 @@ class Sent:
         self._versions = wire.serialize(GraphDef(versions=VersionDef(producer=producer)))
 
     def send(self, graph: Graph, ops: Collection[Operation]) -> None:
-        """See that the session has these operations, as they are now, and their functions."""
-        nodes: dict[str, Node] = {}
+        """Ensure that the session has these operations, as they are now, and their functions."""
+        nodes: dict[str, SentNode] = {}
         chunks: list[Buffer] = []
         for op in ops:
             _check_present(op, ops)
-            node = Node.of(op)
+            node = SentNode.of(op)
             if op.name not in self.nodes:
                 nodes[op.name] = node
                 chunks += wire.framed(GraphDef.NODE_FIELD_NUMBER, encode_node(op))
@@ -99,14 +99,14 @@ class Sent:
 
     @contextmanager
     def trusting(self, names: Iterable[str]) -> Iterator[None]:
-        """A block in which operations of these names only stand for those that were sent."""
+        """A block in which operations of these names are not compared with those that were sent."""
         self._trusted = set(names)
         try:
             yield
         finally:
             self._trusted = ()
 
-    def _record(self, nodes: dict[str, Node], functions: dict[str, bytes]) -> None:
+    def _record(self, nodes: dict[str, SentNode], functions: dict[str, bytes]) -> None:
         self.nodes.update(nodes)
         self._functions.update(functions)
         nameless = [

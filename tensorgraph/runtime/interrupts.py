@@ -14,7 +14,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any
 
 # A run that ends this soon after Ctrl-C is not cancelled, which would close its session.
 GRACE_SECONDS = 1.0
@@ -43,9 +42,9 @@ class _Watcher:
             selector.register(self._reader, selectors.EVENT_READ)
             while True:
                 selector.select()
-                self._answer()
+                self._cancel_on_ctrl_c()
 
-    def _answer(self) -> None:
+    def _cancel_on_ctrl_c(self) -> None:
         with self._reading:
             call, numbers = self._call, self._take_signals()
         # A handler of the program's own may well mean to go on with the session.
@@ -62,7 +61,12 @@ class _Watcher:
                 os.write(self._previous, numbers)  # An event loop was listening there.
         return numbers
 
-    def call(self, cancel: Callable[[], None], function: Any, arguments: tuple[Any, ...]) -> Any:
+    def call(
+        self,
+        cancel: Callable[[], None],
+        function: Callable[..., None],
+        arguments: tuple[object, ...],
+    ) -> None:
         call = self._call = _Call(cancel)
         try:
             try:
@@ -83,7 +87,9 @@ class _Watcher:
 _watcher = cache(_Watcher)
 
 
-def interruptible(cancel: Callable[[], None], function: Any, *arguments: Any) -> Any:
+def interruptible(
+    cancel: Callable[[], None], function: Callable[..., None], *arguments: object
+) -> None:
     """Call `function`. If it outlasts a Ctrl-C, another thread calls `cancel` to end it."""
     if threading.current_thread() is not threading.main_thread():
         return function(*arguments)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -90,7 +90,7 @@ class Api:
         text = self.TF_Message(status).decode(errors="replace").strip()
         return _ERRORS.get(self.TF_GetCode(status), UnknownError)(text)
 
-    def checked(self, function: Any, *arguments: Any) -> Any:
+    def checked(self, function: Callable[..., object], *arguments: object) -> Any:
         """Call a function whose last argument is a status, and raise what that holds."""
         status = self.TF_NewStatus()
         try:
@@ -121,11 +121,11 @@ def _open(location: Location) -> ctypes.CDLL:
         cause = str(error).removeprefix(f"{location.path}: ")
         raise LibraryError(
             f"Cannot load {location.path} (from {location.origin}): {cause}. "
-            + _cure(location.path, cause)
+            + _load_hint(location.path, cause)
         ) from None
 
 
-def _cure(path: str, cause: str) -> str:
+def _load_hint(path: str, cause: str) -> str:
     if "version `" in cause and "libtensorflow_framework" not in cause.partition("version `")[0]:
         return (
             "It needs newer system libraries than those that Python has already loaded. "

@@ -33,7 +33,7 @@ class Device(NamedTuple):
 
 
 class Request:
-    """The names of what a run is fed, fetches and merely runs, as the library takes them."""
+    """The names of what a run is fed, fetches and targets, as the library takes them."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class _Borrowed(ctypes.Structure):
     _fields_ = (("data", ctypes.c_char_p), *CBuffer._fields_[1:])
 
 
-def c_options(run_options: bytes) -> Any:
+def c_options(run_options: bytes) -> ctypes._Pointer[_Borrowed]:
     """A pointer to a TF_Buffer of these bytes."""
     return ctypes.pointer(_Borrowed(run_options, len(run_options)))
 
@@ -127,13 +127,13 @@ class NativeSession:
         self,
         request: Request,
         arrays: Sequence[Array],
-        options: Any = None,
-        watched: bool = True,
-        metadata: Any = None,
+        options: object = None,
+        is_interruptible: bool = True,
+        metadata: object = None,
     ) -> list[Any]:
         """The fetched values. `options` and `metadata` point to TF_Buffers.
 
-        Unless the run is `watched`, Ctrl-C waits for its end.
+        Unless the run `is_interruptible`, Ctrl-C takes effect only at its end.
         """
         api, inputs, outputs = self._api, request.inputs(), request.outputs()
         status = api.TF_NewStatus()
@@ -148,7 +148,7 @@ class NativeSession:
                     request.targets, len(request.targets),
                     metadata, status,
                 )  # fmt: skip
-                if watched:
+                if is_interruptible:
                     interruptible(self._interrupt, api.TF_Run, *arguments)
                 else:
                     api.TF_Run(*arguments)

@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from types import SimpleNamespace
-from typing import Any
 
 from tensorgraph.errors import FileError, FormatError, LibraryError, OpError
 from tensorgraph.files import PathLike, explained
@@ -57,7 +56,7 @@ def _op_list_in_child(path: str) -> bytes:
     return child.stdout
 
 
-def read_op_list(source: Any) -> OpList:
+def read_op_list(source: catalog.OpListLike) -> OpList:
     """An OpList from a message, its bytes, a binary or text file of one, or a libtensorflow."""
     if not isinstance(source, str | os.PathLike):
         return _named(wire.coerce(OpList, source))
@@ -83,7 +82,7 @@ def _named(op_list: OpList) -> OpList:
     return op_list
 
 
-def register_ops(op_list: Any) -> list[str]:
+def register_ops(op_list: catalog.OpListLike) -> list[str]:
     """Make ops known without their library, so that they can be built and checked, but not run.
 
     `op_list` is an OpList: a message, its bytes, or the path of a binary or text file.

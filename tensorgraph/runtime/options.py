@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import numbers
 import warnings
-from typing import Any
 
 from tensorgraph.errors import InvalidArgumentError, Notice
 from tensorgraph.proto import wire
@@ -19,20 +18,20 @@ _LONGEST_MILLISECONDS = 10**12
 _first_intra_op_threads: list[int] = []
 
 
-def milliseconds(timeout: Any) -> int:
+def milliseconds(timeout: object) -> int:
     if not isinstance(timeout, numbers.Real) or not float(timeout) > 0:
         raise InvalidArgumentError(f"A timeout is a positive number of seconds, not {timeout!r}.")
     return math.ceil(min(float(timeout) * 1000, _LONGEST_MILLISECONDS))
 
 
-def _count(name: str, value: Any, lowest: int, highest: int) -> int:
+def _count(name: str, value: object, lowest: int, highest: int) -> int:
     if not isinstance(value, numbers.Integral) or not lowest <= int(value) <= highest:
         raise InvalidArgumentError(f"{name} must be from {lowest} to {highest}, not {value!r}.")
     return int(value)
 
 
 def session_config(
-    base: Any,
+    base: object,
     *,
     allow_soft_placement: bool,
     log_device_placement: bool,

@@ -1,4 +1,4 @@
-"""All that can be settled once for runs that have the same fetches and feed keys."""
+"""What is computed once for all runs that have the same fetches and feed keys."""
 
 from __future__ import annotations
 
@@ -7,31 +7,30 @@ from typing import Any
 
 from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.effects import has_effects
-from tensorgraph.graph.op_types import CALL_OPS, LOOPS, NEXT_ITERATIONS, REQUIRED_INPUTS
+from tensorgraph.graph.call_graph import is_call
+from tensorgraph.graph.effects import Effect, Effects
+from tensorgraph.graph.op_types import LOOPS, NEXT_ITERATIONS, REQUIRED_INPUTS
 from tensorgraph.graph.traversal import ancestors, needed_functions
-from tensorgraph.runtime.abort_guards import refuse_fatal
+from tensorgraph.runtime.abort_guards import refuse_aborts
 from tensorgraph.runtime.feeds import Feeds
-from tensorgraph.runtime.graph_sync import Sent, required
+from tensorgraph.runtime.graph_sync import GraphSync, required
 from tensorgraph.runtime.native import Request
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 
 _LOOPS = NEXT_ITERATIONS | LOOPS | {"For", "XlaWhile"}
-# These have effects, but neither wait nor keep a fed tensor.
-_VARIABLE_READS = frozenset({"VarHandleOp", "ReadVariableOp", "ResourceGather", "VariableV2"})
-# These only change a variable or a random stream, and so never wait.
+# These only change a variable or a random stream, and so never block.
 _UPDATES = ("Assign", "Apply", "ResourceApply", "ResourceSparseApply", "ResourceScatter", "Random")
 
 
 class Plan:
-    """Making one sends the session what it lacks."""
+    """How to run these fetches and feeds. Making a plan sends the session what it lacks."""
 
     def __init__(
-        self, graph: Graph, sent: Sent, wanted: Sequence[Tensor | Operation], feeds: Feeds
+        self, graph: Graph, sync: GraphSync, wanted: Sequence[Tensor | Operation], feeds: Feeds
     ) -> None:
         self.feeds = feeds
-        # A detour gives the plan the user's `feeds` afterwards, for the words of their errors.
+        # After `rewrite_feeds`, `feeds` is replaced by the user's, whose names errors should give.
         self._fed = feeds.tensors
         fed = {tensor: index for index, tensor in enumerate(self._fed)}
         unique = dict.fromkeys(wanted)
@@ -46,8 +45,8 @@ class Plan:
         self._roots = [*(tensor.op for tensor in outputs), *targets]
         ops = required(self._roots)
         inner = [op for function in needed_functions(ops) for op in function.operations]
-        refuse_fatal([*ops, *inner])
-        sent.send(graph, ops)
+        refuse_aborts([*ops, *inner])
+        sync.send(graph, ops)
 
         used = [tensor for tensor in fed if tensor.op in ops]
         self.used = None if len(used) == len(fed) else [fed[tensor] for tensor in used]
@@ -60,12 +59,13 @@ class Plan:
         """Whether the library's outputs are just the fetches."""
         self._nones = [None] * len(targets)
 
-        impure = {op.type for op in (*ops, *inner) if not _is_pure(op)} - _VARIABLE_READS
+        effects = Effects()
+        impure = {op.type for op in (*ops, *inner) if not _only_reads(op, effects)}
         self.may_block = not all(op_type.startswith(_UPDATES) for op_type in impure)
-        """Whether a run may wait or loop for ever, however quick the last one was."""
+        """Whether a run may block or loop for ever, however quick the last one was."""
         self.is_empty = not ops
         self.is_quick = False
-        """Whether the last run was over in less time than it takes to share out the work."""
+        """Whether the last run was too short to gain from the thread pool."""
         self.request = Request(
             {tensor.name: tensor.dtype for tensor in used},
             [tensor.name for tensor in outputs],
@@ -85,10 +85,7 @@ class Plan:
         return [values[position] for position in self._positions]
 
 
-def _is_pure(op: Operation) -> bool:
+def _only_reads(op: Operation, effects: Effects) -> bool:
     """Whether `op` cannot block or loop, and neither keeps nor writes its inputs."""
-    if op.type in _LOOPS:
-        return False
     # The functions that an op calls are judged on their own.
-    is_call = op.type in op.graph.functions or op.type in CALL_OPS
-    return is_call or not has_effects(op)
+    return op.type not in _LOOPS and (is_call(op) or effects.of(op) in Effect.READ)

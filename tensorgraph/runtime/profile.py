@@ -7,19 +7,20 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from tensorgraph.errors import InvalidArgumentError
 from tensorgraph.files import PathLike, write_file
 from tensorgraph.graph import Function, Graph, Operation
+from tensorgraph.graph.op_types import FUNCTIONAL_OPS
 from tensorgraph.graph.traversal import called_functions, needed_functions
 from tensorgraph.proto.config_pb2 import NodeExecStats, RunMetadata
+from tensorgraph.values.nest import Nest
 
 Grouping = Literal["op", "scope", "type"]
 # The library's own nodes for feeding and fetching, and for the start of a run or a call.
-_PLUMBING = frozenset({"_Arg", "_Retval"})
+_BOUNDARY = frozenset({"_Arg", "_Retval"})
 _START = "_SOURCE"
-_CALLS = ("PartitionedCall", "If", "Case", "While")
 _TOP_LEVEL = "(top level)"
 
 
@@ -57,7 +58,7 @@ class Profile:
     fused ones go by the name of the last.
     """
 
-    def __init__(self, graph: Graph, results: Any, run_metadata: RunMetadata) -> None:
+    def __init__(self, graph: Graph, results: Nest, run_metadata: RunMetadata) -> None:
         self.results = results
         """What `run` would have returned."""
         self.run_metadata = run_metadata
@@ -67,7 +68,7 @@ class Profile:
             for device in run_metadata.step_stats.dev_stats
             for node in device.node_stats
         ]
-        self._spans = [s for s in spans if s.type not in _PLUMBING and s.name != _START]
+        self._spans = [s for s in spans if s.type not in _BOUNDARY and s.name != _START]
         # A call whose function was traced too would count that time twice.
         starts = sorted(span.start for span in spans if span.name == _START)
         self._kernels = [s for s in self._spans if not _is_traced_call(s, starts)]
@@ -106,9 +107,9 @@ class Profile:
         for span in self._spans:
             nanoseconds[span.name] += span.duration
         heat: dict[str, float] = {}
-        places = _Places(self._graph, nanoseconds)
+        attribution = _Attribution(self._graph, nanoseconds)
         for name, total in nanoseconds.items():
-            for key in places.of(name):
+            for key in attribution.of(name):
                 heat[key] = heat.get(key, 0) + total / 1e6
         return heat
 
@@ -116,7 +117,7 @@ class Profile:
         """Write a timeline in Chrome's trace format, which Perfetto and chrome://tracing open."""
         devices = {name: n for n, name in enumerate(sorted({s.device for s in self._spans}))}
         origin = min((span.start for span in self._spans), default=0)
-        events: list[dict[str, Any]] = [
+        events: list[dict[str, object]] = [
             {"ph": "M", "name": "process_name", "pid": number, "args": {"name": device}}
             for device, number in devices.items()
         ]
@@ -137,7 +138,7 @@ class Profile:
 
 def _is_traced_call(span: Span, starts: list[int]) -> bool:
     end = span.start + span.duration
-    return span.type.endswith(_CALLS) and bisect(starts, span.start) < bisect(starts, end)
+    return span.type in FUNCTIONAL_OPS and bisect(starts, span.start) < bisect(starts, end)
 
 
 def _scopes(name: str) -> list[str]:
@@ -158,8 +159,8 @@ def _owner(graph: Graph, name: str) -> Operation | None:
     return graph[name] if name else None
 
 
-class _Places:
-    """Finds where in a graph the time of a kernel is drawn."""
+class _Attribution:
+    """Attributes the time of a kernel to operations of the graph."""
 
     def __init__(self, graph: Graph, timed: Container[str]) -> None:
         self._graph, self._timed = graph, timed

@@ -1,4 +1,4 @@
-"""One life of a session: the library's session, what it was sent, and the plans of its runs."""
+"""A session's state: the library's session, what it was sent, and the cached plans of its runs."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import ctypes
 import math
 import threading
 import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from tensorgraph.errors import (
     DTypeError,
@@ -20,24 +20,27 @@ from tensorgraph.errors import (
     OpError,
     listed,
 )
-from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph import FeedDict, Graph, Operation, Tensor
 from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.proto import wire
-from tensorgraph.proto.config_pb2 import ConfigProto, RunOptions
+from tensorgraph.proto.config_pb2 import ConfigProto, RunMetadata, RunOptions
 from tensorgraph.runtime.error_hints import reworded
-from tensorgraph.runtime.feed_rewrite import detour, needed_ops
+from tensorgraph.runtime.feed_rewrite import needed_ops, rewrite_feeds
 from tensorgraph.runtime.feeds import Feeds
 from tensorgraph.runtime.fetches import as_fetch, as_tensor
-from tensorgraph.runtime.graph_sync import Sent
+from tensorgraph.runtime.graph_sync import GraphSync
 from tensorgraph.runtime.library import load
 from tensorgraph.runtime.native import NativeSession, c_options
 from tensorgraph.runtime.options import milliseconds
 from tensorgraph.runtime.plan import Plan
+from tensorgraph.values.arrays import Array
+from tensorgraph.values.nest import Nest
 from tensorgraph.variables.variable import Variable
 
 # Without a limit, a new session waits for ever on a worker that is down.
 CONNECT_SECONDS = 30
 
+_Cached = TypeVar("_Cached")
 _MOST_PLANS = 1024
 # Waking the pool's threads takes up to a few tenths of this, which a shorter run seldom wins back.
 _QUICK_SECONDS = 1e-3
@@ -57,26 +60,26 @@ class Runner:
             self._run_milliseconds = milliseconds(math.inf)
         self.graph = graph
         self.native = NativeSession(target, wire.serialize(config))
-        self.sent = Sent(self.native.extend, graph.producer)
+        self.sync = GraphSync(self.native.extend, graph.producer)
         self.lock = threading.RLock()
-        self.plans: dict[tuple[Any, ...], Any] = {}
+        self.plans: dict[tuple[object, ...], Any] = {}
         """By the fetches, then each feed key. They hold only at `revision` of the graph."""
         self.revision = graph.revision
 
-    def cached(self, key: tuple[Any, ...], make: Callable[[], Any]) -> Any:
+    def cached(self, key: tuple[object, ...], make: Callable[[], _Cached]) -> _Cached:
         """What `make` gave for this key, unless the graph has been edited since."""
         with self.lock:
             if self.revision != self.graph.revision or len(self.plans) >= _MOST_PLANS:
                 self.plans.clear()
                 self.revision = self.graph.revision
             try:
-                return self.plans[key]
+                return cast(_Cached, self.plans[key])
             except (KeyError, TypeError):
-                pass  # `make` has the better words for what cannot be hashed.
+                pass  # `make` raises a clearer error for what cannot be hashed.
             made = self.plans[key] = make()
             return made
 
-    def plan(self, graph: Graph, fetches: Iterable[Any], keys: Collection[Any]) -> Plan:
+    def plan(self, graph: Graph, fetches: Iterable[object], keys: Collection[object]) -> Plan:
         """A plan for the session's graph, or for another that agrees with it on shared names."""
         with self.lock, collector_paused():
             wanted = [as_fetch(graph, fetch) for fetch in fetches]
@@ -84,35 +87,35 @@ class Runner:
             if variables := [key for key in keys if isinstance(key, Variable)]:
                 _note_other_reads(variables, wanted, feeds.tensors)
             try:
-                return Plan(graph, self.sent, wanted, feeds)
+                return Plan(graph, self.sync, wanted, feeds)
             except (InvalidArgumentError, NotFoundError):
-                other = detour(graph, wanted, feeds.tensors)
+                other = rewrite_feeds(graph, wanted, feeds.tensors)
                 if other is None:
                     raise
                 with suppress(GraphError, InvalidArgumentError, NotFoundError):
-                    plan = Plan(other[0], self.sent, other[1], Feeds(other[2]))
+                    plan = Plan(other[0], self.sync, other[1], Feeds(other[2]))
                     plan.feeds = feeds
                     return plan
                 raise
 
-    def run_once(self, graph: Graph, fetches: Iterable[Any], feeds: Mapping[Any, Any]) -> list[Any]:
+    def run_once(self, graph: Graph, fetches: Iterable[object], feeds: FeedDict) -> list[Nest]:
         return self.run(self.plan(graph, fetches, feeds), feeds.values())
 
     def run(
         self,
         plan: Plan,
-        values: Iterable[Any],
-        options: Any = None,
-        metadata: Any = None,
+        values: Iterable[object],
+        options: RunOptions | None = None,
+        metadata: RunMetadata | None = None,
         timeout: float | None = None,
-    ) -> list[Any]:
+    ) -> list[Nest]:
         """One value for each of the plan's fetches."""
         arrays = plan.feeds.arrays(values)
         inputs = arrays if plan.used is None else [arrays[index] for index in plan.used]
         try:
             if plan.is_empty:
                 outputs = []
-            elif self._may_run_inline and options is metadata is timeout is None:
+            elif self._may_run_inline and options is None and metadata is None and timeout is None:
                 start = perf_counter()
                 if plan.is_quick:
                     outputs = self.native.run(plan.request, inputs, _ON_THIS_THREAD, plan.may_block)
@@ -126,8 +129,13 @@ class Runner:
         return outputs if plan.is_in_order else plan.results(outputs, arrays)
 
     def _run_with_options(
-        self, plan: Plan, inputs: Sequence[Any], given: Any, metadata: Any, timeout: float | None
-    ) -> list[Any]:
+        self,
+        plan: Plan,
+        inputs: Sequence[Array],
+        given: object,
+        metadata: RunMetadata | None,
+        timeout: float | None,
+    ) -> list[Nest]:
         options = RunOptions() if given is None else wire.coerce(RunOptions, given)
         if timeout is not None:
             options.timeout_in_ms = milliseconds(timeout)
@@ -148,7 +156,7 @@ class Runner:
 def _note_other_reads(
     variables: Iterable[Variable], wanted: Iterable[Tensor | Operation], fed: Sequence[Tensor]
 ) -> None:
-    """In TF1, whose variables were refs, a fed one stood in for the stored value everywhere."""
+    """In TF1, whose variables were refs, a fed one replaced the stored value everywhere."""
     needed = needed_ops(wanted, fed)
     if names := [variable.op.name for variable in variables if variable.op in needed]:
         warnings.warn(

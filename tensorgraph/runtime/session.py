@@ -6,16 +6,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, Self
+from typing import NoReturn, Self
 
 from tensorgraph.builder.scopes import get_default_graph
 from tensorgraph.errors import DTypeError, FailedPreconditionError, GraphError
-from tensorgraph.graph import Graph, Tensor
+from tensorgraph.graph import FeedDict, Graph, Tensor
 from tensorgraph.model.model import Model, meant_key
 from tensorgraph.model.signature import DEFAULT_SIGNATURE
 from tensorgraph.model.startup import startup
-from tensorgraph.proto.config_pb2 import RunMetadata, RunOptions
-from tensorgraph.runtime.fetches import flat_feeds, leaves, rebuilt
+from tensorgraph.ops.rules.gradients import IndexedSlices
+from tensorgraph.proto.config_pb2 import ConfigProto, RunMetadata, RunOptions
+from tensorgraph.runtime.fetches import expanded, flat_feeds
 from tensorgraph.runtime.library import load_to_run, process
 from tensorgraph.runtime.native import Device
 from tensorgraph.runtime.nonfinite import CheckedRun, NonFinite
@@ -24,8 +25,9 @@ from tensorgraph.runtime.profile import Profile
 from tensorgraph.runtime.runner import Runner
 from tensorgraph.runtime.signatures import inputs_by_key, signature_run
 from tensorgraph.runtime.variable_transfer import assign_variables, read_variables
+from tensorgraph.values.nest import Nest, flatten, map_leaves, pack_as
 
-_NO_FEEDS: dict[Any, Any] = {}
+_NO_FEEDS: FeedDict = {}
 
 _default: ContextVar[Session | None] = ContextVar("tensorgraph_session", default=None)
 
@@ -51,7 +53,7 @@ class Session:
         graph: Graph | Model | None = None,
         *,
         target: str = "",
-        config: Any = None,
+        config: ConfigProto | None = None,
         allow_soft_placement: bool = False,
         log_device_placement: bool = False,
         gpu_memory_growth: bool = False,
@@ -86,7 +88,7 @@ class Session:
         if self._model is not None:
             graph, steps = startup(self._model)
             for targets, feed_dict in steps:
-                runner.run_once(graph, leaves(targets), feed_dict or _NO_FEEDS)
+                runner.run_once(graph, flatten(targets), feed_dict or _NO_FEEDS)
         return runner
 
     def _open(self) -> Runner:
@@ -106,18 +108,18 @@ class Session:
 
     def run(
         self,
-        fetches: Any,
-        feed_dict: Mapping[Any, Any] | None = None,
-        options: Any = None,
-        run_metadata: Any = None,
+        fetches: Nest,
+        feed_dict: FeedDict | None = None,
+        options: RunOptions | None = None,
+        run_metadata: RunMetadata | None = None,
         *,
         timeout: float | None = None,
-    ) -> Any:
+    ) -> Nest:
         """Compute `fetches`, and return their values in the same nest of lists, tuples and dicts.
 
         Args:
             fetches: Tensors, variables, operations or names. An operation's value is None.
-            feed_dict: Values by tensor or name, which stand in for computing those.
+            feed_dict: Values by tensor or name, used in place of computing those.
             options: A `RunOptions`.
             run_metadata: A `RunMetadata`, to be filled with what `options` asks for.
             timeout: Seconds after which this run raises `DeadlineExceededError`.
@@ -133,28 +135,31 @@ class Session:
         except TypeError:
             plan = None
         if plan is None or runner.revision != self._graph.revision:
+            if any(isinstance(leaf, IndexedSlices) for leaf in wanted):
+                fetches = map_leaves(expanded, fetches)
+                wanted = _leaves(fetches)
             feeds = flat_feeds(feeds)
             plan = runner.cached((wanted, *feeds), partial(runner.plan, self._graph, wanted, feeds))
         values = runner.run(plan, feeds.values(), options, run_metadata, timeout)
-        return values[0] if is_single else rebuilt(fetches, iter(values))
+        return values[0] if is_single else pack_as(fetches, values, iter)
 
     def run_signature(
         self,
         key: str = DEFAULT_SIGNATURE,
-        inputs: Mapping[str, Any] | None = None,
+        inputs: Mapping[str, object] | None = None,
         *,
         timeout: float | None = None,
-    ) -> dict[str, Any]:
+    ) -> dict[str, Nest]:
         """Run one of a model's signatures, with its inputs and outputs by their keys."""
         if self._model is None:
             raise GraphError("A graph has no signatures. Make the session of `tg.load_model(...)`.")
         key = meant_key(self._model, key)
         fetches, feeds = signature_run(self._model, key, inputs)
         with inputs_by_key(self._model.signatures[key]):
-            results: dict[str, Any] = self.run(fetches, feeds, timeout=timeout)
+            results: dict[str, Nest] = self.run(fetches, feeds, timeout=timeout)
         return results
 
-    def profile(self, fetches: Any, feed_dict: Mapping[Any, Any] | None = None) -> Profile:
+    def profile(self, fetches: Nest, feed_dict: FeedDict | None = None) -> Profile:
         """Run once, timing each kernel. A first run is slow, so profile a later one."""
         metadata = RunMetadata()
         options = RunOptions(trace_level=RunOptions.FULL_TRACE)
@@ -162,8 +167,8 @@ class Session:
 
     def find_nonfinite(
         self,
-        fetches: Any,
-        feed_dict: Mapping[Any, Any] | None = None,
+        fetches: Nest,
+        feed_dict: FeedDict | None = None,
         *,
         allow_infinity: bool = False,
     ) -> NonFinite | None:
@@ -171,16 +176,16 @@ class Session:
 
         It looks inside functions, branches and loops. Like any run, it updates variables.
         """
-        runner, wanted = self._open(), _leaves(fetches)
+        runner, wanted = self._open(), _leaves(list(map(expanded, _leaves(fetches))))
         feeds = flat_feeds(_NO_FEEDS if feed_dict is None else feed_dict)
         make = partial(CheckedRun, runner, wanted, feeds, allow_infinity)
-        checked: CheckedRun = runner.cached((bool(allow_infinity), wanted, *feeds), make)
+        checked = runner.cached((bool(allow_infinity), wanted, *feeds), make)
         return checked.run(runner, feeds.values())
 
     def reload(self) -> None:
         """Go on with the graph as it is now, after edits to operations that have run.
 
-        Variables keep their values. All else starts afresh: queues, tables and random streams.
+        Variables keep their values. All other state is reset: queues, tables and random streams.
         """
         old = self._open()
         # On a cluster both sessions have the same variables, and starting restores a model's.
@@ -223,7 +228,7 @@ class Session:
         finally:
             self.close()
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> NoReturn:
         raise DTypeError("A session cannot be copied or pickled. Make one in each process.")
 
 
@@ -237,9 +242,9 @@ def _runnable(graph: object) -> Graph:
     return graph
 
 
-def _leaves(fetches: Any) -> tuple[Any, ...]:
+def _leaves(fetches: Nest) -> tuple[object, ...]:
     try:
-        return tuple(leaves(fetches))
+        return tuple(flatten(fetches, iter))
     except RecursionError:
         raise GraphError("The fetches contain themselves, or are nested too deeply.") from None
 
@@ -260,7 +265,7 @@ def get_default_session() -> Session | None:
     return _default.get()
 
 
-def run_in_default(fetch: Any, feed_dict: Any, session: Session | None) -> Any:
+def run_in_default(fetch: Nest, feed_dict: FeedDict | None, session: object) -> Nest:
     """`Tensor.eval` and `Operation.run`."""
     if not isinstance(session, Session | None):
         raise DTypeError(f"`session` must be a `tg.Session`, but is a {type(session).__name__}.")

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 from tensorgraph.errors import DTypeError, UnknownNameError, listed, suggest
 from tensorgraph.model.model import Model, signature_of
 from tensorgraph.model.signature import Signature, parts
 from tensorgraph.runtime.feeds import MissingFeedError
+from tensorgraph.values.nest import Nest
 
 
 def signature_run(
-    model: Model, key: str, inputs: Mapping[str, Any] | None
-) -> tuple[dict[str, Any], dict[Any, Any]]:
+    model: Model, key: str, inputs: Mapping[str, object] | None
+) -> tuple[dict[str, Nest], dict[Nest, object]]:
     """The fetches and the feeds that run a signature."""
     signature, inputs = signature_of(model, key), {} if inputs is None else inputs
     if not isinstance(inputs, Mapping):

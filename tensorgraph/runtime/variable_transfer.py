@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.variables import declared
 from tensorgraph.ops.basics import placeholder
 from tensorgraph.runtime.runner import Runner
+from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType
 
-Values: TypeAlias = dict[str, tuple[DType, Any]]
+Values: TypeAlias = dict[str, tuple[DType, Array | None]]
 
 
 def _scope() -> str:
@@ -38,18 +39,18 @@ def read_variables(runner: Runner) -> Values:
     with Graph().as_default() as graph, name_scope(_scope()):
         variables = [
             graph.add(node.type, (), node.attrs, name=name, device=node.device)
-            for name, node in runner.sent.nodes.items()
+            for name, node in runner.sync.nodes.items()
             if node.type in VARIABLE_OPS
         ]
         flags = list(map(_is_initialized, variables))
-        with runner.lock, runner.sent.trusting(op.name for op in variables):
+        with runner.lock, runner.sync.trusting(op.name for op in variables):
             ready = [op for op, flag in zip(variables, runner.run_once(graph, flags, {})) if flag]
             readable = [op for op in ready if op.attrs["dtype"].is_numpy_compatible]
             values = dict(zip(readable, runner.run_once(graph, map(build_read, readable), {})))
     return {op.name: (op.attrs["dtype"], values.get(op)) for op in ready}
 
 
-def _fits(graph: Graph, name: str, dtype: DType, value: Any) -> bool:
+def _fits(graph: Graph, name: str, dtype: DType, value: Array | None) -> bool:
     if value is None or name not in graph or graph[name].type not in VARIABLE_OPS:
         return False
     own_dtype, shape = declared(graph[name])

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 from tensorgraph.autodiff import gradients
 from tensorgraph.builder import build, build_all, build_op, convert_to_tensor
@@ -15,9 +15,8 @@ from tensorgraph.builder.scopes import (
     name_scope,
     op_scope,
 )
-from tensorgraph.control_flow import structures
 from tensorgraph.errors import DTypeError, GraphError, listed
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.graph.context import current
 from tensorgraph.ops.arrays import fill, shape, size
 from tensorgraph.ops.basics import group
@@ -25,8 +24,11 @@ from tensorgraph.ops.math import cast
 from tensorgraph.ops.rules.gradients import Gradient, IndexedSlices
 from tensorgraph.registry.catalog import get_schema
 from tensorgraph.values import dtypes
+from tensorgraph.values.nest import Nest, flatten
 from tensorgraph.variables.variable import Variable, at_top_level
 from tensorgraph.variables.variable_scope import get_variable_scope
+
+Hyperparameter: TypeAlias = "TensorInput | Callable[[], TensorInput]"
 
 
 class Optimizer:
@@ -63,7 +65,7 @@ class Optimizer:
         self,
         loss: Tensor,
         global_step: Variable | None = None,
-        var_list: Iterable[Any] | None = None,
+        var_list: Iterable[Nest] | None = None,
         gate_gradients: int = GATE_OP,
         aggregation_method: object = None,
         colocate_gradients_with_ops: bool = False,
@@ -78,7 +80,7 @@ class Optimizer:
     def compute_gradients(
         self,
         loss: Tensor,
-        var_list: Iterable[Any] | None = None,
+        var_list: Iterable[Nest] | None = None,
         gate_gradients: int = GATE_OP,
         aggregation_method: object = None,
         colocate_gradients_with_ops: bool = False,
@@ -90,7 +92,7 @@ class Optimizer:
             var_list = loss.graph.functions.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
         is_one = isinstance(var_list, TensorLike | dict) or not isinstance(var_list, Iterable)
         given = var_list if is_one else list(var_list)
-        variables = list(map(_as_variable, structures.leaves(given)))
+        variables = list(map(_as_variable, flatten(given)))
         if not variables:
             raise GraphError(
                 "There are no variables to train. Make some with `tg.Variable`, or for a loaded "
@@ -100,7 +102,7 @@ class Optimizer:
 
     def apply_gradients(
         self,
-        grads_and_vars: Iterable[tuple[Any, Any]],
+        grads_and_vars: Iterable[tuple[TensorInput | None, Variable | Tensor | Operation]],
         global_step: Variable | None = None,
         name: str | None = None,
     ) -> Operation:
@@ -119,16 +121,16 @@ class Optimizer:
         variables = [variable for _, variable in pairs]
         outer = current.get().prefix
         with op_scope(name, self._name, variables) as scope:
-            pairs = [(_as_gradient(gradient, variable), variable) for gradient, variable in pairs]
+            steps = [(_as_gradient(gradient, variable), variable) for gradient, variable in pairs]
             with name_scope(outer):
                 self._prepare(variables)
-            # No update may overtake a read that the loss or another gradient makes.
-            ready = group([g for g, _ in pairs], _free_reads(variables), name="gradients_ready")
+            # No update may run before a read that the loss or another gradient makes.
+            ready = group([g for g, _ in steps], _free_reads(variables), name="gradients_ready")
             updates = []
-            for gradient, variable in pairs:
+            for step, variable in steps:
                 label = f"update_{variable.op.name}"
                 with name_scope(label), device(variable.device), control_dependencies([ready]):
-                    updates.append(_constrained(variable, self._update(variable, gradient)))
+                    updates.append(_constrained(variable, self._update(variable, step)))
             with control_dependencies(updates):
                 updates += self._finish(variables)
                 if global_step is not None:
@@ -150,7 +152,7 @@ class Optimizer:
         """What follows all updates."""
         return []
 
-    def _state(self, name: str, initial_value: Any, like: Variable) -> Variable:
+    def _state(self, name: str, initial_value: Hyperparameter, like: Variable) -> Variable:
         with at_top_level(like.graph), device(None), device(like.device):
             validate_shape = like.shape.is_fully_defined()
             made = Variable(initial_value, False, None, validate_shape, name=name)
@@ -177,10 +179,10 @@ class Optimizer:
         kernel: str,
         variable: Variable,
         gradient: Tensor | IndexedSlices,
-        inputs: dict[str, Any],
-        **attrs: Any,
+        inputs: Mapping[str, Hyperparameter],
+        use_nesterov: bool | None = None,
     ) -> Operation:
-        """Build `ResourceApply{kernel}` or its sparse twin, from inputs by name."""
+        """Build `ResourceApply{kernel}` or its sparse variant, from inputs by name."""
         given = {key: hyperparameter(value, variable) for key, value in inputs.items()}
         op_type = f"ResourceApply{kernel}"
         if isinstance(gradient, IndexedSlices):
@@ -190,16 +192,16 @@ class Optimizer:
             op_type, given["indices"] = f"ResourceSparseApply{kernel}", rows
         given.update(var=variable.handle, grad=gradient, delta=gradient)
         ordered = [given[arg.name] for arg in get_schema(op_type).inputs]
-        return build_op(op_type, *ordered, use_locking=self._use_locking, **attrs)
+        return build_op(op_type, *ordered, use_locking=self._use_locking, use_nesterov=use_nesterov)
 
 
-def hyperparameter(value: Any, variable: Variable) -> Tensor:
+def hyperparameter(value: Hyperparameter, variable: Variable) -> Tensor:
     """A number, tensor or function's result in the variable's dtype. A handle stays as it is."""
     tensor = convert_to_tensor(value() if callable(value) else value, None, None, variable.dtype)
     return tensor if tensor.dtype is dtypes.resource else cast(tensor, variable.dtype)
 
 
-def _as_loss(loss: Any) -> Tensor:
+def _as_loss(loss: object) -> Tensor:
     if not isinstance(loss, Tensor | Variable) or not (
         loss.dtype.is_floating or loss.dtype.is_complex
     ):
@@ -207,7 +209,7 @@ def _as_loss(loss: Any) -> Tensor:
     return loss.as_tensor()
 
 
-def _as_variable(variable: Any) -> Variable:
+def _as_variable(variable: object) -> Variable:
     if isinstance(variable, Tensor | Operation):
         return Variable.from_handle(variable)
     if not isinstance(variable, Variable):
@@ -215,19 +217,20 @@ def _as_variable(variable: Any) -> Variable:
     return variable
 
 
-def _as_pair(pair: Any) -> tuple[Any, Variable]:
+def _as_pair(pair: object) -> tuple[TensorInput | None, Variable]:
     if not isinstance(pair, list | tuple) or len(pair) != 2:
         raise DTypeError(f"Expected pairs, as from `zip(gradients, variables)`, but got {pair!r}.")
     return pair[0], _as_variable(pair[1])
 
 
-def _as_gradient(gradient: Any, variable: Variable) -> Tensor | IndexedSlices:
-    is_sparse = isinstance(gradient, IndexedSlices)
-    return gradient if is_sparse else convert_to_tensor(gradient, variable.dtype)
+def _as_gradient(gradient: object, variable: Variable) -> Tensor | IndexedSlices:
+    if isinstance(gradient, IndexedSlices):
+        return gradient
+    return convert_to_tensor(gradient, variable.dtype)
 
 
 def _free_reads(variables: Sequence[Variable]) -> list[Operation]:
-    """The reads that can run in any step, since they wait for nothing."""
+    """The reads that can run in any step, since they have no control inputs."""
     return [
         op
         for variable in variables

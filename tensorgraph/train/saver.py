@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import glob
-import operator
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import SupportsIndex, TypeAlias
 
 from tensorgraph.builder.collections import GraphKeys
 from tensorgraph.builder.scopes import as_operation, get_default_graph
@@ -17,17 +16,22 @@ from tensorgraph.errors import (
     GraphError,
     NotFoundError,
     OpError,
+    as_integer,
     listed,
 )
 from tensorgraph.files import PathLike, explained, write_file
-from tensorgraph.graph import Graph, Operation, TensorLike
+from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.op_types import VARIABLE_OPS
+from tensorgraph.graph.tensor import SessionLike
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SaverDef
 from tensorgraph.saved_model.checkpoint.state_file import remove_checkpoint, write_state
 from tensorgraph.saved_model.collection_defs import encode_meta_graph, write_collections
 from tensorgraph.saved_model.saver_ops import add_saver
-from tensorgraph.variables.variable import made_variables
+from tensorgraph.variables.variable import Variable
+
+_Saved: TypeAlias = Variable | Tensor | Operation
+VarList: TypeAlias = Iterable[_Saved] | Mapping[str, _Saved]
 
 
 class Saver:
@@ -45,13 +49,13 @@ class Saver:
 
     def __init__(
         self,
-        var_list: Iterable[Any] | Mapping[str, Any] | None = None,
+        var_list: VarList | None = None,
         *,
         max_to_keep: int | None = 5,
         name: str | None = None,
     ) -> None:
         variables = _by_name(var_list)
-        self._max_to_keep = max(_integer(max_to_keep or 0, "max_to_keep"), 0)
+        self._max_to_keep = max(as_integer(max_to_keep or 0, "`max_to_keep`"), 0)
         if not variables:
             raise GraphError("There are no variables to save. Make the Saver after them.")
         self._graph = next(iter(variables.values())).graph
@@ -66,9 +70,9 @@ class Saver:
 
     def save(
         self,
-        sess: Any,
+        sess: SessionLike,
         save_path: PathLike,
-        global_step: Any = None,
+        global_step: SupportsIndex | TensorLike | None = None,
         latest_filename: str | None = None,
         meta_graph_suffix: str = "meta",
         write_meta_graph: bool = True,
@@ -80,10 +84,9 @@ class Saver:
         """
         self._check_session(sess)
         prefix = _prefix(save_path)
-        if isinstance(global_step, TensorLike):
-            global_step = sess.run(global_step)
         if global_step is not None:
-            prefix = f"{prefix}-{_integer(global_step, 'global_step')}"
+            step = sess.run(global_step) if isinstance(global_step, TensorLike) else global_step
+            prefix = f"{prefix}-{as_integer(step, '`global_step`')}"
         with explained("write", prefix):
             os.makedirs(os.path.dirname(prefix) or ".", exist_ok=True)
         self._run(sess, self.saver_def.save_tensor_name, prefix)
@@ -93,7 +96,7 @@ class Saver:
             self._record(prefix, latest_filename)
         return prefix
 
-    def restore(self, sess: Any, save_path: PathLike) -> None:
+    def restore(self, sess: SessionLike, save_path: PathLike) -> None:
         """Give the variables the values in a checkpoint: all, or none. They need no initializer."""
         self._check_session(sess)
         prefix = _prefix(save_path)
@@ -108,11 +111,11 @@ class Saver:
         write_collections(meta, self._graph, self._graph.get_all_collection_keys())
         write_file(filename, encode_meta_graph(meta, self._graph))
 
-    def _check_session(self, sess: Any) -> None:
+    def _check_session(self, sess: SessionLike) -> None:
         if getattr(sess, "graph", None) is not self._graph:
             raise GraphError("The first argument must be a session of the saver's graph.")
 
-    def _run(self, sess: Any, fetch: str, prefix: str) -> None:
+    def _run(self, sess: SessionLike, fetch: str, prefix: str) -> None:
         sess.run(fetch, {self.saver_def.filename_tensor_name: os.fsencode(prefix)})
 
     def _record(self, prefix: str, latest_filename: str | None) -> None:
@@ -122,13 +125,6 @@ class Saver:
         write_state(self.last_checkpoints, latest_filename)
         for old in kept[: -len(self.last_checkpoints)]:
             remove_checkpoint(old)
-
-
-def _integer(value: Any, role: str) -> int:
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise DTypeError(f"`{role}` must be an integer, but is {value!r}.") from None
 
 
 def _not_restored(prefix: str, error: OpError) -> OpError:
@@ -156,13 +152,13 @@ def _prefix(path: PathLike) -> str:
 
 def _default_variables(graph: Graph) -> list[Operation]:
     """The global ones, and the loaded ones that are in no collection."""
-    others = [*made_variables(graph), *graph.get_collection(GraphKeys.LOCAL_VARIABLES)]
+    others = [*graph._made_variables, *graph.get_collection(GraphKeys.LOCAL_VARIABLES)]
     known = set(map(as_operation, others))
     loaded = [op for op in variable_ops(graph) if op not in known]
     return [*graph.get_collection(GraphKeys.GLOBAL_VARIABLES), *loaded]
 
 
-def _by_name(var_list: Iterable[Any] | Mapping[str, Any] | None) -> dict[str, Operation]:
+def _by_name(var_list: VarList | None) -> dict[str, Operation]:
     if var_list is None:
         var_list = _default_variables(get_default_graph().functions.graph)
     if isinstance(var_list, TensorLike) or not isinstance(var_list, Iterable):

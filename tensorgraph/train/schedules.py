@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import convert_to_tensor
 from tensorgraph.builder.collections import GraphKeys
 from tensorgraph.builder.scopes import get_default_graph, op_scope
 from tensorgraph.errors import GraphError
-from tensorgraph.graph import Graph, Tensor
+from tensorgraph.graph import Graph, Tensor, TensorInput
 from tensorgraph.ops.math import cast, floor, multiply
 from tensorgraph.values import dtypes
 from tensorgraph.variables.initializers import zeros_initializer
@@ -34,10 +32,10 @@ def get_or_create_global_step(graph: Graph | None = None) -> Variable:
 
 
 def exponential_decay(
-    learning_rate: Any,
-    global_step: Any,
-    decay_steps: Any,
-    decay_rate: Any,
+    learning_rate: TensorInput,
+    global_step: TensorInput,
+    decay_steps: TensorInput,
+    decay_rate: TensorInput,
     staircase: bool = False,
     name: str | None = None,
 ) -> Tensor:

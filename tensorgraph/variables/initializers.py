@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
 
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Tensor
+from tensorgraph.graph import Tensor, TensorInput
 from tensorgraph.ops.arrays import ones, zeros
 from tensorgraph.ops.basics import constant
 from tensorgraph.ops.random import random_normal, random_uniform, truncated_normal
@@ -15,14 +14,10 @@ from tensorgraph.values.dtypes import DTypeLike, float32
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 
 
-class _Maker(Protocol):
-    def __call__(self, shape: list[int], dtype: DTypeLike, /) -> Tensor: ...
-
-
 class Initializer:
     """What `get_variable` calls to make an initial value."""
 
-    def __init__(self, make: _Maker, dtype: DTypeLike) -> None:
+    def __init__(self, make: Callable[[list[int], DTypeLike], Tensor], dtype: DTypeLike) -> None:
         self._make = make
         self.dtype = dtype
 
@@ -47,35 +42,44 @@ def ones_initializer(dtype: DTypeLike = float32) -> Initializer:
 
 
 def constant_initializer(
-    value: Any = 0, dtype: DTypeLike = float32, verify_shape: bool = False
+    value: TensorInput = 0, dtype: DTypeLike = float32, verify_shape: bool = False
 ) -> Initializer:
     """The given values, arranged in the shape, with the last repeated if there are too few."""
     return Initializer(lambda s, d: constant(value, d, s, verify_shape=verify_shape), dtype)
 
 
 def random_uniform_initializer(
-    minval: Any = 0.0, maxval: Any = None, seed: int | None = None, dtype: DTypeLike = float32
+    minval: TensorInput = 0.0,
+    maxval: TensorInput | None = None,
+    seed: int | None = None,
+    dtype: DTypeLike = float32,
 ) -> Initializer:
     """Uniform from `minval` up to `maxval`, which for floats is 1 unless given."""
     return Initializer(lambda s, d: random_uniform(s, minval, maxval, d, seed), dtype)
 
 
 def random_normal_initializer(
-    mean: Any = 0.0, stddev: Any = 1.0, seed: int | None = None, dtype: DTypeLike = float32
+    mean: TensorInput = 0.0,
+    stddev: TensorInput = 1.0,
+    seed: int | None = None,
+    dtype: DTypeLike = float32,
 ) -> Initializer:
     """Normally distributed."""
     return Initializer(lambda s, d: random_normal(s, mean, stddev, d, seed), dtype)
 
 
 def truncated_normal_initializer(
-    mean: Any = 0.0, stddev: Any = 1.0, seed: int | None = None, dtype: DTypeLike = float32
+    mean: TensorInput = 0.0,
+    stddev: TensorInput = 1.0,
+    seed: int | None = None,
+    dtype: DTypeLike = float32,
 ) -> Initializer:
     """Normally distributed, but never more than two deviations from the mean."""
     return Initializer(lambda s, d: truncated_normal(s, mean, stddev, d, seed), dtype)
 
 
 def glorot_uniform_initializer(seed: int | None = None, dtype: DTypeLike = float32) -> Initializer:
-    """Uniform within `sqrt(6 / (fan_in + fan_out))` of zero."""
+    """Uniform within `sqrt(6 / (fan_in + fan_out))` of zero, after Glorot and Bengio."""
 
     def make(shape: list[int], dtype: DTypeLike) -> Tensor:
         limit = math.sqrt(3 / max(1, _mean_fan(shape)))

@@ -1,30 +1,32 @@
-"""`assign` and its kin, for a `Variable`, a handle or a ref."""
+"""`assign` and the other updates of a `Variable`, a handle or a ref."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build
 from tensorgraph.errors import DTypeError
-from tensorgraph.graph import Tensor
+from tensorgraph.graph import Tensor, TensorInput, TensorLike
 from tensorgraph.values import dtypes
 from tensorgraph.variables.variable import Variable
 
 
-def _changed(resource_op: str, ref_op: str, ref: Any, *inputs: Any, **options: Any) -> Tensor:
+def _update(
+    op_type: str, ref: object, inputs: list[TensorInput], name: str | None, **attrs: bool | None
+) -> Tensor:
+    """Build `op_type` for a ref, or else its counterpart for resources, which takes no `attrs`."""
     if isinstance(ref, Tensor) and ref.is_ref:
-        return build(ref_op, ref, *inputs, **options)
+        return build(op_type, ref, *inputs, name=name, **attrs)
     if isinstance(ref, Tensor) and ref.dtype is dtypes.resource:
         ref = Variable.from_handle(ref)
     if not isinstance(ref, Variable):
         raise DTypeError(f"Only a variable can be assigned to, but got {ref!r}.")
-    result: Tensor = ref._update(resource_op, list(inputs), options["name"], read_value=True)
+    resource_op = f"{op_type}VariableOp" if op_type.startswith("Assign") else f"Resource{op_type}"
+    result: Tensor = ref._update(resource_op, inputs, name, read_value=True)
     return result
 
 
 def assign(
-    ref: Any,
-    value: Any,
+    ref: TensorLike,
+    value: TensorInput,
     validate_shape: bool | None = None,
     use_locking: bool | None = None,
     name: str | None = None,
@@ -33,45 +35,53 @@ def assign(
 
     `validate_shape` is for the ref variables of a loaded graph. A `Variable` keeps to its `shape`.
     """
-    options = {"validate_shape": validate_shape, "use_locking": use_locking, "name": name}
-    return _changed("AssignVariableOp", "Assign", ref, value, **options)
+    return _update(
+        "Assign", ref, [value], name, validate_shape=validate_shape, use_locking=use_locking
+    )
 
 
 def assign_add(
-    ref: Any, value: Any, use_locking: bool | None = None, name: str | None = None
+    ref: TensorLike, value: TensorInput, use_locking: bool | None = None, name: str | None = None
 ) -> Tensor:
     """A tensor that, when run, adds to a variable and gives its new value."""
-    options = {"use_locking": use_locking, "name": name}
-    return _changed("AssignAddVariableOp", "AssignAdd", ref, value, **options)
+    return _update("AssignAdd", ref, [value], name, use_locking=use_locking)
 
 
 def assign_sub(
-    ref: Any, value: Any, use_locking: bool | None = None, name: str | None = None
+    ref: TensorLike, value: TensorInput, use_locking: bool | None = None, name: str | None = None
 ) -> Tensor:
     """A tensor that, when run, subtracts from a variable and gives its new value."""
-    options = {"use_locking": use_locking, "name": name}
-    return _changed("AssignSubVariableOp", "AssignSub", ref, value, **options)
+    return _update("AssignSub", ref, [value], name, use_locking=use_locking)
 
 
 def scatter_update(
-    ref: Any, indices: Any, updates: Any, use_locking: bool = True, name: str | None = None
+    ref: TensorLike,
+    indices: TensorInput,
+    updates: TensorInput,
+    use_locking: bool = True,
+    name: str | None = None,
 ) -> Tensor:
     """A tensor that, when run, sets some rows of a variable and gives its new value."""
-    options = {"use_locking": use_locking, "name": name}
-    return _changed("ResourceScatterUpdate", "ScatterUpdate", ref, indices, updates, **options)
+    return _update("ScatterUpdate", ref, [indices, updates], name, use_locking=use_locking)
 
 
 def scatter_add(
-    ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None
+    ref: TensorLike,
+    indices: TensorInput,
+    updates: TensorInput,
+    use_locking: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """A tensor that, when run, adds to some rows of a variable and gives its new value."""
-    options = {"use_locking": use_locking, "name": name}
-    return _changed("ResourceScatterAdd", "ScatterAdd", ref, indices, updates, **options)
+    return _update("ScatterAdd", ref, [indices, updates], name, use_locking=use_locking)
 
 
 def scatter_sub(
-    ref: Any, indices: Any, updates: Any, use_locking: bool = False, name: str | None = None
+    ref: TensorLike,
+    indices: TensorInput,
+    updates: TensorInput,
+    use_locking: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """A tensor that, when run, subtracts from some rows of a variable and gives its new value."""
-    options = {"use_locking": use_locking, "name": name}
-    return _changed("ResourceScatterSub", "ScatterSub", ref, indices, updates, **options)
+    return _update("ScatterSub", ref, [indices, updates], name, use_locking=use_locking)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
 from tensorgraph.builder import build, build_all, build_op, convert_to_tensor
@@ -16,22 +17,16 @@ from tensorgraph.builder.scopes import (
     op_scope,
 )
 from tensorgraph.errors import DTypeError, GraphError, ShapeError
-from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
-from tensorgraph.graph.clone import CloneMap
+from tensorgraph.graph import Graph, Operation, Tensor, TensorInput, TensorLike
+from tensorgraph.graph.clone import CloneMap, clone
 from tensorgraph.graph.context import current, using
+from tensorgraph.graph.tensor import SessionLike
 from tensorgraph.graph.traversal import ancestors, topological_order
 from tensorgraph.ops.basics import group
 from tensorgraph.ops.state.variables import stored
 from tensorgraph.values.dtypes import DType, DTypeLike
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 from tensorgraph.variables.initializers import Initializer
-
-_MADE_KEY = "__made_variables"
-
-
-def made_variables(graph: Graph) -> list[Variable]:
-    """The live list of those that were not loaded, whatever their collections; removed ones too."""
-    return graph.functions.graph.get_collection_ref(_MADE_KEY)
 
 
 @contextmanager
@@ -60,7 +55,7 @@ class Variable(TensorLike):
 
     def __init__(
         self,
-        initial_value: Any,
+        initial_value: TensorInput | Callable[[], TensorInput],
         trainable: bool | None = None,
         collections: Iterable[str] | None = None,
         validate_shape: bool = True,
@@ -94,7 +89,7 @@ class Variable(TensorLike):
         keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
         for key in dict.fromkeys(keys + [GraphKeys.TRAINABLE_VARIABLES] * self.trainable):
             graph.add_to_collection(key, self)
-        made_variables(graph).append(self)
+        graph._made_variables.append(self)
 
     @classmethod
     def from_handle(cls, handle: Tensor | Operation) -> Variable:
@@ -118,7 +113,7 @@ class Variable(TensorLike):
 
     @classmethod
     def _of_nodes(cls, handle: Tensor, value: Tensor, initializer: Operation) -> Variable:
-        """A variable whose nodes are all there."""
+        """A variable whose nodes exist already."""
         self = cls.__new__(cls)
         self.handle, self._value, self.initializer = handle, value, initializer
         self.initial_value, self.trainable, self.constraint = initializer.inputs[1], True, None
@@ -160,7 +155,7 @@ class Variable(TensorLike):
     def as_fetch(self) -> Tensor:
         return self._value
 
-    def eval(self, session: Any = None) -> Any:  # type: ignore[override]
+    def eval(self, session: SessionLike | None = None) -> Any:  # type: ignore[override]
         """The value in `session`, or else in that of the enclosing `with` block."""
         return self._value.eval(session=session)
 
@@ -168,7 +163,7 @@ class Variable(TensorLike):
         """A new read, under the enclosing control dependencies."""
         return build("ReadVariableOp", self.handle, dtype=self.dtype, name=name)
 
-    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+    def sparse_read(self, indices: TensorInput, name: str | None = None) -> Tensor:
         """The rows at `indices`, without reading the rest. Their gradient is sparse."""
         return build(
             "ResourceGather", self.handle, indices, dtype=self.dtype, name=name or "Gather"
@@ -181,7 +176,7 @@ class Variable(TensorLike):
 
     def assign(
         self,
-        value: Any,
+        value: TensorInput,
         use_locking: bool = False,
         name: str | None = None,
         read_value: bool = True,
@@ -191,7 +186,7 @@ class Variable(TensorLike):
 
     def assign_add(
         self,
-        delta: Any,
+        delta: TensorInput,
         use_locking: bool = False,
         name: str | None = None,
         read_value: bool = True,
@@ -201,7 +196,7 @@ class Variable(TensorLike):
 
     def assign_sub(
         self,
-        delta: Any,
+        delta: TensorInput,
         use_locking: bool = False,
         name: str | None = None,
         read_value: bool = True,
@@ -209,7 +204,9 @@ class Variable(TensorLike):
         """Subtract from the variable, as `assign` sets it."""
         return self._update("AssignSubVariableOp", [delta], name, read_value)
 
-    def _update(self, op_type: str, inputs: list[Any], name: str | None, read_value: bool) -> Any:
+    def _update(
+        self, op_type: str, inputs: list[TensorInput], name: str | None, read_value: bool
+    ) -> Any:
         default_name = op_type.removesuffix("VariableOp") if read_value else op_type
         with op_scope(name, default_name, self.handle) as scope:
             if op_type == "AssignVariableOp":
@@ -221,23 +218,25 @@ class Variable(TensorLike):
             with control_dependencies([update]):
                 return self.read_value(scope)
 
-    def _checked(self, value: Any) -> Any:
-        """The kernel would take any shape without a word, and so falsify all inferred from ours."""
-        is_vague = isinstance(value, TensorLike) and tells_more(self.shape, value.shape)
-        return build("EnsureShape", value, shape=self.shape) if is_vague else value
+    def _checked(self, value: TensorInput) -> TensorInput:
+        """The kernel accepts any shape, which would falsify what was inferred from ours."""
+        needs_check = isinstance(value, TensorLike) and refines(self.shape, value.shape)
+        return build("EnsureShape", value, shape=self.shape) if needs_check else value
 
-    def load(self, value: Any, session: Any = None) -> None:
+    def load(self, value: TensorInput, session: SessionLike | None = None) -> None:
         """Set the variable in a session, without adding to the graph."""
         self.initializer.run({self.initializer.inputs[1]: value}, session)
 
+    def _is_intact(self) -> bool:
+        """Whether no edit has removed any of its nodes."""
+        ops = self.op, self._value.op, self.initial_value.op, self.initializer
+        return all(op in self.graph for op in ops)
+
     def _rebound(self, mapping: CloneMap) -> Variable:
-        twin = Variable.__new__(Variable)
-        twin.handle, twin._value, twin.initial_value = (
-            mapping[tensor] for tensor in (self.handle, self._value, self.initial_value)
-        )
-        twin.initializer = mapping[self.initializer]
-        twin.trainable, twin.constraint = self.trainable, self.constraint
-        return twin
+        new = copy(self)
+        new.handle, new._value = mapping[self.handle], mapping[self._value]
+        new.initial_value, new.initializer = mapping[self.initial_value], mapping[self.initializer]
+        return new
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and other.handle is self.handle
@@ -249,7 +248,7 @@ class Variable(TensorLike):
         return f"<tg.Variable {self.name!r} shape={self.shape} dtype={self.dtype}>"
 
 
-def tells_more(shape: ShapeLike, known: TensorShape) -> bool:
+def refines(shape: ShapeLike, known: TensorShape) -> bool:
     """Whether `shape` agrees with what is known, and adds to it."""
     return known.is_compatible_with(shape) and known.merge_with(shape) != known
 
@@ -296,23 +295,14 @@ def _initialized_value(handle: Tensor, initial_value: Tensor) -> Tensor:
 
 def _from_initialized_values(value: Tensor) -> Tensor:
     """`value`, computed so that it needs no other variable to have been initialized first."""
-    graph = value.graph
-    twins: dict[Tensor, Tensor] = {}
+    graph, prefix, clones = value.graph, current.get().prefix, CloneMap()
     for op in topological_order(ancestors([value.op])):
         if op.type == "ReadVariableOp" and not op.control_inputs:
             if initializer := _initializer_of(op.inputs[0]):
-                twins[op.output()] = _initialized_value(*initializer.inputs)
-        elif any(tensor in twins for tensor in op.inputs):
-            twin = graph.add(
-                op.type,
-                [twins.get(tensor, tensor) for tensor in op.inputs],
-                op.attrs,
-                name=graph.unique_name(current.get().prefix + op.name),
-                device=op.device,
-                control_inputs=op.control_inputs,
-            )
-            twins.update(zip(op.outputs, twin.outputs))
-    return twins.get(value, value)
+                clones.tensors[op.output()] = _initialized_value(*initializer.inputs)
+        elif any(clones[tensor] is not tensor for tensor in op.inputs):
+            clone([op], graph, clones, name=lambda op: graph.unique_name(prefix + op.name))
+    return clones[value]
 
 
 def global_variables(scope: str | None = None) -> list[Variable]:

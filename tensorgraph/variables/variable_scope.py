@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeAlias
 
 from tensorgraph.builder.collections import GraphKeys
 from tensorgraph.builder.scopes import get_default_graph, graph_of, name_scope
 from tensorgraph.errors import DTypeError, GraphError, ShapeError, UnknownNameError, suggest
-from tensorgraph.graph import Graph, Tensor
+from tensorgraph.graph import Graph, Tensor, TensorInput
 from tensorgraph.graph.clone import CloneMap
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DTypeLike, as_dtype
@@ -24,7 +24,9 @@ from tensorgraph.variables import initializers
 from tensorgraph.variables.initializers import glorot_uniform_initializer, zeros_initializer
 from tensorgraph.variables.variable import Variable, at_top_level
 
-_STORE_KEY = "__shared_variables"
+# Called with a shape and a dtype; or a class of such, a function of nothing, or the value itself.
+InitializerLike: TypeAlias = "Callable[..., TensorInput | initializers.Initializer] | TensorInput"
+Regularizer: TypeAlias = Callable[[Variable], Tensor | None]
 
 
 class _Reuse(enum.Enum):
@@ -41,8 +43,8 @@ class VariableScope:
     def __init__(self) -> None:
         self.name = ""
         self.reuse: bool | _Reuse = False
-        self.initializer: Any = None
-        self.regularizer: Callable[[Variable], Any] | None = None
+        self.initializer: InitializerLike | None = None
+        self.regularizer: Regularizer | None = None
         self.constraint: Callable[[Tensor], Tensor] | None = None
         self.dtype: DTypeLike = dtypes.float32
         self.original_name_scope = ""
@@ -57,23 +59,23 @@ class VariableScope:
         return f"{self.name}/{name}" if self.name else name
 
 
-class _Store:
+class VariableStore:
     """One graph's shared variables, and the scope names that are taken."""
 
     def __init__(self) -> None:
         self.variables: dict[str, Variable] = {}
-        # By each leading part of their names, and by "" for all of them.
+        # The taken scope names, under each of their prefixes, and under "" all of them.
         self.opened: defaultdict[str, set[str]] = defaultdict(set)
         # For each default name, by the scope around it: below this number, all are taken.
         self.counts: defaultdict[str, dict[str, int]] = defaultdict(dict)
         self.root = VariableScope()
 
     def take(self, name: str) -> None:
-        for names in self._holders(name):
+        for names in self._sets_for(name):
             names.add(name)
 
     def release(self, name: str) -> None:
-        for names in self._holders(name):
+        for names in self._sets_for(name):
             names.discard(name)
         self.counts.pop(name.rpartition("/")[0], None)
 
@@ -86,28 +88,32 @@ class _Store:
         counts[name] = count
         return suffix
 
-    def _holders(self, name: str) -> list[set[str]]:
+    def _sets_for(self, name: str) -> list[set[str]]:
         """The sets in `opened` that list the scope `name` while it is taken."""
         outer = accumulate(name.split("/")[:-1], lambda head, part: f"{head}/{part}")
         return [self.opened[prefix] for prefix in ("", *outer)]
 
-    def _rebound(self, mapping: CloneMap) -> _Store:
-        twin = _Store()
+    def __getstate__(self) -> dict[str, object]:
+        intact = {name: v for name, v in self.variables.items() if v._is_intact()}
+        return vars(self) | {"variables": intact}
+
+    def _rebound(self, mapping: CloneMap) -> VariableStore:
+        store = VariableStore()
         present = {name: v for name, v in self.variables.items() if v.op in v.graph}
-        twin.variables = {name: variable._rebound(mapping) for name, variable in present.items()}
-        twin.opened.update((prefix, set(names)) for prefix, names in self.opened.items())
-        return twin
+        store.variables = {name: variable._rebound(mapping) for name, variable in present.items()}
+        store.opened.update((prefix, set(names)) for prefix, names in self.opened.items())
+        return store
 
 
-_entered: ContextVar[tuple[_Store, VariableScope] | None] = ContextVar("scope", default=None)
+_Store = VariableStore  # Its name in the pickles of the first release.
+_entered: ContextVar[tuple[VariableStore, VariableScope] | None] = ContextVar("scope", default=None)
 
 
-def _store(graph: Graph) -> _Store:
-    stores = graph.functions.graph.get_collection_ref(_STORE_KEY)
-    if not stores:
-        stores.append(_Store())
-    store: _Store = stores[0]
-    return store
+def _store(graph: Graph) -> VariableStore:
+    graph = graph.functions.graph
+    if not isinstance(graph._variable_store, VariableStore):
+        graph._variable_store = VariableStore()
+    return graph._variable_store
 
 
 def get_variable_scope() -> VariableScope:
@@ -120,9 +126,9 @@ def get_variable_scope() -> VariableScope:
 def variable_scope(
     name_or_scope: str | VariableScope | None,
     default_name: str | None = None,
-    values: Iterable[Any] | None = None,
-    initializer: Any = None,
-    regularizer: Callable[[Variable], Any] | None = None,
+    values: Iterable[object] | None = None,
+    initializer: InitializerLike | None = None,
+    regularizer: Regularizer | None = None,
     *,
     reuse: bool | _Reuse | None = None,
     dtype: DTypeLike | None = None,
@@ -147,8 +153,8 @@ def variable_scope(
             name = _unused(store, outer, default_name) if name_or_scope is None else name_or_scope
             scope.name = outer._full_name(name)
         settings = {"initializer": initializer, "regularizer": regularizer, "dtype": dtype}
-        settings.update(constraint=constraint, reuse=reuse or None)
-        vars(scope).update({key: value for key, value in settings.items() if value is not None})
+        others = {"constraint": constraint, "reuse": reuse or None}
+        vars(scope).update({k: v for k, v in (settings | others).items() if v is not None})
         label = scope.name.rpartition("/")[2] if reentered else name_or_scope or default_name
         store.take(scope.name)
         inside = store.opened[scope.name] if reentered or scope.name else set()
@@ -167,7 +173,7 @@ def variable_scope(
                 store.release(inner)
 
 
-def _unused(store: _Store, outer: VariableScope, name: str | None) -> str:
+def _unused(store: VariableStore, outer: VariableScope, name: str | None) -> str:
     if not name:
         raise GraphError("`variable_scope` needs a name, a scope or a `default_name`.")
     return name + store.free_suffix(outer._full_name(name))
@@ -177,8 +183,8 @@ def get_variable(
     name: str,
     shape: ShapeLike = None,
     dtype: DTypeLike | None = None,
-    initializer: Any = None,
-    regularizer: Callable[[Variable], Any] | None = None,
+    initializer: InitializerLike | None = None,
+    regularizer: Regularizer | None = None,
     trainable: bool | None = None,
     collections: Iterable[str] | None = None,
     *,
@@ -233,7 +239,7 @@ def get_variable(
 
 def _deferred(
     name: str, initializer: Any, shape: ShapeLike, given: DTypeLike | None, default: DTypeLike
-) -> tuple[Callable[[], Any], DTypeLike | None]:
+) -> tuple[Callable[[], TensorInput], DTypeLike | None]:
     """What makes the initial value, and the dtype that this must have."""
     dtype = as_dtype(default if given is None else given)
     if initializer is None:
@@ -251,7 +257,7 @@ def _deferred(
     raise ShapeError(f"The new variable {name!r} needs a shape of numbers alone, but got {known}.")
 
 
-def _makes_initializers(value: Any) -> bool:
+def _makes_initializers(value: object) -> bool:
     return inspect.isfunction(value) and value.__module__ == initializers.__name__
 
 

@@ -16,7 +16,7 @@ def overlay(a: Graph, b: Graph, differences: Differences) -> tuple[Graph, dict[s
     # A removed node may have had an input that `a` lacks.
     missing = {other for op in removed for other in op.dependencies() if other.is_missing}
     for op in missing:
-        mapping.ops[op] = both[op.name] if op.name in both else both._stand_in(op.name)
+        mapping.ops[op] = both[op.name] if op.name in both else both._missing_op(op.name)
     clone(removed, both, mapping)
     marks = {mapping[op].name: "removed" for op in removed}
     for found in differences:

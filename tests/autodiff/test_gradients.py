@@ -295,3 +295,10 @@ def test_identity_keeps_a_gradient_sparse():
     [gradient] = tg.gradients(tg.gather(table, [3]), table)
     same = tg.identity(gradient)
     assert (same.values.op.inputs, same.indices) == ((gradient.values,), gradient.indices)
+
+
+def test_a_loop_variable_behind_stop_gradient_is_not_an_invariant():
+    with tg.Graph().as_default(), tg.Session() as session:
+        x = tg.constant(2.0)
+        _, y = tg.while_loop(lambda i, y: i < 2, lambda i, y: (i + 1, tg.stop_gradient(y)), [0, x])
+        assert session.run(tg.gradients(y, x)) == [0]

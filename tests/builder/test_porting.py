@@ -30,8 +30,8 @@ def graph_scopes(api):
             placed = api.constant(1)
         with graph.control_dependencies([first]), graph.colocate_with(placed.op):
             op = api.constant(2).op
-    waits = [other.name for other in op.control_inputs]
-    return prefix, placed.name, op.device, waits, op.get_attr("_class")[0], op.values()[0].name
+    control = [other.name for other in op.control_inputs]
+    return prefix, placed.name, op.device, control, op.get_attr("_class")[0], op.values()[0].name
 
 
 def test_a_graph_has_the_scopes_as_methods():
@@ -61,13 +61,13 @@ def test_tensors_and_variables_are_cloned_with_their_graph(clone):
         for _ in range(1200):
             y = -y
     inner = next(iter(graph.functions.values())).outputs[0]
-    x, y, weight, inner, twin = clone([x, y, weight, inner, graph])
-    assert twin is not graph
-    assert x.graph is y.graph is weight.graph is inner.graph.functions.graph is twin
-    assert (x.shape, twin.get_collection("variables")) == ([2], [weight])
-    with twin.as_default(), tg.variable_scope("", reuse=True):
+    x, y, weight, inner, copied = clone([x, y, weight, inner, graph])
+    assert copied is not graph
+    assert x.graph is y.graph is weight.graph is inner.graph.functions.graph is copied
+    assert (x.shape, copied.get_collection("variables")) == ([2], [weight])
+    with copied.as_default(), tg.variable_scope("", reuse=True):
         assert tg.get_variable("w") == weight
-    with tg.Session(twin) as session:
+    with tg.Session(copied) as session:
         session.run(weight.initializer)
         assert session.run(y, {x: [3, 4]}).tolist() == [3, 8]
 

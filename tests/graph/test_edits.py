@@ -59,13 +59,13 @@ def test_shapes_follow_edits(graph):
 
 def test_a_copy_is_independent(graph):
     graph.add_to_collection("outputs", graph["z"].outputs[0])
-    before, twin = tg.dumps(graph, "pb"), graph.copy()
-    twin.rename("z", "out")
-    twin.set_device("x", "/cpu:0")
+    before, copied = tg.dumps(graph, "pb"), graph.copy()
+    copied.rename("z", "out")
+    copied.set_device("x", "/cpu:0")
     assert tg.dumps(graph, "pb") == before
-    assert twin.get_collection("outputs") == twin["out"].outputs
-    twin.remove("out")
-    assert twin.get_collection("outputs") == []
+    assert copied.get_collection("outputs") == copied["out"].outputs
+    copied.remove("out")
+    assert copied.get_collection("outputs") == []
 
 
 def test_iteration_is_over_a_snapshot(graph):

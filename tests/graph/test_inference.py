@@ -96,6 +96,6 @@ def test_a_shape_set_in_a_function_reaches_its_callers():
 
 def test_a_function_is_pickled_with_its_graph():
     _, body = two_calls()
-    twin = pickle.loads(pickle.dumps(body.function))
-    assert twin.as_function_def() == body.function.as_function_def()
-    assert twin.graph is not body
+    copied = pickle.loads(pickle.dumps(body.function))
+    assert copied.as_function_def() == body.function.as_function_def()
+    assert copied.graph is not body

@@ -426,3 +426,10 @@ def test_any_kind_of_dict_is_fetched(session):
 def test_eval_takes_only_a_session(graph):
     with pytest.raises(errors.DTypeError, match="must be a `tg"):
         tg.constant(1).eval(session=graph)
+
+
+def test_a_control_input_is_fetched_as_its_operation(session):
+    variable, _ = counter(session)
+    variable.assign_add(1, name="step", read_value=False)
+    assert session.run(["^step", "step"]) == [None, None]
+    assert session.run(variable) == 1

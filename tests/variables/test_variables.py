@@ -66,9 +66,9 @@ def test_mistakes(graph):
 
 def test_a_copied_graph_has_its_own_variables(graph):
     tg.get_variable("v", [2])
-    with graph.copy().as_default() as twin, tg.variable_scope("", reuse=True):
+    with graph.copy().as_default() as copied, tg.variable_scope("", reuse=True):
         assert tg.trainable_variables() == [tg.get_variable("v")]
-        assert tg.get_variable("v").graph is twin
+        assert tg.get_variable("v").graph is copied
 
 
 def sharing_program(api):

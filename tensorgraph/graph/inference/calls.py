@@ -1,4 +1,4 @@
-"""Inference through calls of functions."""
+"""Context-sensitive inference through function calls, memoized by the arguments' facts."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Calls:
         self._callers: dict[str, set[Operation]] = {}
 
     def forget(self, name: str) -> None:
-        """Clear all that may rest on a function, which was added, changed or removed."""
+        """Clear all that may depend on a function, which was added, changed or removed."""
         names = [name]
         for changed in names:
             self._known.pop(changed, None)
@@ -39,7 +39,7 @@ class Calls:
                     names.append(op._graph._function.name)
 
     def note_use(self, caller: Operation, name: str) -> None:
-        """Record that facts rest on the function of this name, or on there being none."""
+        """Record that facts depend on the function of this name, or on there being none."""
         self._callers.setdefault(name, set()).add(caller)
 
     def infer(self, name: str, arguments: Sequence[Fact]) -> list[Fact] | None:

@@ -1,4 +1,7 @@
-"""The forward inference engine: facts for each operation from the facts of its inputs."""
+"""The forward inference engine: facts for each operation from the facts of its inputs.
+
+It is abstract interpretation, with widening at the `Merge` nodes of v1 loops.
+"""
 
 from __future__ import annotations
 
@@ -93,9 +96,9 @@ class Inference:
                 for op in order:
                     self._visit(op, loops)
                 if loops:
-                    self._settle(order, loops)
+                    self._widen_to_fixed_point(order, loops)
             except BaseException:
-                # Facts from a loop that has not settled would be wrong.
+                # Facts from a loop that has not reached its fixed point would be wrong.
                 for op in order:
                     self.facts.pop(op, None)
                 raise
@@ -103,7 +106,7 @@ class Inference:
     def _schedule(
         self, roots: Iterable[Operation]
     ) -> tuple[list[Operation], dict[Operation, Outline | None]]:
-        """The operations without facts, inputs first; and among them, the heads of v1 loops."""
+        """The operations without facts, inputs first; and among them, the headers of v1 loops."""
         facts, order = self.facts, []
         loops: dict[Operation, Outline | None] = {}
         placed: dict[Operation, bool] = {}
@@ -208,13 +211,15 @@ class Inference:
         for other in entries[1:]:
             assumed = assumed.join(other)
         pattern = loops[op]
-        loops[op] = assumed = assumed if pattern is None else _loosened(assumed, pattern)
+        loops[op] = assumed = assumed if pattern is None else _widened_like(assumed, pattern)
         dtype = (op.resolved.dtypes or [dtypes.unknown])[0]
         value = assumed.fact().retyped(assumed.dtype if dtype is dtypes.unknown else dtype)
         return self._finish(op, [value, Fact(dtypes.int32, ())])
 
-    def _settle(self, order: list[Operation], loops: dict[Operation, Outline | None]) -> None:
-        """Widen at each `Merge` until what comes back fits what was assumed."""
+    def _widen_to_fixed_point(
+        self, order: list[Operation], loops: dict[Operation, Outline | None]
+    ) -> None:
+        """Widen at each `Merge` until its back edges fit what was assumed."""
         while True:
             stale: set[Operation] = set()
             for op, assumed in loops.items():
@@ -222,7 +227,7 @@ class Inference:
                 widened = assumed
                 for returning in _loop_inputs(op, self._input_facts(op), back=True):
                     if returning != assumed:
-                        widened = widened.join(_lasting(returning, assumed))
+                        widened = widened.join(_loop_invariant(returning, assumed))
                 if widened != assumed:
                     loops[op] = widened
                     stale.add(op)
@@ -241,14 +246,14 @@ def _loop_inputs(merge: Operation, inputs: list[Fact], back: bool) -> list[Outli
     return [fact.outline() for t, fact in pairs if (t._op._type in NEXT_ITERATIONS) == back]
 
 
-def _lasting(returning: Outline, assumed: Outline) -> Outline:
+def _loop_invariant(returning: Outline, assumed: Outline) -> Outline:
     """Without the symbols that may stand for another number in each iteration."""
     known = [dim for dim in returning.dims() if is_named(dim)] + list(assumed.dims())
     symbols = [dim.symbols for dim in known if isinstance(dim, SymbolicDim)]
     return returning.restricted(frozenset[str]().union(*symbols))
 
 
-def _loosened(outline: Outline, pattern: Outline) -> Outline:
+def _widened_like(outline: Outline, pattern: Outline) -> Outline:
     """`outline`, unknown wherever `pattern` is, whose own symbols may date from an earlier pass."""
     shape, handle = None, None
     if outline.shape is not None and len(outline.shape) == len(pattern.shape or ()):
@@ -256,7 +261,7 @@ def _loosened(outline: Outline, pattern: Outline) -> Outline:
             None if seen is None else dim for dim, seen in zip(outline.shape, pattern.shape)
         )
     if outline.handle is not None and pattern.handle is not None:
-        shared = tuple(map(_loosened, outline.handle, pattern.handle))
+        shared = tuple(map(_widened_like, outline.handle, pattern.handle))
         handle = shared + max(outline.handle, pattern.handle, key=len)[len(shared) :]
     return Outline(outline.dtype, shape, handle)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from tensorgraph.proto.graph_pb2 import FunctionDef, OpDef
 from tensorgraph.values import dtypes
@@ -26,10 +25,10 @@ def declared_dtype(arg: OpDef.ArgDef) -> DType:
     return dtypes.from_enum(arg.type).base_dtype
 
 
-def declare_dtype(arg: Any, dtype: DType) -> None:
+def declare_dtype(arg: OpDef.ArgDef, dtype: DType) -> None:
     """Set the dtype of an argument or result, and drop what described the old one."""
     if arg.type != dtype.as_datatype_enum:
-        arg.type = dtype.as_datatype_enum
+        arg.type = dtype.as_datatype_enum  # type: ignore[assignment]
         for field in ("type_attr", "handle_data", "experimental_full_type"):
             arg.ClearField(field)
 
@@ -57,7 +56,7 @@ def arguments(header: FunctionDef) -> list[Outline]:
 
 def declare_argument(header: FunctionDef, index: int, outline: Outline) -> None:
     """Replace what the function declares of one argument."""
-    arg: Any = header.signature.input_arg[index]
+    arg = header.signature.input_arg[index]
     declare_dtype(arg, outline.dtype)
     del arg.handle_data[:]
     for entry in outline.handle or () if outline.dtype is dtypes.resource else ():

@@ -94,14 +94,14 @@ def link(graph: Graph, pending: Iterable[tuple[Operation, list[str]]]) -> None:
         control = []
         for reference in references:
             if "^" in reference and reference[0] == "^":
-                control.append(find(reference[1:]) or graph._stand_in(reference[1:]))
+                control.append(find(reference[1:]) or graph._missing_op(reference[1:]))
             elif ":" not in reference:
-                inputs.append((find(reference) or graph._stand_in(reference))._first)
+                inputs.append((find(reference) or graph._missing_op(reference))._first)
             elif in_function:
                 inputs += body_tensors(graph, reference)
             else:
                 name, index = split_index(reference)
-                inputs.append((find(name) or graph._stand_in(name)).output(index or 0))
+                inputs.append((find(name) or graph._missing_op(name)).output(index or 0))
         op._inputs = tuple(inputs)
         if control:
             op._control = tuple(control)
@@ -111,7 +111,7 @@ def body_tensors(body: Graph, reference: str) -> list[Tensor]:
     """What `argument`, `node:output_name:index` or `node:output_name` means in a function."""
     rest, index = split_index(reference)
     name, _, port = rest.partition(":")
-    producer = body._by_name.get(name) or body._stand_in(name)
+    producer = body._by_name.get(name) or body._missing_op(name)
     if not port and not index:
         return [producer._first]
     for arg, span in producer.resolved.output_spans():
