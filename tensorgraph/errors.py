@@ -186,7 +186,7 @@ def as_integer(value: SupportsIndex, role: str) -> int:
     try:
         return operator.index(value)
     except TypeError:
-        raise DTypeError(f"{role} must be an integer, but is {value!r}.") from None
+        raise DTypeError(f"{role} must be a Python integer, but is {value!r}.") from None
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
