@@ -20,6 +20,5 @@ from tensorgraph.ops import (  # noqa: F401
     sparse,
     state,
     strings,
-    unplaced_b,
     xla,
 )

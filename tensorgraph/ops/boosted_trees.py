@@ -18,17 +18,13 @@ def _predict(node: Node) -> Inferred:
     return [(*rows, node.attrs["logits_dimension"]), rows, rows]
 
 
-@shape_rule("BoostedTreesQuantileStreamResourceGetBucketBoundaries")
-def _boundaries(node: Node) -> Inferred:
-    return [(None,)] * len(node.dtypes)
-
-
 @shape_rule(
     """BoostedTreesMakeQuantileSummaries BoostedTreesFlushQuantileSummaries
-    BoostedTreesQuantileStreamResourceAddSummaries"""
+    BoostedTreesQuantileStreamResourceAddSummaries
+    BoostedTreesQuantileStreamResourceGetBucketBoundaries"""
 )
-def _summaries(node: Node) -> Inferred:
-    return [(None, 4)] * len(node.dtypes)
+def _per_feature(node: Node) -> Inferred:
+    return [(None, 4) if node.type.endswith("Summaries") else (None,)] * len(node.dtypes)
 
 
 @shape_rule("BoostedTreesCalculateBestGainsPerFeature")

@@ -4,35 +4,41 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import TextIO
 
 import numpy as np
 
 from tensorgraph.builder import build, build_op, convert_alike, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError, InvalidArgumentError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.ops.rules.gradients import identity_gradient
 from tensorgraph.ops.rules.shape_tables import first_input_itself, like_first_input, scalars
 from tensorgraph.registry.rules import shape_rule
+from tensorgraph.registry.traits import op_traits
 
-_SLOT = "\x00tensor\x00"
+_PLACEHOLDER = "\x00tensor\x00"
+_DEBUG_IDENTITIES = "DebugIdentity DebugIdentityV2 DebugIdentityV3"
 
 shape_rule("Print")(first_input_itself)
-shape_rule("DebugIdentity DebugIdentityV2 DebugIdentityV3")(like_first_input)
+shape_rule(_DEBUG_IDENTITIES)(like_first_input)
 shape_rule("Assert Abort PrintV2 Timestamp")(scalars)
-identity_gradient("Print DebugIdentity DebugIdentityV2 DebugIdentityV3")
+identity_gradient("Print", _DEBUG_IDENTITIES)
+op_traits(_DEBUG_IDENTITIES, "DebugNanCount DebugNumericSummary", touches_files=True)
+op_traits("PrintV2", touches_files=True, input_ranks={"input": 0})
+op_traits("Assert", effect="check")
+op_traits("Abort", effect="side_effect")
 
 
-def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:
+def check_numerics(tensor: TensorInput, message: str, name: str | None = None) -> Tensor:
     """The same value, but a run fails with `message` if it holds a NaN or an infinity."""
     return build("CheckNumerics", tensor, message=message, name=name)
 
 
 def assert_equal(
-    x: Any,
-    y: Any,
-    data: Sequence[Any] | None = None,
+    x: TensorInput,
+    y: TensorInput,
+    data: Sequence[TensorInput] | None = None,
     summarize: int | None = None,
     message: str | None = None,
     name: str | None = None,
@@ -56,8 +62,8 @@ def assert_equal(
 
 
 def print(
-    *inputs: Any,
-    output_stream: Any = "stderr",
+    *inputs: object,
+    output_stream: str | TextIO = "stderr",
     summarize: int = 3,
     sep: str = " ",
     end: str = "\n",
@@ -68,29 +74,32 @@ def print(
     `output_stream` is `sys.stdout`, `sys.stderr` or `"file://PATH"`. Of each dimension, the first
     and last `summarize` entries are shown; all of them for -1.
     """
-    stream = {id(sys.stdout): "stdout", id(sys.stderr): "stderr"}.get(
-        id(output_stream), output_stream
-    )
+    standard = {id(sys.stdout): "stdout", id(sys.stderr): "stderr"}
+    stream = standard.get(id(output_stream), output_stream)
     if stream not in ("stdout", "stderr") and not str(stream).startswith("file://"):
         raise GraphError(
             f"Cannot print to {stream!r}. Give sys.stdout, sys.stderr or 'file://PATH'."
         )
     tensors: list[Tensor] = []
 
-    def spell(value: Any, nested: bool = True) -> str:
+    def render(value: object, nested: bool = True) -> str:
         if isinstance(value, TensorLike):
             tensors.append(convert_to_tensor(value))
-            return _SLOT
+            return _PLACEHOLDER
         if isinstance(value, dict):
-            return "{" + ", ".join(f"{key!r}: {spell(item)}" for key, item in value.items()) + "}"
+            return "{" + ", ".join(f"{key!r}: {render(item)}" for key, item in value.items()) + "}"
         if isinstance(value, list | tuple):
-            items = ", ".join(map(spell, value))
+            items = ", ".join(map(render, value))
             return f"[{items}]" if isinstance(value, list) else f"({items})"
         return repr(value) if nested else str(value)
 
     with op_scope(name, "print", inputs) as scope:
-        template = sep.join([spell(value, nested=False) for value in inputs])
+        template = sep.join([render(value, nested=False) for value in inputs])
         text = build(
-            "StringFormat", tensors, template=template, placeholder=_SLOT, summarize=summarize
+            "StringFormat",
+            tensors,
+            template=template,
+            placeholder=_PLACEHOLDER,
+            summarize=summarize,
         )
         return build_op("PrintV2", text, output_stream=stream, end=end, name=scope)

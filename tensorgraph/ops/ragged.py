@@ -11,6 +11,7 @@ from tensorgraph.ops.rules.partial_values import with_rows
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.ops.sparse import sparse_of_rank
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.shapes import Shape
 
@@ -21,6 +22,12 @@ signatures(
         "[n], [n] -> [m], [m], [?], [n]": "RaggedFillEmptyRows",
     }
 )
+op_traits("RaggedCross", input_ranks={"ragged_row_splits": 1, "dense_inputs": 2})
+op_traits("RaggedFillEmptyRows", input_ranks={"nrows default_value": 0})
+op_traits("RaggedRange", input_ranks={"starts limits deltas": range(2)})
+op_traits("RaggedTensorToSparse RaggedTensorToVariant", input_ranks={"rt_nested_splits": 1})
+op_traits("RaggedTensorToVariant", input_ranks={"rt_dense_values": at_least(1)})
+op_traits("RaggedTensorToVariantGradient", input_ranks={"dense_values_shape": range(2)})
 
 
 @shape_rule("RaggedRange")
@@ -38,11 +45,11 @@ def _gather(node: Node) -> Inferred:
 
 @gradient_rule("RaggedGather")
 def _gather_gradient(op: Operation, *gradients: Tensor) -> Gradients:
-    """Gathering the numbers of the rows tells where each came from."""
+    """Gathering the row indices in the same way gives each row's source."""
     *splits, values, indices = op.inputs
     shape = arrays.shape(values)
-    origins = build_like(op, op.type, splits, arrays.range(shape[0]), indices)[-1]
-    return *[None] * len(splits), IndexedSlices(gradients[-1], origins, shape)
+    sources = build_like(op, op.type, splits, arrays.range(shape[0]), indices)[-1]
+    return *[None] * len(splits), IndexedSlices(gradients[-1], sources, shape)
 
 
 @shape_rule("RaggedTensorToSparse")
@@ -71,13 +78,13 @@ def _to_tensor(node: Node) -> Shape:
 
 @gradient_rule("RaggedTensorToTensor")
 def _to_tensor_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    """Laying out the numbers of the values tells where each went. The default has -1."""
+    """Densifying the values' indices gives each element's source, with -1 for the default."""
     wanted, values, default, *partitions = op.inputs
     shape, count = arrays.shape(values), arrays.size(values)
     numbers = arrays.reshape(arrays.range(count), shape)
-    (origins,) = build_like(op, op.type, wanted, numbers, -1, partitions)
-    of_values = arrays.reshape(math.unsorted_segment_sum(gradient, origins, count), shape)
-    return None, of_values, summed_to(masked(origins < 0, gradient), default)
+    (sources,) = build_like(op, op.type, wanted, numbers, -1, partitions)
+    d_values = arrays.reshape(math.unsorted_segment_sum(gradient, sources, count), shape)
+    return None, d_values, summed_to(masked(sources < 0, gradient), default)
 
 
 @shape_rule("RaggedTensorToVariant")

@@ -10,6 +10,7 @@ from tensorgraph.ops.math.reductions import kept_shape
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Dim, Size, unnamed
 from tensorgraph.values.facts import Fact
@@ -26,6 +27,8 @@ signatures(
         "[*], [n, ?] -> [n]": "SparseSliceGrad",
         "[n] -> [n], []": "SparseFillEmptyRowsGrad RaggedFillEmptyRowsGrad",
         "[*], [*], [*], [*s] -> [*s]": "SparseTensorDenseAdd",
+        "[?, r] -> [n, r], [n], [r]": "SparseCountSparseOutput",
+        "[?, r], [*], [r], [?, r], [*], [r] -> [n, r], [n], [r]": "SparseToSparseSetOperation",
         "-> [n, r], [n], [r]": """SparseReduceMaxSparse SparseReduceSumSparse DeserializeSparse
             DeserializeManySparse TakeManySparseFromTensorsMap CSRSparseMatrixToSparseTensor""",
         "-> [n, 2], [n], [2]": "SparseCross SparseCrossV2 SparseCrossHashed",
@@ -39,12 +42,28 @@ signatures(
             SparseMatrixZeros""",
     }
 )
+op_traits("SparseToDense", expands=True)
+op_traits("DeserializeSparse", input_ranks={"serialized_sparse": at_least(1)})
+op_traits("DeserializeManySparse", input_ranks={"serialized_sparse": 2})
+op_traits(
+    """AddManySparseToTensorsMap AddSparseToTensorsMap TakeManySparseFromTensorsMap SerializeSparse
+    SerializeManySparse SparseSparseMaximum SparseSparseMinimum SparseReshape SparseFillEmptyRows
+    SparseFillEmptyRowsGrad RaggedFillEmptyRowsGrad DenseToDenseSetOperation
+    DenseToSparseSetOperation SparseToSparseSetOperation""",
+    input_ranks={
+        "default_value": 0,
+        "sparse_values a_values b_values set1_values set2_values grad_values": 1,
+        "sparse_shape b_shape set2_shape input_shape sparse_handles": 1,
+        "sparse_indices a_indices b_indices set2_indices": 2,
+        "set1 set2": at_least(2),
+    },
+)
 
 
-def sparse_of_rank(rank: Dim) -> list[Shape]:
-    """The three shapes of a sparse tensor."""
-    entries, rank = unnamed(), unnamed() if rank is None else rank
-    return [(entries, rank), (entries,), (rank,)]
+def sparse_of_rank(rank: Dim, count: int = 1) -> list[Shape]:
+    """The shapes of `count` sparse tensors: all indices, all values, then all dense shapes."""
+    entries, rank = [unnamed() for _ in range(count)], unnamed() if rank is None else rank
+    return [*[(n, rank) for n in entries], *[(n,) for n in entries], *[(rank,)] * count]
 
 
 @shape_rule("SparseToDense")
@@ -58,8 +77,8 @@ def _to_dense_gradient(op: Operation, gradient: Tensor) -> Gradients:
     # For a vector, the indices may lack their last axis, and be one scalar.
     rows = indices if indices.shape.rank == 2 else arrays.reshape(indices, [-1, arrays.size(shape)])
     given = arrays.gather_nd(gradient, rows)
-    of_default = math.reduce_sum(gradient) - math.reduce_sum(given)
-    return None, None, summed_to(given, values), of_default
+    d_default = math.reduce_sum(gradient) - math.reduce_sum(given)
+    return None, None, summed_to(given, values), d_default
 
 
 @gradient_rule("SparseTensorDenseAdd")
@@ -76,33 +95,33 @@ def _sum_gradient(op: Operation, _: None, gradient: Tensor, __: None) -> Gradien
 @gradient_rule("SparseDenseCwiseAdd SparseDenseCwiseMul SparseDenseCwiseDiv")
 def _elementwise_gradient(op: Operation, gradient: Tensor) -> Gradients:
     indices, values, shape, dense = op.inputs
-    of_values = per_entry = gradient
+    d_values = per_entry = gradient
     if op.type != "SparseDenseCwiseAdd":
-        of_values = build(op.type, indices, gradient, shape, conjugate(dense))
+        d_values = build(op.type, indices, gradient, shape, conjugate(dense))
         is_product = op.type == "SparseDenseCwiseMul"
         per_entry = (
-            gradient * conjugate(values) if is_product else -of_values * conjugate(op.output())
+            gradient * conjugate(values) if is_product else -d_values * conjugate(op.output())
         )
-    # The dense operand is stretched along its axes of size 1, and along those that it lacks.
+    # The dense operand is broadcast along its axes of size 1, and along those that it lacks.
     lacking = arrays.ones([arrays.size(shape) - arrays.rank(dense)], shape.dtype)
     sizes = arrays.concat([lacking, arrays.shape(dense, out_type=shape.dtype)], 0)
-    of_dense = arrays.scatter_nd(indices % sizes, per_entry, sizes)
-    return None, of_values, None, arrays.reshape(of_dense, arrays.shape(dense))
+    d_dense = arrays.scatter_nd(indices % sizes, per_entry, sizes)
+    return None, d_values, None, arrays.reshape(d_dense, arrays.shape(dense))
 
 
 @gradient_rule("SparseSoftmax")
 def _softmax_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    (indices, _, shape), shares = op.inputs, op.output()
-    totals = build("SparseReduceSum", indices, gradient * shares, shape, -1, keep_dims=True)
-    return None, build("SparseDenseCwiseAdd", indices, gradient, shape, -totals) * shares
+    (indices, _, shape), probabilities = op.inputs, op.output()
+    totals = build("SparseReduceSum", indices, gradient * probabilities, shape, -1, keep_dims=True)
+    return None, build("SparseDenseCwiseAdd", indices, gradient, shape, -totals) * probabilities
 
 
 @gradient_rule("SparseReorder")
 def _reorder_gradient(op: Operation, _: None, gradient: Tensor) -> Gradients:
     indices, values, shape = op.inputs
     count = arrays.size(values)
-    origins = build_all(op.type, indices, arrays.range(count), shape)[1]
-    return None, math.unsorted_segment_sum(gradient, origins, count)
+    sources = build_all(op.type, indices, arrays.range(count), shape)[1]
+    return None, math.unsorted_segment_sum(gradient, sources, count)
 
 
 @gradient_rule("SparseSlice")
@@ -131,8 +150,8 @@ def _fill_empty_rows(node: Node) -> Inferred:
 
 @gradient_rule("SparseFillEmptyRows RaggedFillEmptyRows")
 def _fill_empty_rows_gradient(op: Operation, _: None, gradient: Tensor, *__: None) -> Gradients:
-    of_values, of_default = build_all(f"{op.type}Grad", op.output(3), gradient)
-    return None, of_values, None, of_default
+    d_values, d_default = build_all(f"{op.type}Grad", op.output(3), gradient)
+    return None, d_values, None, d_default
 
 
 @shape_rule("SparseConcat")
@@ -147,9 +166,7 @@ def _concat(node: Node) -> Inferred:
 
 @shape_rule("SparseSplit")
 def _split(node: Node) -> Inferred:
-    (rank,) = node.inputs[3].with_rank(1)
-    parts = [sparse_of_rank(rank) for _ in range(node.attrs["num_split"])]
-    return [part[which] for which in range(3) for part in parts]
+    return sparse_of_rank(node.inputs[3].with_rank(1)[0], len(node.dtypes) // 3)
 
 
 @shape_rule("SparseReduceMax SparseReduceSum")
@@ -175,13 +192,6 @@ def _dense_sets(node: Node) -> Inferred:
     return sparse_of_rank(shapes.merge_dims(rank, other, "the ranks of the two sets"))
 
 
-@shape_rule("SparseToSparseSetOperation")
-def _sparse_sets(node: Node) -> Inferred:
-    ranks = [node.inputs[index].with_rank(1) for index in (2, 5)]
-    ranks += [node.inputs[index].with_rank(2)[1:] for index in (0, 3)]
-    return sparse_of_rank((shapes.merge(*ranks) or ())[0])
-
-
 @shape_rule("SetSize")
 def _set_size(node: Node) -> Shape:
     dense = node.inputs[2].as_partial_shape()
@@ -191,8 +201,3 @@ def _set_size(node: Node) -> Shape:
 @shape_rule("DenseCountSparseOutput")
 def _count_dense(node: Node) -> Inferred:
     return sparse_of_rank(node.inputs[0].rank)
-
-
-@shape_rule("SparseCountSparseOutput")
-def _count_sparse(node: Node) -> Inferred:
-    return sparse_of_rank(node.inputs[0].with_rank(2)[1])

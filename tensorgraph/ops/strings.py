@@ -11,6 +11,7 @@ from tensorgraph.ops.rules.shape_tables import (
     signatures,
 )
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import unnamed
 from tensorgraph.values.facts import Fact
@@ -25,12 +26,11 @@ shape_rule(_ELEMENTWISE)(like_first_input)
 shape_rule("StringJoin")(like_inputs_but_scalars)
 shape_rule("StringFormat")(scalars)
 no_gradient(_ELEMENTWISE)
-signatures(
-    {
-        "[?], [n] -> [?], [n]": "StringNGrams",
-        "[n] -> [n, 2]": "SdcaFprint",
-    }
-)
+op_traits("RegexFullMatch RegexReplace", input_ranks={"pattern rewrite": 0})
+op_traits("StringSplit StringSplitV2", input_ranks={"delimiter sep": 0})
+op_traits("ReduceJoin", input_ranks={"reduction_indices": range(2)})
+op_traits("UnicodeEncode", input_ranks={"input_values": 1})
+signatures({"[?], [n] -> [?], [n]": "StringNGrams", "[n] -> [n, 2]": "SdcaFprint"})
 
 
 @shape_rule("StringSplit StringSplitV2")

@@ -24,19 +24,19 @@ shape_rule("XlaCallModule")(stated_shapes("Sout"))
 
 
 @shape_rule("XlaKeyValueSort XlaOptimizationBarrier XlaVariadicSort")
-def _each_like_its_input(node: Node) -> Inferred:
+def _like_each_input(node: Node) -> Inferred:
     return [fact.shape for fact in node.inputs]
 
 
 @shape_rule("XlaConv XlaConvV2 XlaReduceWindow")
-def _of_the_same_rank(node: Node) -> Shape:
+def _same_rank(node: Node) -> Shape:
     shape = node.inputs[0].shape
     return shape and shapes.of_rank(len(shape))
 
 
 @shape_rule("XlaDynamicSlice")
 def _slice(node: Node) -> Shape:
-    return shapes.merge(node.inputs[2].as_shape(), _of_the_same_rank(node))
+    return shapes.merge(node.inputs[2].as_shape(), _same_rank(node))
 
 
 @shape_rule("XlaRngBitGenerator")
@@ -48,7 +48,7 @@ def _random_bits(node: Node) -> Inferred:
 def _pad(node: Node) -> Shape:
     shape, (low, high, inside) = node.inputs[0].shape, (fact.ints() for fact in node.inputs[2:])
     if shape is None or low is None or high is None or inside is None:
-        return _of_the_same_rank(node)
+        return _same_rank(node)
     shapes.merge(*[(len(part),) for part in (shape, low, high, inside)])
     sizes: list[Dim] = []
     for size, before, after, gap in zip(shape, low, high, inside):

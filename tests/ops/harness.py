@@ -177,3 +177,11 @@ def check_program(program, *inputs, order=1, knowledge=("named", "unknown"), tol
             np.testing.assert_array_equal(value, wanted, err_msg=mine.name)
         assert_sound(mine, value)
         assert_as_precise(mine, other)
+
+
+def text(*shape):
+    return fed(*shape, dtype="string")
+
+
+def longs(values):
+    return Fed(np.array(values, "int64"))

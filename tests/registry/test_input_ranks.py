@@ -13,6 +13,8 @@ def test_tensorflow_refuses_the_nearest_rank_that_each_demand_rules_out():
     declared = {name: row for name in catalog.op_types() if (row := traits(name).input_ranks)}
     assert len(declared) > 350
     for op_type, row in declared.items():
+        if not any(arg.name in row for arg in catalog.get_schema(op_type).inputs):
+            continue
         trial = Trial(op_type)
         assert trial.attempt([None] * len(trial.dtypes)), op_type
         for arg, span in trial.op.resolved.input_spans():

@@ -1,4 +1,4 @@
-"""Optionals and tensor maps, whose handles hold an outline of each part, or none while empty."""
+"""Optionals and tensor maps, whose handle data has the type of each component, if any."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from tensorgraph.ops.rules.cotangents import zeros_for
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.rules.shape_tables import first_input_itself, scalars
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.facts import Fact, Outline
 from tensorgraph.values.shapes import Shape
 
 
 @shape_rule("OptionalFromValue OptionalNone EmptyTensorMap")
-def _holding_inputs(node: Node) -> Fact:
+def _create(node: Node) -> Fact:
     return Fact(dtypes.variant, (), None, tuple(fact.outline() for fact in node.inputs))
 
 
@@ -28,12 +29,12 @@ def _wrap_gradient(op: Operation, gradient: Tensor) -> Gradients:
 @shape_rule("OptionalGetValue")
 def _unwrap(node: Node) -> Inferred:
     stated = [shape.dims for shape in node.attrs["output_shapes"]]
-    held = node.inputs[0].handle or ()
-    if len(held) != len(stated):
+    parts = node.inputs[0].handle or ()
+    if len(parts) != len(stated):
         return stated
     return [
         Fact(part.dtype, shapes.merge(part.shape, shape), None, part.handle)
-        for part, shape in zip(held, stated)
+        for part, shape in zip(parts, stated)
     ]
 
 
@@ -52,16 +53,17 @@ def _insert(node: Node) -> Fact:
 
 @shape_rule("TensorMapLookup")
 def _look_up(node: Node) -> Inferred:
-    held = node.inputs[0].handle or ()
-    return held[1].fact() if len(held) == 2 else None
+    parts = node.inputs[0].handle or ()
+    return parts[1].fact() if len(parts) == 2 else None
 
 
 @shape_rule("TensorMapStackKeys")
 def _keys(node: Node) -> Shape:
-    held = node.inputs[0].handle or ()
-    return stacked(None, held[0]) if len(held) == 2 else None
+    parts = node.inputs[0].handle or ()
+    return stacked(None, parts[0]) if len(parts) == 2 else None
 
 
 shape_rule("TensorMapErase")(first_input_itself)
 shape_rule("OptionalHasValue TensorMapHasKey TensorMapSize")(scalars)
 no_gradient("OptionalNone OptionalHasValue EmptyTensorMap TensorMapHasKey TensorMapSize")
+op_traits("OptionalGetValue", input_ranks={"optional": 0})

@@ -1,4 +1,4 @@
-"""Shape rules of the ops that run functions. Their gradients are in `training/autodiff`."""
+"""Shape rules of the ops that run functions. Their gradients are in `autodiff`."""
 
 from __future__ import annotations
 
@@ -8,10 +8,14 @@ from itertools import zip_longest
 
 from tensorgraph.ops.state.variables import stored
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.attrs import FunctionRef
-from tensorgraph.values.dims import visible
+from tensorgraph.values.dims import Dim, Size, visible
 from tensorgraph.values.facts import Fact
+
+op_traits("PartitionedCall StatefulPartitionedCall", aliases_input=True)
+op_traits("EagerPyFunc PyFunc PyFuncStateless", calls_python=True)
 
 
 @shape_rule("PartitionedCall StatefulPartitionedCall RemoteCall TPUPartitionedCall")
@@ -31,50 +35,50 @@ def _symbolic_gradient(node: Node) -> Inferred:
 
 @shape_rule("If StatelessIf _If XlaIf")
 def _if(node: Node) -> Inferred:
-    return _either(node, [node.attrs["then_branch"], node.attrs["else_branch"]])
+    return _join_branches(node, [node.attrs["then_branch"], node.attrs["else_branch"]])
 
 
 @shape_rule("Case StatelessCase")
 def _case(node: Node) -> Inferred:
     node.inputs[0].with_rank(0)
-    return _either(node, node.attrs["branches"])
+    return _join_branches(node, node.attrs["branches"])
 
 
-def _either(node: Node, branches: Sequence[FunctionRef]) -> list[Fact]:
+def _join_branches(node: Node, branches: Sequence[FunctionRef]) -> list[Fact]:
     results = [node.call(branch, node.inputs[1:]) or [] for branch in branches]
-    return _with_stated_shapes(node, [reduce(Fact.join, facts) for facts in zip(*results)])
+    return _apply_shape_hints(node, [reduce(Fact.join, facts) for facts in zip(*results)])
 
 
 @shape_rule("While StatelessWhile _While XlaWhile RiscWhile")
 def _while(node: Node) -> Inferred:
-    return _with_stated_shapes(node, _steady_state(node, [], node.inputs))
+    return _apply_shape_hints(node, _loop_fixed_point(node, [], node.inputs))
 
 
 @shape_rule("For")
 def _for(node: Node) -> Inferred:
-    return _steady_state(node, [dtypes.int32], node.input_list("input"))
+    return _loop_fixed_point(node, [dtypes.int32], node.input_list("input"))
 
 
-def _steady_state(
+def _loop_fixed_point(
     node: Node, counters: Sequence[dtypes.DType], initial: Sequence[Fact]
 ) -> list[Fact]:
-    """What holds of a loop's variables before and after each iteration."""
-    outlines = [fact.outline() for fact in initial]
+    """The facts of a loop's variables that hold for every iteration, found by widening."""
+    types = [fact.outline() for fact in initial]
     constants = {index: fact for index, fact in enumerate(initial) if fact.value is not None}
     while True:
-        # What varies gets new symbols in each pass, so that these cannot seem to be stable.
-        state = [constants.get(index) or outline.fact() for index, outline in enumerate(outlines)]
+        # Varying dimensions get fresh symbols in each pass, so that they never look invariant.
+        state = [constants.get(index) or type_.fact() for index, type_ in enumerate(types)]
         results = node.call(node.attrs["body"], [*(Fact(dtype, ()) for dtype in counters), *state])
         if results is None or len(results) != len(state):
             return []
-        widened = [outline.join(fact.outline()) for outline, fact in zip(outlines, results)]
-        kept = {i: fact for i, fact in constants.items() if fact.key() == results[i].key()}
-        if widened == outlines and len(kept) == len(constants):
-            return [kept.get(index) or outline.fact() for index, outline in enumerate(outlines)]
-        outlines, constants = widened, kept
+        widened = [type_.join(fact.outline()) for type_, fact in zip(types, results)]
+        invariant = {i: fact for i, fact in constants.items() if fact.key() == results[i].key()}
+        if widened == types and len(invariant) == len(constants):
+            return [invariant.get(index) or type_.fact() for index, type_ in enumerate(types)]
+        types, constants = widened, invariant
 
 
-def _with_stated_shapes(node: Node, facts: Sequence[Fact]) -> list[Fact]:
+def _apply_shape_hints(node: Node, facts: Sequence[Fact]) -> list[Fact]:
     """`output_shapes` may be stale, so it only fills in what inference left unknown."""
     results = []
     stated_shapes = node.attrs.get("output_shapes", ())
@@ -84,12 +88,10 @@ def _with_stated_shapes(node: Node, facts: Sequence[Fact]) -> list[Fact]:
             if fact.shape is None:
                 fact = fact.reshaped(stated.dims)
             elif stated.dims:
-                pairs = zip(fact.shape, stated.dims)
-                fact = fact.reshaped(
-                    tuple(
-                        hint if visible(size) is None and isinstance(hint, int) else size
-                        for size, hint in pairs
-                    )
-                )
+                fact = fact.reshaped(tuple(map(_hinted, fact.shape, stated.dims)))
         results.append(fact)
     return results
+
+
+def _hinted(size: Size, hint: Dim) -> Size:
+    return hint if visible(size) is None and isinstance(hint, int) else size

@@ -1,4 +1,4 @@
-"""What inference knows of a list of tensors, and how that is kept in a fact's handle."""
+"""The inferred type of a list of tensors, and its encoding as a fact's handle data."""
 
 from __future__ import annotations
 
@@ -16,15 +16,15 @@ from tensorgraph.values.shapes import Shape
 class Contents(NamedTuple):
     """A `TensorList` or a `TensorArray`.
 
-    As a handle it is two or three outlines, so that joining handles joins each part, and a list
-    that is filled in a loop takes the shape of what the loop stores.
+    Its handle data is two or three tensor types, so that joining handles joins each field, and a
+    list that is filled in a loop takes the shape of the elements that the loop stores.
     """
 
     length: Dim = None
     declared: Outline = Outline(dtypes.unknown)
-    """What each element must fit, also one that was never set."""
+    """The declared element type, which also applies to unset elements."""
     stored: Outline | None = Outline(dtypes.unknown)
-    """What all elements that were set do fit; None while there are none."""
+    """The join of the types of the elements set so far; None if there are none."""
 
     @classmethod
     def empty(cls, length: Dim, dtype: DType, shape: Shape) -> Contents:
@@ -35,7 +35,7 @@ class Contents(NamedTuple):
 
     @classmethod
     def of(cls, fact: Fact) -> Contents:
-        """What a fact's handle says; nothing, if that is not a list's."""
+        """Decode a fact's handle data. Everything is unknown if it is not that of a list."""
         handle = fact.handle or ()
         if len(handle) not in (2, 3) or handle[0].dtype is not dtypes.unknown:
             return cls()
@@ -48,12 +48,12 @@ class Contents(NamedTuple):
         return Fact(dtype, shape, None, handle if self.stored is None else (*handle, self.stored))
 
     def grown(self, count: Dim) -> Contents:
-        """With more or fewer elements."""
+        """The list with `count` more elements, which may be negative."""
         length = self.length
         return self._replace(length=None if length is None or count is None else length + count)
 
     def storing(self, element: Outline) -> Contents:
-        """After one more element was set."""
+        """The list after an element of this type is set."""
         if not shapes.compatible(element.shape, self.declared.shape):
             raise ShapeError(
                 f"an element of shape {shapes.format_shape(element.shape)} does not fit a list "
@@ -61,19 +61,19 @@ class Contents(NamedTuple):
             )
         return self._replace(stored=element if self.stored is None else self.stored.join(element))
 
-    def element(self, dtype: DType, asked: Shape = None) -> Outline:
-        """What is read, by an op that makes zeros of shape `asked` for an element never set."""
+    def element(self, dtype: DType, requested: Shape = None) -> Outline:
+        """The type of an element read by an op that gives zeros of shape `requested` if unset."""
         stored = self.stored or Outline(dtype)
-        known = _combined(stored.shape, self.declared.shape)
-        if not shapes.compatible(known, asked):
-            return Outline(dtype, shapes.join(known, asked), stored.handle)
-        if asked is not None and None not in asked:
-            # The zeros then take no notice of the elements that were set.
-            return Outline(dtype, _combined(asked, self.declared.shape), stored.handle)
-        return Outline(dtype, _combined(known, asked), stored.handle)
+        known = _merge_partial(stored.shape, self.declared.shape)
+        if not shapes.compatible(known, requested):
+            return Outline(dtype, shapes.join(known, requested), stored.handle)
+        if requested is not None and None not in requested:
+            # The zeros then ignore the shapes of the elements that were set.
+            return Outline(dtype, _merge_partial(requested, self.declared.shape), stored.handle)
+        return Outline(dtype, _merge_partial(known, requested), stored.handle)
 
 
-def _combined(first: Shape, second: Shape) -> Shape:
+def _merge_partial(first: Shape, second: Shape) -> Shape:
     """Like `shapes.merge`, but an unknown dimension stays None."""
     if first is None or second is None or first == second:
         return second if first is None else first
@@ -83,13 +83,13 @@ def _combined(first: Shape, second: Shape) -> Shape:
 
 
 def row_of(tensor: Fact) -> Outline:
-    """One slice of a tensor along its first axis."""
+    """The type of one slice of a tensor along its first axis."""
     shape = tensor.with_rank_at_least(1)
     return Outline(tensor.dtype, None if shape is None else shape[1:])
 
 
 def piece_of(tensor: Fact) -> Outline:
-    """Any number of a tensor's rows."""
+    """The type of any number of a tensor's rows."""
     return Outline(tensor.dtype, with_rows(None, tensor))
 
 
@@ -109,5 +109,5 @@ def concatenated(count: Dim, element: Outline) -> Shape:
 
 
 def length_fact(length: Dim) -> Fact:
-    """The result of asking for a list's length."""
+    """The fact of a scalar that holds a list's length."""
     return Fact(dtypes.int32, ()) if length is None else Fact.of_value(dtypes.int32, length)

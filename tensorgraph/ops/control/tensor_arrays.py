@@ -1,7 +1,7 @@
 """Shape rules of the `TensorArray` and `Stack` ops of v1 loops.
 
-An array is changed in place, and a `flow` scalar orders the changes. So the handle's fact has what
-never changes, and the flow's fact has what was stored so far.
+An array is changed in place, and a `flow` scalar orders the changes. So the handle's fact has the
+length and declared type, and the flow's fact has the type of the elements stored so far.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from tensorgraph.ops.control.list_handles import Contents
 from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.shape_tables import scalars, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes
 from tensorgraph.values.facts import Fact, Outline
 from tensorgraph.values.shapes import Shape
@@ -53,12 +54,9 @@ def _gradient_array(node: Node) -> Inferred:
     forward = Contents.of(node.inputs[0])
     element = forward.declared
     if node.type == "TensorArrayGradWithShape":
-        leading = node.inputs[2].as_partial_shape()
-        is_known = leading is not None and element.shape is not None
-        element = Outline(
-            element.dtype, (*(leading or ()), *(element.shape or ())) if is_known else None
-        )
-    # Several flows write to one gradient array, so none of them tells all that it holds.
+        outer, rest = node.inputs[2].as_partial_shape(), element.shape
+        element = Outline(element.dtype, None if outer is None or rest is None else outer + rest)
+    # Several flows write to one gradient array, so no single one describes all of its elements.
     array = Contents(forward.length, element, element)
     return [array.fact(node.dtypes[0], _HANDLE_SHAPE), ()]
 
@@ -108,11 +106,14 @@ def _size(node: Node) -> Fact:
     return list_handles.length_fact(Contents.of(node.inputs[0]).length)
 
 
-@shape_rule("StackPush StackPushV2")
-def _push(node: Node) -> Shape:
-    return node.inputs[1].shape
-
-
 shape_rule(_versions("TensorArrayClose"), "StackClose StackCloseV2")(scalars)
 signatures({"-> [2]": "Stack StackV2", "-> [*]": "StackPop StackPopV2"})
+signatures({"[*], [*s] -> [*s]": "StackPush StackPushV2"})
 no_gradient(_versions("TensorArray", "TensorArrayGrad", "TensorArraySize", "TensorArrayClose"))
+op_traits("StackClose StackCloseV2 TensorArrayCloseV3 TensorArraySizeV3", input_ranks={"handle": 1})
+op_traits("TensorArrayGradV3 TensorArrayGradWithShape", input_ranks={"handle": 1})
+op_traits(
+    """TensorArrayReadV3 TensorArrayWriteV3 TensorArrayGatherV3 TensorArrayScatterV3
+    TensorArraySplitV3 TensorArrayConcatV2 TensorArrayConcatV3""",
+    input_ranks={"handle indices lengths": 1, "flow_in": 0},
+)

@@ -1,4 +1,4 @@
-"""The nodes that v1 branches and loops are made of, and those that only move tensors about."""
+"""The primitives of v1 control flow, and the ops that send, receive and hold tensors."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from tensorgraph.ops.rules.shape_tables import (
     stated_shape,
 )
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes
 from tensorgraph.values.facts import Fact
 
@@ -31,9 +32,9 @@ def _switch_gradient(op: Operation, *gradients: Tensor | None) -> Gradients:
     data, predicate = op.inputs
     dtype = next(gradient.dtype for gradient in gradients if gradient is not None)
     sides = [zeros_for(data, dtype) if gradient is None else gradient for gradient in gradients]
-    # Each side passes a switch again: a constant gradient would be alive in the branch not taken.
-    alive = [build_all("Switch", side, predicate)[index] for index, side in enumerate(sides)]
-    return build("Merge", alive)
+    # Switch each side again, or a constant gradient would be live in the untaken branch.
+    live = [build_all("Switch", side, predicate)[index] for index, side in enumerate(sides)]
+    return build("Merge", live)
 
 
 @shape_rule("Merge RefMerge _XlaMerge")
@@ -70,12 +71,10 @@ shape_rule(
     """ControlTrigger ToBool DeviceIndex Send _Send _HostSend XlaSend XlaSendToHost
     GetSessionHandle GetSessionHandleV2 DeleteSessionTensor"""
 )(scalars)
-signatures(
-    {
-        "[] -> []": "LoopCond",
-        "[] -> [*]": "GetSessionTensor",
-        "-> [*]": "Recv _Recv _HostRecv",
-    }
-)
+signatures({"[] -> []": "LoopCond", "[] -> [*]": "GetSessionTensor"})
+signatures({"-> [*]": "Recv _Recv _HostRecv"})
 identity_gradient("_ListToArray _ArrayToList")
 no_gradient("LoopCond ControlTrigger ToBool FakeParam GetSessionHandle GetSessionHandleV2")
+op_traits("Enter Exit Merge NextIteration Switch", aliases_input=True)
+op_traits("RefEnter RefSwitch", effect="read")
+op_traits("DeleteSessionTensor", input_ranks={"handle": 0})

@@ -1,4 +1,4 @@
-"""Queues, barriers and staging areas. A queue's handle holds an outline of each component."""
+"""Queues, barriers and staging areas. A queue's handle data has each component's tensor type."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.partial_values import with_rows
 from tensorgraph.ops.rules.shape_tables import handle_shape, scalars, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values.dims import unnamed
 from tensorgraph.values.facts import Fact, Outline
-from tensorgraph.values.shapes import Shape, Sizes
+from tensorgraph.values.shapes import Sizes
 
 
 def _both_versions(names: str) -> str:
@@ -41,11 +42,6 @@ def _batch(node: Node) -> Inferred:
     return [*(with_rows(None, fact) for fact in node.inputs), (None, 3), ()]
 
 
-@shape_rule("Unbatch UnbatchGrad")
-def _unbatch(node: Node) -> Shape:
-    return with_rows(None, node.inputs[0 if node.type == "Unbatch" else 2])
-
-
 shape_rule(_both_versions("PriorityQueue"), "FakeQueue")(handle_shape)
 shape_rule(
     _both_versions("QueueClose QueueEnqueue QueueEnqueueMany QueueIsClosed QueueSize"),
@@ -54,4 +50,10 @@ shape_rule(
     OrderedMapSize OrderedMapStage""",
 )(scalars)
 signatures({"-> [n], [n]": "BarrierTakeMany"})
+signatures({"[?, *s] -> [?, *s]": "Unbatch", "[*], [*], [?, *s] -> [?, *s]": "UnbatchGrad"})
 no_gradient(_DEQUEUES)
+op_traits(
+    "QueueClose QueueSize BarrierClose BarrierIncompleteSize BarrierReadySize",
+    input_ranks={"handle": 1},
+)
+op_traits("BarrierInsertMany", input_ranks={"handle keys": 1, "values": at_least(1)})

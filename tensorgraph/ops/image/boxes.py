@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build
 from tensorgraph.builder.scopes import op_scope
-from tensorgraph.graph import Tensor
+from tensorgraph.graph import Tensor, TensorInput
 from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.partial_values import size_in
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import unnamed
 
@@ -25,14 +24,27 @@ _SIGNATURES = {
 }
 signatures(_SIGNATURES)
 no_gradient(*_SIGNATURES.values(), "NonMaxSuppressionV4 NonMaxSuppressionV5")
+op_traits(
+    *_SIGNATURES.values(),
+    "NonMaxSuppressionV4 NonMaxSuppressionV5 CombinedNonMaxSuppression",
+    input_ranks={
+        "max_output_size max_output_size_per_class max_total_size pre_nms_topn min_size": 0,
+        "iou_threshold score_threshold overlap_threshold nms_threshold": 0,
+        "soft_nms_sigma min_object_covered": 0,
+        "seed": 1,
+        "image_info": 2,
+        "anchors bounding_boxes": 3,
+        "bbox_deltas": 4,
+    },
+)
 
 
 def non_max_suppression(
-    boxes: Any,
-    scores: Any,
-    max_output_size: Any,
-    iou_threshold: Any = 0.5,
-    score_threshold: Any = float("-inf"),
+    boxes: TensorInput,
+    scores: TensorInput,
+    max_output_size: TensorInput,
+    iou_threshold: TensorInput = 0.5,
+    score_threshold: TensorInput = float("-inf"),
     name: str | None = None,
 ) -> Tensor:
     """The indices of the best boxes that overlap no better one by more than `iou_threshold`."""

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build
-from tensorgraph.graph import Tensor
+from tensorgraph.graph import Tensor, TensorInput
 from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
@@ -17,7 +15,7 @@ _DECODERS = "DecodeJpeg DecodePng DecodeBmp DecodeJxl DecodeWebP DecodeImage Dec
 
 
 def decode_jpeg(
-    contents: Any,
+    contents: TensorInput,
     channels: int = 0,
     ratio: int = 1,
     fancy_upscaling: bool = True,
@@ -44,19 +42,22 @@ def decode_jpeg(
 
 
 def decode_png(
-    contents: Any, channels: int = 0, dtype: DTypeLike = dtypes.uint8, name: str | None = None
+    contents: TensorInput,
+    channels: int = 0,
+    dtype: DTypeLike = dtypes.uint8,
+    name: str | None = None,
 ) -> Tensor:
     """The `[height, width, channels]` pixels of a PNG file; 0 channels means what the file has."""
     return build("DecodePng", contents, channels=channels, dtype=dtype, name=name)
 
 
-def encode_png(image: Any, compression: int = -1, name: str | None = None) -> Tensor:
+def encode_png(image: TensorInput, compression: int = -1, name: str | None = None) -> Tensor:
     """A PNG file for each `[height, width, channels]` image. `compression` is zlib's level."""
     return build("EncodePng", image, compression=compression, name=name)
 
 
 def encode_jpeg(
-    image: Any,
+    image: TensorInput,
     format: str = "",
     quality: int = 95,
     progressive: bool = False,

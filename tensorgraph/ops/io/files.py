@@ -8,30 +8,26 @@ from tensorgraph.errors import ShapeError
 from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.shape_tables import handle_shape, scalars, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.shapes import Shape
 
 _SUMMARIES = """AudioSummary AudioSummaryV2 HistogramSummary ImageSummary MergeSummary ScalarSummary
     TensorSummary TensorSummaryV2"""
+_READER_KINDS = ("FixedLengthRecord", "Identity", "TFRecord", "TextLine", "WholeFile")
+_READER_OPS = """ReaderNumRecordsProduced ReaderNumWorkUnitsCompleted ReaderRead ReaderReset
+    ReaderRestoreState ReaderSerializeState""".split()
+_FILE_OPS = """ReadFile WriteFile Save SaveSlices SaveV2 MergeV2Checkpoints CreateSummaryDbWriter
+    CreateSummaryFileWriter"""
 
+shape_rule(*(f"{kind}Reader {kind}ReaderV2" for kind in _READER_KINDS), "LMDBReader")(handle_shape)
 shape_rule(
-    *(
-        f"{kind}Reader {kind}ReaderV2"
-        for kind in ("FixedLengthRecord", "Identity", "TFRecord", "TextLine", "WholeFile")
-    ),
-    "LMDBReader",
-)(handle_shape)
-shape_rule(
-    *(
-        f"Reader{verb} Reader{verb}V2"
-        for verb in ["NumRecordsProduced", "NumWorkUnitsCompleted", "Read", "Reset", "RestoreState"]
-    ),
+    *(f"{name} {name}V2" for name in _READER_OPS),
     _SUMMARIES,
-    """ReaderSerializeState ReaderSerializeStateV2 ReadFile WriteFile Save SaveSlices SaveV2
-    MergeV2Checkpoints ShardedFilename ShardedFilespec SummaryWriter CloseSummaryWriter
-    CreateSummaryDbWriter CreateSummaryFileWriter FlushSummaryWriter ImportEvent WriteAudioSummary
-    WriteGraphSummary WriteHistogramSummary WriteImageSummary WriteRawProtoSummary
-    WriteScalarSummary WriteSummary""",
+    _FILE_OPS,
+    """ShardedFilename ShardedFilespec SummaryWriter CloseSummaryWriter FlushSummaryWriter
+    ImportEvent WriteAudioSummary WriteGraphSummary WriteHistogramSummary WriteImageSummary
+    WriteRawProtoSummary WriteScalarSummary WriteSummary""",
 )(scalars)
 signatures(
     {
@@ -43,6 +39,23 @@ signatures(
     }
 )
 no_gradient(_SUMMARIES, "ReadFile Restore RestoreSlice RestoreV2")
+op_traits(
+    _FILE_OPS,
+    "RestoreSlice RestoreV2 MatchingFiles GenerateVocabRemapping LoadAndRemapMatrix",
+    touches_files=True,
+    input_ranks={
+        "filename contents prefix destination_prefix file_pattern new_vocab_file old_vocab_file": 0,
+        "tensor_name old_tensor_name shape_and_slice": 0,
+        "tensor_names shape_and_slices shapes_and_slices checkpoint_prefixes": 1,
+        "pattern": range(2),
+    },
+)
+op_traits("ReaderRead ReaderReadV2 ReaderReadUpTo ReaderReadUpToV2", touches_files=True)
+op_traits("Restore RecordInput FileSystemSetConfiguration", touches_files=True)
+op_traits("ShardedFilename ShardedFilespec", input_ranks={"basename shard num_shards": 0})
+for _name in (*_READER_OPS, "ReaderReadUpTo"):
+    op_traits(_name, input_ranks={"reader_handle queue_handle": 1, "state num_records": 0})
+    op_traits(f"{_name}V2", input_ranks={"reader_handle queue_handle state num_records": 0})
 
 
 @shape_rule("RestoreV2 RestoreSlice")

@@ -9,6 +9,7 @@ from tensorgraph.errors import ShapeError
 from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.shape_tables import scalars
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Size, unnamed
 from tensorgraph.values.facts import Fact
@@ -21,7 +22,7 @@ _GROUPS = ("context_", "feature_list_")
 
 @shape_rule(_EXAMPLES)
 def _examples(node: Node) -> Inferred:
-    """All versions name their outputs alike, so the name tells the shape."""
+    """All versions name their outputs alike, so an output's name determines its shape."""
     batch = () if "Single" in node.type else node.inputs[0].shape
     if node.type in ("ParseExample", "ParseSequenceExample"):
         batch = node.inputs[0].with_rank(1)
@@ -88,3 +89,7 @@ def _encode_proto(node: Node) -> Shape:
 
 shape_rule("SerializeTensor CompressElement CompositeTensorVariantFromComponents")(scalars)
 no_gradient(_EXAMPLES, "DecodeCSV DecodeRaw DecodePaddedRaw ParseTensor SerializeTensor")
+op_traits("ParseExample", input_ranks={"names": 1})
+op_traits("ParseExampleV2 DecodeCSV", input_ranks={"serialized names record_defaults": range(2)})
+op_traits("ParseSingleExample", input_ranks={"serialized": 0})
+op_traits("EncodeProto", input_ranks={"values": at_least(2)})

@@ -297,7 +297,9 @@ def _euclidean_norm_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return op.inputs[0] * _aligned(op, gradient / op.output())
 
 
-op_traits("Sum Prod Mean Max Min All Any", input_ranks={"reduction_indices": range(2)})
+op_traits(
+    "Sum Prod Mean Max Min All Any EuclideanNorm", input_ranks={"reduction_indices": range(2)}
+)
 op_traits("ArgMax ArgMin", input_ranks={"dimension": 0})
 op_traits("Sum Prod Mean Max Min ArgMax ArgMin", flops=per_input(1))
 no_gradient("All Any ArgMax ArgMin")

@@ -82,7 +82,7 @@ shape_rule(
     Reciprocal Rsqrt InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad IsFinite IsInf
     IsNan Invert PopulationCount _UnaryOpsComposition _MklTanh _MklTanhGrad"""
 )(like_first_input)
-op_traits("CheckNumericsV2", effect="check")
+op_traits("CheckNumerics CheckNumericsV2", effect="check")
 op_traits(
     "Abs Neg Square Sqrt Rsqrt Reciprocal Exp Log Log1p Sigmoid Sin Cos Tanh", flops=per_output(1)
 )

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 from tensorgraph.builder import build, convert_alike
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError, ShapeError
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.ops import arrays
 from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.nn.windows import (
     Padding,
     PerAxis,
-    checked_fit,
+    check_window_fits,
     either,
     has_channels_first,
     padding_attrs,
     per_axis,
-    slide,
+    window_output_shape,
     window_rank,
 )
 from tensorgraph.ops.rules.backprop_kernels import build_like
@@ -27,34 +28,29 @@ from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.ops.rules.partial_values import spelled_shape
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.shapes import Shape, Sizes
 
 # Each convolution, with the ops for the gradients of its input and of its filter.
-_TRIPLES = (
-    ("Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter"),
-    ("Conv3D", "Conv3DBackpropInputV2", "Conv3DBackpropFilterV2"),
-    (
-        "DepthwiseConv2dNative",
-        "DepthwiseConv2dNativeBackpropInput",
-        "DepthwiseConv2dNativeBackpropFilter",
-    ),
-)
+_TRIPLES = [
+    (name, f"{name}BackpropInput{version}", f"{name}BackpropFilter{version}")
+    for name, version in (("Conv2D", ""), ("Conv3D", "V2"), ("DepthwiseConv2dNative", ""))
+]
 _TRIPLE_OF = {op_type: triple for triple in _TRIPLES for op_type in triple}
 _FORWARD, _FOR_INPUT, _FOR_FILTER = zip(*_TRIPLES)
-_FILTER_NAMES = "`filter` and `filters`"
 
 
 def conv2d(
-    input: Any,
-    filter: Any = None,
+    input: TensorInput,
+    filter: TensorInput | None = None,
     strides: PerAxis = None,
     padding: Padding | None = None,
     use_cudnn_on_gpu: bool = True,
     data_format: str = "NHWC",
     dilations: PerAxis = None,
     name: str | None = None,
-    filters: Any = None,
+    filters: TensorInput | None = None,
 ) -> Tensor:
     """Correlate images with a `[height, width, in_channels, out_channels]` filter.
 
@@ -63,37 +59,37 @@ def conv2d(
     """
     attrs = _attrs(strides, padding, data_format or "NHWC", dilations)
     attrs["use_cudnn_on_gpu"] = use_cudnn_on_gpu
-    return _convolve("Conv2D", input, either(filter, filters, _FILTER_NAMES), attrs, name)
+    return _convolve("Conv2D", input, either(filter=filter, filters=filters), attrs, name)
 
 
 def conv3d(
-    input: Any,
-    filter: Any = None,
+    input: TensorInput,
+    filter: TensorInput | None = None,
     strides: PerAxis = None,
     padding: str | None = None,
     data_format: str = "NDHWC",
     dilations: PerAxis = None,
     name: str | None = None,
-    filters: Any = None,
+    filters: TensorInput | None = None,
 ) -> Tensor:
     """`conv2d` for volumes, with a `[depth, height, width, in_channels, out_channels]` filter."""
     attrs = _attrs(strides, padding, data_format or "NDHWC", dilations)
-    return _convolve("Conv3D", input, either(filter, filters, _FILTER_NAMES), attrs, name)
+    return _convolve("Conv3D", input, either(filter=filter, filters=filters), attrs, name)
 
 
 def conv1d(
-    value: Any = None,
-    filters: Any = None,
+    value: TensorInput | None = None,
+    filters: TensorInput | None = None,
     stride: PerAxis = None,
     padding: str | None = None,
     use_cudnn_on_gpu: bool | None = None,
     data_format: str | None = None,
     name: str | None = None,
-    input: Any = None,
+    input: TensorInput | None = None,
     dilations: PerAxis = None,
 ) -> Tensor:
     """`conv2d` for sequences, with a `[width, in_channels, out_channels]` filter."""
-    value = either(value, input, "`value` and `input`")
+    value = either(value=value, input=input)
     if data_format not in (None, "NWC", "NHWC", "NCW", "NCHW"):
         raise GraphError(f"`data_format` must be 'NWC' or 'NCW', but is {data_format!r}.")
     layout, axis = ("NCHW", -2) if data_format in ("NCW", "NCHW") else ("NHWC", -3)
@@ -109,16 +105,16 @@ def conv1d(
 
 
 def atrous_conv2d(
-    value: Any, filters: Any, rate: int, padding: Padding, name: str | None = None
+    value: TensorInput, filters: TensorInput, rate: int, padding: Padding, name: str | None = None
 ) -> Tensor:
-    """`conv2d` with a filter whose taps are `rate` apart."""
+    """`conv2d` with a filter whose taps are `rate` depthwise."""
     attrs = _attrs(1, padding, "NHWC", rate)
-    return _convolve("Conv2D", value, filters, attrs, name or "convolution", _dilated)
+    return _convolve("Conv2D", value, filters, attrs, name or "convolution", _build_dilated)
 
 
 def depthwise_conv2d(
-    input: Any,
-    filter: Any,
+    input: TensorInput,
+    filter: TensorInput,
     strides: PerAxis,
     padding: Padding,
     rate: PerAxis = None,
@@ -133,13 +129,15 @@ def depthwise_conv2d(
     attrs = _attrs(
         strides, padding, data_format or "NHWC", rate if dilations is None else dilations
     )
-    return _convolve("DepthwiseConv2dNative", input, filter, attrs, name or "depthwise", _dilated)
+    return _convolve(
+        "DepthwiseConv2dNative", input, filter, attrs, name or "depthwise", _build_dilated
+    )
 
 
 def separable_conv2d(
-    input: Any,
-    depthwise_filter: Any,
-    pointwise_filter: Any,
+    input: TensorInput,
+    depthwise_filter: TensorInput,
+    pointwise_filter: TensorInput,
     strides: PerAxis,
     padding: Padding,
     rate: PerAxis = None,
@@ -150,48 +148,48 @@ def separable_conv2d(
     """`depthwise_conv2d`, and then a 1 by 1 convolution that mixes the channels."""
     with op_scope(name, "separable_conv2d", input, depthwise_filter, pointwise_filter) as scope:
         layout = data_format or "NHWC"
-        apart = depthwise_conv2d(
+        depthwise = depthwise_conv2d(
             input, depthwise_filter, strides, padding, rate, None, layout, dilations
         )
-        return conv2d(apart, pointwise_filter, 1, "VALID", data_format=layout, name=scope)
+        return conv2d(depthwise, pointwise_filter, 1, "VALID", data_format=layout, name=scope)
 
 
 def conv2d_transpose(
-    value: Any = None,
-    filter: Any = None,
-    output_shape: Any = None,
+    value: TensorInput | None = None,
+    filter: TensorInput | None = None,
+    output_shape: TensorInput | None = None,
     strides: PerAxis = None,
     padding: Padding = "SAME",
     data_format: str = "NHWC",
     name: str | None = None,
-    input: Any = None,
-    filters: Any = None,
+    input: TensorInput | None = None,
+    filters: TensorInput | None = None,
     dilations: PerAxis = None,
 ) -> Tensor:
     """The transpose of the `conv2d` that takes `output_shape` to the shape of `value`.
 
     So the filter is `[height, width, out_channels, in_channels]`.
     """
-    operands = either(filter, filters, _FILTER_NAMES), either(value, input, "`value` and `input`")
+    operands = either(filter=filter, filters=filters), either(value=value, input=input)
     attrs = _attrs(strides, padding, data_format or "NHWC", dilations)
     name = name or "conv2d_transpose"
     return build("Conv2DBackpropInput", output_shape, *operands, name=name, **attrs)
 
 
 def conv3d_transpose(
-    value: Any = None,
-    filter: Any = None,
-    output_shape: Any = None,
+    value: TensorInput | None = None,
+    filter: TensorInput | None = None,
+    output_shape: TensorInput | None = None,
     strides: PerAxis = None,
     padding: str = "SAME",
     data_format: str = "NDHWC",
     name: str | None = None,
-    input: Any = None,
-    filters: Any = None,
+    input: TensorInput | None = None,
+    filters: TensorInput | None = None,
     dilations: PerAxis = None,
 ) -> Tensor:
     """`conv2d_transpose` for volumes."""
-    operands = either(filter, filters, _FILTER_NAMES), either(value, input, "`value` and `input`")
+    operands = either(filter=filter, filters=filters), either(value=value, input=input)
     attrs = _attrs(strides, padding, data_format or "NDHWC", dilations)
     name = name or "conv3d_transpose"
     return build("Conv3DBackpropInputV2", output_shape, *operands, name=name, **attrs)
@@ -208,19 +206,21 @@ def _attrs(
     }
 
 
-def _plain(op_type: str, input: Any, filter: Any, attrs: dict[str, Any], scope: str) -> Tensor:
-    return checked_fit(build(op_type, input, filter, name=scope, **attrs))
+def _build_plain(
+    op_type: str, input: TensorInput, filter: TensorInput, attrs: dict[str, Any], scope: str
+) -> Tensor:
+    return check_window_fits(build(op_type, input, filter, name=scope, **attrs))
 
 
 def _convolve(
     op_type: str,
-    input: Any,
-    filter: Any,
+    input: TensorInput,
+    filter: TensorInput,
     attrs: dict[str, Any],
     name: str | None,
-    convolve: Callable[..., Tensor] = _plain,
+    convolve: Callable[..., Tensor] = _build_plain,
 ) -> Tensor:
-    """Build a convolution. Several batch dimensions become one for `convolve`."""
+    """Build a convolution. Several batch dimensions are flattened into one for `convolve`."""
     with op_scope(name, op_type, input, filter) as scope:
         inner = len(attrs["strides"]) - 1
         if not isinstance(input, TensorLike) or (input.shape.rank or 0) <= inner + 1:
@@ -233,11 +233,13 @@ def _convolve(
         return arrays.reshape(output, sizes[:-inner] + tail)
 
 
-def _dilated(op_type: str, input: Any, filter: Any, attrs: dict[str, Any], scope: str) -> Tensor:
-    """Dilate by moving interleaved pixels into the batch, as not all kernels heed `dilations`."""
+def _build_dilated(
+    op_type: str, input: TensorInput, filter: TensorInput, attrs: dict[str, Any], scope: str
+) -> Tensor:
+    """Dilate with `SpaceToBatchND` and `BatchToSpaceND`, as some kernels ignore `dilations`."""
     rates = attrs.pop("dilations")
     if set(rates) == {1}:
-        return _plain(op_type, input, filter, attrs, scope)
+        return _build_plain(op_type, input, filter, attrs, scope)
     if set(attrs["strides"]) != {1} or min(rates) < 1:
         raise GraphError(f"Dilations must be positive and need strides of 1, but got {rates}.")
     input, filter = convert_alike(input, filter)
@@ -255,11 +257,11 @@ def _dilated(op_type: str, input: Any, filter: Any, attrs: dict[str, Any], scope
         crops.append([0, filler])
     block = rates[1 : first + 2]
     phases = build("SpaceToBatchND", input, block, paddings)
-    output = _plain(op_type, phases, filter, attrs | {"padding": "VALID"}, scope)
+    output = _build_plain(op_type, phases, filter, attrs | {"padding": "VALID"}, scope)
     return build("BatchToSpaceND", output, block, crops)
 
 
-def convolved(node: Node, input: Sizes, filter: Sizes) -> Sizes:
+def conv_output_shape(node: Node, input: Sizes, filter: Sizes) -> Sizes:
     """The shape of a convolution under the node's attrs, depthwise if its op's name says so."""
     channels, (depth, count) = input[1 if has_channels_first(node.attrs) else -1], filter[-2:]
     if "Depthwise" in node.type:
@@ -271,7 +273,7 @@ def convolved(node: Node, input: Sizes, filter: Sizes) -> Sizes:
                 f"the input has {channels} channels, but the filter takes {depth} and gives "
                 f"{count}, which does not make equal groups either"
             )
-    return slide(node.attrs, input, filter[:-2], count)
+    return window_output_shape(node.attrs, input, filter[:-2], count)
 
 
 @shape_rule(
@@ -281,7 +283,9 @@ def convolved(node: Node, input: Sizes, filter: Sizes) -> Sizes:
 )
 def _convolution(node: Node) -> Shape:
     rank = window_rank(node.type)
-    return convolved(node, node.inputs[0].with_rank(rank), node.inputs[1].with_rank(rank))
+    if len(node.inputs) < 2:
+        raise ShapeError("a convolution needs an input and a filter")
+    return conv_output_shape(node, node.inputs[0].with_rank(rank), node.inputs[1].with_rank(rank))
 
 
 @shape_rule("_FusedConv2D")
@@ -290,19 +294,23 @@ def _fused_convolution(node: Node) -> Shape:
     if node.attrs["data_format"] == b"NCHW_VECT_C":
         *shape, lanes = input.with_rank(5)
         count, _, *window, _ = filter.with_rank(5)
-        return (*slide(node.attrs, tuple(shape), window, count // lanes), lanes)
+        if lanes == 0:
+            raise ShapeError("the last dimension of an NCHW_VECT_C input must not be empty")
+        return (*window_output_shape(node.attrs, tuple(shape), window, count // lanes), lanes)
     sizes = filter.with_rank(4)
     if node.attrs["filter_format"] == b"OIHW":
         sizes = (*sizes[2:], sizes[1], sizes[0])
-    return convolved(node, input.with_rank(4), sizes)
+    return conv_output_shape(node, input.with_rank(4), sizes)
 
 
 @shape_rule("Conv")
-def _any_convolution(node: Node) -> Shape:
+def _nd_convolution(node: Node) -> Shape:
     input, filter = node.inputs
     rank, batch_rank = len(node.attrs["strides"]), node.attrs["batch_dims"]
+    if rank < 2 or batch_rank < 0:
+        raise ShapeError("`strides` needs two entries or more, and `batch_dims` cannot be negative")
     shape = input.with_rank(batch_rank + rank - 1)
-    output = convolved(node, (1, *shape[batch_rank:]), filter.with_rank(rank))
+    output = conv_output_shape(node, (1, *shape[batch_rank:]), filter.with_rank(rank))
     return shape[:batch_rank] + output[1:]
 
 
@@ -315,7 +323,7 @@ def _padded_convolution(node: Node) -> Shape:
     shapes.merge(paddings.shape, (4, 2))
     # The kernel pads neither the batch nor the channels.
     sizes = shapes.of_rank(2) if amounts is None else amounts[1:3].sum(1) + shape[1:3]
-    return convolved(node, (shape[0], *sizes, shape[3]), filter.with_rank(4))
+    return conv_output_shape(node, (shape[0], *sizes, shape[3]), filter.with_rank(4))
 
 
 @shape_rule(*_FOR_INPUT)
@@ -329,7 +337,7 @@ def _transposed_convolution(node: Node) -> Shape:
         shape = (output[0], *rest)
     else:
         shape = spelled_shape(sizes, rank)
-    forward = convolved(node, shape, window)
+    forward = conv_output_shape(node, shape, window)
     if not shapes.compatible(forward, output):
         raise ShapeError(
             f"convolving the result's shape {shapes.format_shape(shape)} must give the shape "
@@ -351,11 +359,23 @@ signatures(
         "[*], [a, b, c, d, e] -> [a, b, c, d, e]": "Conv3DBackpropFilter",
     }
 )
+# Each output element takes a multiplication and an addition for each filter tap that reaches it.
+op_traits(
+    "Conv2D Conv3D QuantizedConv2D _FusedConv2D",
+    flops=lambda node: 2 * prod(node.outputs[0]) * prod(node.inputs[1][:-1]),
+)
+op_traits(
+    "DepthwiseConv2dNative", flops=lambda node: 2 * prod(node.outputs[0]) * prod(node.inputs[1][:2])
+)
+op_traits(
+    "Conv2DBackpropInput Conv3DBackpropInputV2",
+    flops=lambda node: 2 * prod(node.inputs[2]) * prod(node.inputs[1][:-1]),
+)
 
 
 @gradient_rule(*_TRIPLE_OF)
 def _convolution_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    """The three ops are the slopes of one form that is linear in input, filter and output."""
+    """The three ops are the partial derivatives of one trilinear form in input, filter, output."""
     forward, for_input, for_filter = _TRIPLE_OF[op.type]
     input = gradient if op.type == for_input else op.inputs[0]
     filter = gradient if op.type == for_filter else op.inputs[1]
@@ -365,6 +385,6 @@ def _convolution_gradient(op: Operation, gradient: Tensor) -> Gradients:
         (gradients[0],) = build_like(op, for_input, arrays.shape(input), filter, output)
     if op.type != for_filter:
         (gradients[1],) = build_like(op, for_filter, input, arrays.shape(filter), output)
-    return (
-        gradients if op.type == forward else [*gradients, *build_like(op, forward, input, filter)]
-    )
+    if op.type != forward:
+        gradients += build_like(op, forward, input, filter)
+    return gradients

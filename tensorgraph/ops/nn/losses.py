@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build, convert_alike, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.arrays.reshapes import with_axes_last
 from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.basics import stop_gradient
-from tensorgraph.ops.nn.activations import log_softmax, softmax, softplus, through_softmax
-from tensorgraph.ops.nn.normalization import widened
+from tensorgraph.ops.nn.activations import log_softmax, softmax, softmax_backprop, softplus
+from tensorgraph.ops.nn.normalization import upcast
+from tensorgraph.ops.rules.flops import per_input
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
-from tensorgraph.ops.rules.shape_tables import signatures
+from tensorgraph.ops.rules.shape_tables import scalars, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 
-signatures(
-    {
-        "[*] -> []": "L2Loss",
-        "[b, c], [b] -> [b], [b, c]": "SparseSoftmaxCrossEntropyWithLogits",
-    }
-)
+signatures({"[b, c], [b] -> [b], [b, c]": "SparseSoftmaxCrossEntropyWithLogits"})
+shape_rule("L2Loss")(scalars)
+op_traits("L2Loss", flops=per_input(1))
 
 
-def l2_loss(t: Any, name: str | None = None) -> Tensor:
+def l2_loss(t: TensorInput, name: str | None = None) -> Tensor:
     """Half the sum of the squares."""
     return build("L2Loss", t, name=name)
 
@@ -37,11 +34,13 @@ def _l2_loss_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return op.inputs[0] * gradient
 
 
-def sigmoid_cross_entropy_with_logits(labels: Any, logits: Any, name: str | None = None) -> Tensor:
+def sigmoid_cross_entropy_with_logits(
+    labels: TensorInput, logits: TensorInput, name: str | None = None
+) -> Tensor:
     """The cross entropy of each probability in `labels` and the sigmoid of its logit."""
     with op_scope(name, "logistic_loss", logits, labels) as scope:
-        logits, labels = _alike(logits, labels)
-        # Selecting, where `relu` and `abs` would do, gives the true slope at 0.
+        logits, labels = _convert_same_shape(logits, labels)
+        # Selecting, where `relu` and `abs` would do, gives the true derivative at 0.
         is_positive = logits >= 0
         positive_part = build("SelectV2", is_positive, logits, 0)
         tail = math.log1p(math.exp(build("SelectV2", is_positive, -logits, logits)))
@@ -49,16 +48,16 @@ def sigmoid_cross_entropy_with_logits(labels: Any, logits: Any, name: str | None
 
 
 def weighted_cross_entropy_with_logits(
-    labels: Any, logits: Any, pos_weight: Any, name: str | None = None
+    labels: TensorInput, logits: TensorInput, pos_weight: TensorInput, name: str | None = None
 ) -> Tensor:
     """`sigmoid_cross_entropy_with_logits`, with the term of the positive class weighted."""
     with op_scope(name, "logistic_loss", logits, labels, pos_weight) as scope:
-        logits, labels = _alike(logits, labels)
+        logits, labels = _convert_same_shape(logits, labels)
         weight = 1 + labels * pos_weight - labels
         return build("AddV2", (1 - labels) * logits, weight * softplus(-logits), name=scope)
 
 
-def _alike(logits: Any, labels: Any) -> list[Tensor]:
+def _convert_same_shape(logits: TensorInput, labels: TensorInput) -> list[Tensor]:
     logits, labels = pair = convert_alike(logits, labels)
     if not logits.shape.is_compatible_with(labels.shape):
         raise ShapeError(f"The logits {logits!r} and the labels {labels!r} must have one shape.")
@@ -66,7 +65,11 @@ def _alike(logits: Any, labels: Any) -> list[Tensor]:
 
 
 def softmax_cross_entropy_with_logits(
-    labels: Any, logits: Any, dim: int = -1, name: str | None = None, axis: int | None = None
+    labels: TensorInput,
+    logits: TensorInput,
+    dim: int = -1,
+    name: str | None = None,
+    axis: int | None = None,
 ) -> Tensor:
     """`softmax_cross_entropy_with_logits_v2`, with no gradient for the labels.
 
@@ -79,21 +82,21 @@ def softmax_cross_entropy_with_logits(
 
 
 def softmax_cross_entropy_with_logits_v2(
-    labels: Any, logits: Any, axis: int | None = None, name: str | None = None
+    labels: TensorInput, logits: TensorInput, axis: int | None = None, name: str | None = None
 ) -> Tensor:
     """The cross entropy of the distributions in `labels` and the softmax of `logits`.
 
-    The classes lie along `axis`, the last by default, which the result lacks.
+    The classes are along `axis`, the last by default, which the result lacks.
     """
     with op_scope(name, "softmax_cross_entropy_with_logits", logits, labels) as scope:
         logits = convert_to_tensor(logits, name="logits")
-        scores = widened(logits)
+        scores = upcast(logits)
         labels = convert_to_tensor(labels, name="labels", preferred_dtype=scores.dtype)
         labels = math.cast(labels, scores.dtype)
         if axis not in (None, -1):
             scores, labels = (with_axes_last(x, [axis]) for x in (scores, labels))
         rows, labels = _as_rows(scores), _as_rows(labels)
-        # Only the labels may stretch, so what is known of them holds of the logits' gradient too.
+        # Only the labels may broadcast, so their known sizes apply to the logits' gradient too.
         known = [None if size == 1 else size for size in labels.shape.as_list()]
         if any(size and not own for size, own in zip(known, rows.shape.as_list())):
             rows = arrays.ensure_shape(rows, known)
@@ -102,9 +105,9 @@ def softmax_cross_entropy_with_logits_v2(
 
 
 def sparse_softmax_cross_entropy_with_logits(
-    labels: Any, logits: Any, name: str | None = None
+    labels: TensorInput, logits: TensorInput, name: str | None = None
 ) -> Tensor:
-    """The cross entropy of the class numbers in `labels` and the softmax of `logits`' last axis."""
+    """The cross entropy of the class indices in `labels` and the softmax of `logits`' last axis."""
     op_type = "SparseSoftmaxCrossEntropyWithLogits"
     with op_scope(name, op_type, logits, labels):
         logits, labels = convert_to_tensor(logits), convert_to_tensor(labels)
@@ -114,9 +117,9 @@ def sparse_softmax_cross_entropy_with_logits(
                 "last dimension. For one-hot labels, use `softmax_cross_entropy_with_logits_v2`."
             )
         if logits.shape.rank == 2:
-            loss = build(op_type, widened(logits), labels, name=name)
+            loss = build(op_type, upcast(logits), labels, name=name)
         else:
-            rows = _as_rows(widened(logits))
+            rows = _as_rows(upcast(logits))
             loss = build(op_type, rows, arrays.reshape(labels, [-1]), name=name)
             loss = arrays.reshape(loss, arrays.shape(labels))
         return math.cast(loss, logits.dtype)
@@ -141,22 +144,22 @@ def _softmax_cross_entropy(node: Node) -> Inferred:
 
 @gradient_rule("SoftmaxCrossEntropyWithLogits", broadcasts=True, takes_none=True)
 def _softmax_cross_entropy_gradient(
-    op: Operation, of_loss: Tensor | None, of_slope: Tensor | None
+    op: Operation, d_loss: Tensor | None, d_backprop: Tensor | None
 ) -> Gradients:
     terms = []
-    if of_loss is not None:
-        terms.append(arrays.expand_dims(of_loss, -1) * -log_softmax(op.inputs[0]))
-    if of_slope is not None:
-        terms.append(-of_slope)
-    return _logits_gradient(op, of_loss, of_slope), sum(terms[1:], terms[0])
+    if d_loss is not None:
+        terms.append(arrays.expand_dims(d_loss, -1) * -log_softmax(op.inputs[0]))
+    if d_backprop is not None:
+        terms.append(-d_backprop)
+    return _logits_gradient(op, d_loss, d_backprop), sum(terms[1:], terms[0])
 
 
 @gradient_rule("SparseSoftmaxCrossEntropyWithLogits", takes_none=True)
-def _logits_gradient(op: Operation, of_loss: Tensor | None, of_slope: Tensor | None) -> Tensor:
-    """The second output is the loss's slope, `softmax(logits) - labels`."""
+def _logits_gradient(op: Operation, d_loss: Tensor | None, d_backprop: Tensor | None) -> Tensor:
+    """The second output is the derivative of the loss, `softmax(logits) - labels`."""
     terms = []
-    if of_loss is not None:
-        terms.append(arrays.expand_dims(of_loss, -1) * op.output(1))
-    if of_slope is not None:
-        terms.append(through_softmax(softmax(op.inputs[0]), of_slope))
+    if d_loss is not None:
+        terms.append(arrays.expand_dims(d_loss, -1) * op.output(1))
+    if d_backprop is not None:
+        terms.append(softmax_backprop(softmax(op.inputs[0]), d_backprop))
     return sum(terms[1:], terms[0])

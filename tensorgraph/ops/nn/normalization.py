@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build, build_all, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.basics import stop_gradient
-from tensorgraph.ops.nn.windows import has_channels_first
+from tensorgraph.ops.nn.windows import channel_axis, has_channels_first
 from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.flops import per_output
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.ops.rules.shape_tables import like_first_input, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Size
 from tensorgraph.values.facts import Fact
@@ -31,17 +31,20 @@ signatures(
     }
 )
 shape_rule("_MklLayerNorm _MklFusedInstanceNorm")(like_first_input)
+op_traits("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", flops=per_output(2))
+op_traits("FusedBatchNorm FusedBatchNormV2", input_ranks={"x": 4})
+op_traits("FusedBatchNormGrad FusedBatchNormGradV2", input_ranks={"y_backprop x": 4})
 
 
-def widened(x: Tensor) -> Tensor:
+def upcast(x: Tensor) -> Tensor:
     """A 16-bit float as a float32, in which sums keep their precision."""
     return math.cast(x, dtypes.float32) if x.dtype in (dtypes.float16, dtypes.bfloat16) else x
 
 
 def moments(
-    x: Any,
-    axes: Any,
-    shift: Any = None,
+    x: TensorInput,
+    axes: TensorInput | None,
+    shift: TensorInput | None = None,
     name: str | None = None,
     keep_dims: bool = False,
     keepdims: bool = False,
@@ -49,25 +52,26 @@ def moments(
     """The mean and the variance over `axes`. `shift` has no effect; `keep_dims` is `keepdims`."""
     with op_scope(name, "moments", x, axes):
         x = convert_to_tensor(x, name="x")
-        wide = widened(x)
+        wide = upcast(x)
         mean = math.reduce_mean(wide, axes, True, "mean")
         squares = math.squared_difference(wide, stop_gradient(mean))
         variance = math.reduce_mean(squares, axes, True, "variance")
         if not (keep_dims or keepdims):
-            mean, variance = _without(mean, axes), _without(variance, axes)
+            mean, variance = _squeeze_axes(mean, axes), _squeeze_axes(variance, axes)
         return math.cast(mean, x.dtype), math.cast(variance, x.dtype)
 
 
-def _without(x: Tensor, axes: Any) -> Tensor:
-    # Squeeze cannot take its axes from a tensor, and reads none as all.
-    is_listed = isinstance(axes, list | tuple) and axes and all(type(a) is int for a in axes)
-    return arrays.squeeze(x, axes) if is_listed else math.reduce_sum(x, axes)
+def _squeeze_axes(x: Tensor, axes: TensorInput | None) -> Tensor:
+    # Squeeze cannot take its axes from a tensor, and takes an empty list to mean all axes.
+    if isinstance(axes, list | tuple) and axes and all(type(axis) is int for axis in axes):
+        return arrays.squeeze(x, axes)
+    return math.reduce_sum(x, axes)
 
 
 def l2_normalize(
-    x: Any, axis: Any = None, epsilon: float = 1e-12, name: str | None = None
+    x: TensorInput, axis: TensorInput | None = None, epsilon: float = 1e-12, name: str | None = None
 ) -> Tensor:
-    """`x` over its length along `axis`, or all axes. The squared length is at least `epsilon`."""
+    """`x` divided by its L2 norm along `axis`, or all. The squared norm is at least `epsilon`."""
     with op_scope(name, "l2_normalize", x) as scope:
         x = convert_to_tensor(x, name="x")
         squares = math.square(abs(x) if x.dtype.is_complex else x)
@@ -76,7 +80,7 @@ def l2_normalize(
 
 
 def local_response_normalization(
-    input: Any,
+    input: TensorInput,
     depth_radius: int = 5,
     bias: float = 1,
     alpha: float = 1,
@@ -95,12 +99,12 @@ def _lrn_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 def batch_normalization(
-    x: Any,
-    mean: Any,
-    variance: Any,
-    offset: Any,
-    scale: Any,
-    variance_epsilon: Any,
+    x: TensorInput,
+    mean: TensorInput,
+    variance: TensorInput,
+    offset: TensorInput | None,
+    scale: TensorInput | None,
+    variance_epsilon: TensorInput,
     name: str | None = None,
 ) -> Tensor:
     """`(x - mean) / sqrt(variance + epsilon) * scale + offset`. The last two may be None."""
@@ -122,11 +126,11 @@ def _global_normalization_gradient(op: Operation, gradient: Tensor) -> Gradients
 
 
 def fused_batch_norm(
-    x: Any,
-    scale: Any,
-    offset: Any,
-    mean: Any = None,
-    variance: Any = None,
+    x: TensorInput,
+    scale: TensorInput,
+    offset: TensorInput,
+    mean: TensorInput | None = None,
+    variance: TensorInput | None = None,
     epsilon: float = 0.001,
     data_format: str = "NHWC",
     is_training: bool = True,
@@ -158,10 +162,10 @@ def fused_batch_norm(
     return y, new_mean, new_variance
 
 
-def _with_channels(node: Node, x: Fact, vectors: list[Fact]) -> tuple[Sizes, Size]:
-    """The shape of a batch and its number of channels, which is also the length of each vector."""
+def _merge_channels(node: Node, x: Fact, vectors: list[Fact]) -> tuple[Sizes, Size]:
+    """The input's shape and number of channels, which must be the length of each vector."""
     shape = x.with_rank(5 if x.rank == 5 else len(node.attrs["data_format"]))
-    axis = 1 if has_channels_first(node.attrs) else len(shape) - 1
+    axis = channel_axis(node.attrs, len(shape))
     channels = shape[axis]
     for vector in vectors:
         what = "the numbers of channels and of values for them"
@@ -173,16 +177,15 @@ def _with_channels(node: Node, x: Fact, vectors: list[Fact]) -> tuple[Sizes, Siz
 def _fused_batch_norm(node: Node) -> Inferred:
     x, *vectors = node.inputs[:5]
     ignores_moments = node.attrs["is_training"] and node.attrs["exponential_avg_factor"] == 1
-    shape, channels = _with_channels(node, x, vectors[:2] if ignores_moments else vectors)
+    shape, channels = _merge_channels(node, x, vectors[:2] if ignores_moments else vectors)
     return [shape, *[(channels,)] * 4]
 
 
 @shape_rule("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 _FusedBatchNormGradEx")
 def _fused_batch_norm_grad(node: Node) -> Inferred:
     gradient, x, *vectors = node.inputs[:5]
-    shape, channels = _with_channels(
-        node, x.reshaped(shapes.merge(x.shape, gradient.shape)), vectors
-    )
+    x = x.reshaped(shapes.merge(x.shape, gradient.shape))
+    shape, channels = _merge_channels(node, x, vectors)
     return [shape, (channels,), (channels,), (0,), (0,), shape]
 
 
@@ -191,11 +194,11 @@ class _Channels:
 
     def __init__(self, op: Operation, x: Tensor) -> None:
         rank = x.shape.rank or len(op.get_attr("data_format"))
-        axis = 1 if has_channels_first(op.attrs) else rank - 1
+        axis = channel_axis(op.attrs, rank)
         self._others = [other for other in range(rank) if other != axis]
         self._shape = [-1 if other == axis else 1 for other in range(rank)]
 
-    def spread(self, vector: Tensor) -> Tensor:
+    def broadcast(self, vector: Tensor) -> Tensor:
         return arrays.reshape(vector, self._shape)
 
     def sum(self, x: Tensor) -> Tensor:
@@ -213,11 +216,11 @@ def _fused_batch_norm_gradient(op: Operation, gradient: Tensor, *_: Tensor) -> G
         mean, variance = op.outputs[3:5]
     elif has_channels_first(op.attrs):
         # The kernels cannot do this case.
-        channels, wide = _Channels(op, x), widened(gradient)
+        channels, wide = _Channels(op, x), upcast(gradient)
         factor = math.rsqrt(variance + op.get_attr("epsilon"))
-        of_x = math.cast(wide * channels.spread(scale * factor), x.dtype)
-        of_scale = channels.sum(wide * (widened(x) - channels.spread(mean))) * factor
-        return of_x, of_scale, channels.sum(wide)
+        d_x = math.cast(wide * channels.broadcast(scale * factor), x.dtype)
+        d_scale = channels.sum(wide * (upcast(x) - channels.broadcast(mean))) * factor
+        return d_x, d_scale, channels.sum(wide)
     op_type = op.type.replace("Norm", "NormGrad")
     return build_like(op, op_type, gradient, x, scale, mean, variance, *op.outputs[5:])[:3]
 
@@ -226,26 +229,26 @@ def _fused_batch_norm_gradient(op: Operation, gradient: Tensor, *_: Tensor) -> G
 def _fused_batch_norm_grad_gradient(op: Operation, *gradients: Tensor) -> Gradients:
     """The op's results are `scale * factor * project(g)`, `sum(g * normal)` and `sum(g)`."""
     channels, is_training = _Channels(op, op.inputs[1]), op.get_attr("is_training")
-    g, x, of_dx = map(widened, (*op.inputs[:2], gradients[0]))
-    scale, of_dscale, of_doffset = map(channels.spread, (op.inputs[2], *gradients[1:3]))
+    g, x, d_dx = map(upcast, (*op.inputs[:2], gradients[0]))
+    scale, d_dscale, d_doffset = map(channels.broadcast, (op.inputs[2], *gradients[1:3]))
     if is_training:
         centered = x - channels.mean(x)
         variance = channels.mean(math.square(centered))
     else:
-        centered, variance = x - channels.spread(op.inputs[3]), channels.spread(op.inputs[4])
+        centered, variance = x - channels.broadcast(op.inputs[3]), channels.broadcast(op.inputs[4])
     factor = math.rsqrt(variance + op.get_attr("epsilon"))
     normal, gain = centered * factor, scale * factor
 
     def project(v: Tensor) -> Tensor:
-        """Take out what only moves the batch's own moments."""
+        """Remove the components that normalizing by the batch's own moments cancels."""
         return v - channels.mean(v) - normal * channels.mean(v * normal) if is_training else v
 
-    of_g = gain * project(of_dx) + of_dscale * normal + of_doffset
-    of_gain, of_normal = of_dx * project(g), of_dscale * g
+    d_g = gain * project(d_dx) + d_dscale * normal + d_doffset
+    d_gain, d_normal = d_dx * project(g), d_dscale * g
     if is_training:
-        of_normal -= gain * (of_dx * channels.mean(g * normal) + g * channels.mean(of_dx * normal))
-        of_x = factor * (project(of_normal) - gain * normal * channels.mean(of_gain))
+        d_normal -= gain * (d_dx * channels.mean(g * normal) + g * channels.mean(d_dx * normal))
+        d_x = factor * (project(d_normal) - gain * normal * channels.mean(d_gain))
     else:
-        of_x = factor * of_normal
+        d_x = factor * d_normal
     dtype = op.inputs[0].dtype
-    return math.cast(of_g, dtype), math.cast(of_x, dtype), channels.sum(of_gain * factor)
+    return math.cast(d_g, dtype), math.cast(d_x, dtype), channels.sum(d_gain * factor)

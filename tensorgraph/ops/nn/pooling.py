@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
+from math import prod
+from typing import cast
 
 import numpy as np
 
 from tensorgraph.builder import build
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError, ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.nn.windows import (
     Padding,
     PerAxis,
-    checked_fit,
+    channel_axis,
+    check_window_fits,
     either,
-    has_channels_first,
     padding_attrs,
     per_axis,
-    slide,
     spatial_axes,
+    window_output_shape,
     window_rank,
 )
 from tensorgraph.ops.rules.backprop_kernels import build_like
@@ -28,41 +29,42 @@ from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.ops.rules.partial_values import spelled_shape
 from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim, Size
 from tensorgraph.values.shapes import Shape, Sizes
 
 
 def max_pool(
-    value: Any = None,
+    value: TensorInput | None = None,
     ksize: PerAxis = None,
     strides: PerAxis = None,
     padding: Padding | None = None,
     data_format: str = "NHWC",
     name: str | None = None,
-    input: Any = None,
+    input: TensorInput | None = None,
 ) -> Tensor:
     """The largest value in each window. `ksize` and `strides` are one number, two or four."""
-    value = either(value, input, "`value` and `input`")
+    value = either(value=value, input=input)
     return _pool("MaxPool", value, ksize, strides, padding, data_format or "NHWC", name)
 
 
 def avg_pool(
-    value: Any = None,
+    value: TensorInput | None = None,
     ksize: PerAxis = None,
     strides: PerAxis = None,
     padding: str | None = None,
     data_format: str = "NHWC",
     name: str | None = None,
-    input: Any = None,
+    input: TensorInput | None = None,
 ) -> Tensor:
     """The mean of each window, in which padding does not count."""
-    value = either(value, input, "`value` and `input`")
+    value = either(value=value, input=input)
     return _pool("AvgPool", value, ksize, strides, padding, data_format or "NHWC", name)
 
 
 def max_pool3d(
-    input: Any,
+    input: TensorInput,
     ksize: PerAxis,
     strides: PerAxis,
     padding: str,
@@ -74,7 +76,7 @@ def max_pool3d(
 
 
 def avg_pool3d(
-    input: Any,
+    input: TensorInput,
     ksize: PerAxis,
     strides: PerAxis,
     padding: str,
@@ -87,7 +89,7 @@ def avg_pool3d(
 
 def _pool(
     op_type: str,
-    value: Any,
+    value: TensorInput,
     ksize: PerAxis,
     strides: PerAxis,
     padding: Padding | None,
@@ -101,7 +103,9 @@ def _pool(
     attrs["ksize"] = per_axis(ksize, layout, "ksize")
     attrs["strides"] = per_axis(strides, layout, "strides")
     with op_scope(name, op_type, value) as scope:
-        return checked_fit(build(op_type, value, data_format=data_format, name=scope, **attrs))
+        return check_window_fits(
+            build(op_type, value, data_format=data_format, name=scope, **attrs)
+        )
 
 
 def _input_shape(node: Node) -> Sizes:
@@ -112,7 +116,7 @@ def _input_shape(node: Node) -> Sizes:
 
 
 @shape_rule("AvgPool AvgPool3D MaxPool MaxPoolV2 MaxPool3D")
-def _pooled(node: Node) -> Sizes:
+def _pool_shape(node: Node) -> Sizes:
     attrs, rank, shape = node.attrs, window_rank(node.type), _input_shape(node)
     if node.type.endswith("V2"):
         ksize, strides = (spelled_shape(fact, rank) for fact in node.inputs[-2:])
@@ -124,16 +128,16 @@ def _pooled(node: Node) -> Sizes:
         raise ShapeError(f"the window must have {rank} positive sizes, but is {list(window)}")
     if len(attrs["strides"]) != rank:
         raise ShapeError(f"there must be {rank} strides, but they are {list(attrs['strides'])}")
-    axis = 1 if has_channels_first(attrs) else rank - 1
+    axis = channel_axis(attrs, rank)
     # A window may span channels instead, if it is as wide as its stride.
     channels = shape[axis] if attrs["strides"][axis] == 1 else shape[axis] // window[axis]
     extents = [window[axis] for axis in spatial_axes(attrs, rank)]
-    return slide(attrs, shape[:rank], extents, channels) + shape[rank:]
+    return window_output_shape(attrs, shape[:rank], extents, channels) + shape[rank:]
 
 
 @shape_rule("MaxPoolWithArgmax")
-def _pooled_with_argmax(node: Node) -> Inferred:
-    return [_pooled(node)] * 2
+def _pool_with_argmax(node: Node) -> Inferred:
+    return [_pool_shape(node)] * 2
 
 
 shape_rule(
@@ -141,16 +145,21 @@ shape_rule(
     Dilation2DBackpropInput"""
 )(_input_shape)
 signatures({"[*], [h, w, c] -> [h, w, c]": "Dilation2DBackpropFilter"})
+op_traits("AvgPool3DGrad", input_ranks={"grad": 5})
+op_traits(
+    "AvgPool MaxPool AvgPool3D MaxPool3D",
+    flops=lambda node: prod(node.outputs[0]) * prod(cast("tuple[int, ...]", node.attrs["ksize"])),
+)
 
 
 @shape_rule("MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad MaxPoolGradGradWithArgmax")
-def _like_pooled(node: Node) -> Shape:
+def _max_pool_grad_grad(node: Node) -> Shape:
     pooled = node.inputs[2 if node.type.endswith("Argmax") else 1]
-    return shapes.merge(_pooled(node), pooled.shape)
+    return shapes.merge(_pool_shape(node), pooled.shape)
 
 
 @shape_rule("AvgPoolGrad AvgPool3DGrad FractionalAvgPoolGrad")
-def _unpooled(node: Node) -> Shape:
+def _avg_pool_grad(node: Node) -> Shape:
     return spelled_shape(node.inputs[0], window_rank(node.type))
 
 
@@ -165,7 +174,7 @@ def _max_pool_gradient(op: Operation, gradient: Tensor) -> Gradients:
     "MaxPoolGrad MaxPoolGradV2 MaxPool3DGrad MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad"
 )
 def _max_pool_grad_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    """Routing values to the maxima and picking them from there are each other's transposes."""
+    """Scattering to the maxima and gathering from them are each other's transposes."""
     x, pooled, _, *window = op.inputs
     old, new = ("GradGrad", "Grad") if "GradGrad" in op.type else ("Grad", "GradGrad")
     routed = build_like(op, op.type.replace(old, new), x, pooled, gradient, *window)
@@ -190,21 +199,21 @@ def _avg_pool_grad_gradient(op: Operation, gradient: Tensor) -> Gradients:
 @shape_rule("FractionalAvgPool FractionalMaxPool")
 def _fractional_pool(node: Node) -> Inferred:
     def shrunk(size: Size, ratio: float) -> Dim:
-        if ratio < 1:
+        if not ratio >= 1:
             raise ShapeError(f"a pooling ratio must be at least 1, but is {ratio}")
         if ratio == 1:
             return size
         return int(np.float32(size) / np.float32(ratio)) if isinstance(size, int) else None
 
     sizes = map(shrunk, node.inputs[0].with_rank(4), node.attrs["pooling_ratio"])
-    # The kernel makes one more cut than TensorFlow infers, so a host may believe either length.
+    # The kernel's pooling sequences are one longer than TensorFlow infers, so leave them unknown.
     return [tuple(sizes), (None,), (None,)]
 
 
 @gradient_rule("FractionalMaxPool")
 def _fractional_max_gradient(op: Operation, gradient: Tensor, *_: None) -> Gradients:
-    pooled, *cuts = op.outputs
-    return build_like(op, "FractionalMaxPoolGrad", op.inputs[0], pooled, gradient, *cuts)
+    pooled, *sequences = op.outputs
+    return build_like(op, "FractionalMaxPoolGrad", op.inputs[0], pooled, gradient, *sequences)
 
 
 @gradient_rule("FractionalAvgPool")
@@ -217,7 +226,7 @@ def _fractional_avg_gradient(op: Operation, gradient: Tensor, *_: None) -> Gradi
 def _dilation(node: Node) -> Shape:
     shape, (*window, depth) = node.inputs[0].with_rank(4), node.inputs[1].with_rank(3)
     channels = shapes.merge_dims(shape[3], depth, "the input's and the filter's channels")
-    return slide(node.attrs, shape, window, channels)
+    return window_output_shape(node.attrs, shape, window, channels)
 
 
 @gradient_rule("Dilation2D")
@@ -232,12 +241,12 @@ def _patches(node: Node) -> Shape:
     window = node.attrs["ksizes"][1:-1]
     if len(window) != len(shape) - 2 or min(window) < 1:
         raise ShapeError(f"`ksizes` must have {len(shape)} positive entries")
-    return slide(node.attrs, shape, window, shapes.product(window) * shape[-1])
+    return window_output_shape(node.attrs, shape, window, shapes.product(window) * shape[-1])
 
 
 @gradient_rule("ExtractImagePatches ExtractVolumePatches")
 def _patches_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    """Patches of an image of pixel numbers tell where each value came from."""
+    """Extracting patches from an image of pixel indices gives each value's source."""
     shape = arrays.shape(op.inputs[0])
     area = shape[1:-1]
     count = math.reduce_prod(area)

@@ -1,13 +1,14 @@
-"""Picking by rank or by chance, and looking up embeddings."""
+"""Top-k selection, candidate sampling and embedding lookup."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from tensorgraph.builder import build, build_all, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError, ShapeError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.basics import identity
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
@@ -45,17 +46,19 @@ class TopK(NamedTuple):
 
 
 def top_k(
-    input: Any,
-    k: Any = 1,
+    input: TensorInput,
+    k: TensorInput = 1,
     sorted: bool = True,
     index_type: DTypeLike = dtypes.int32,
     name: str | None = None,
 ) -> TopK:
-    """The `k` largest values along the last axis, and their places. Ties go to the first."""
+    """The `k` largest values along the last axis, and their indices. Ties go to the first."""
     return TopK(*build_all("TopKV2", input, k, sorted=sorted, index_type=index_type, name=name))
 
 
-def in_top_k(predictions: Any, targets: Any, k: Any, name: str | None = None) -> Tensor:
+def in_top_k(
+    predictions: TensorInput, targets: TensorInput, k: TensorInput, name: str | None = None
+) -> Tensor:
     """For each row of scores, whether its target class is among the best `k`, ties included."""
     with op_scope(name, "in_top_k", predictions, targets, k):
         return build("InTopKV2", predictions, targets, k, name=name)
@@ -76,8 +79,8 @@ def _top_k(node: Node) -> Inferred:
     entries = node.inputs[0].ints() if len(shape) == 1 and node.attrs.get("sorted") else None
     if entries is None or not isinstance(k, int):
         return [shapes.tracked((*shape[:axis], kept, *shape[axis + 1 :]))] * 2
-    order = sorted(range(len(entries)), key=lambda place: -entries[place])[:k]
-    return list(map(Fact.of_value, node.dtypes, [[entries[place] for place in order], order]))
+    order = sorted(range(len(entries)), key=lambda index: -entries[index])[:k]
+    return list(map(Fact.of_value, node.dtypes, [[entries[index] for index in order], order]))
 
 
 @gradient_rule("TopK TopKV2")
@@ -85,8 +88,8 @@ def _top_k_gradient(op: Operation, gradient: Tensor, _: None) -> Gradients:
     shape = arrays.shape(op.inputs[0])
     rows = math.reduce_prod(shape[:-1])
     starts = arrays.reshape(arrays.range(rows) * shape[-1], arrays.concat([shape[:-1], [1]], 0))
-    places = starts + math.cast(op.output(1), dtypes.int32)
-    return arrays.reshape(build("UnsortedSegmentSum", gradient, places, rows * shape[-1]), shape)
+    offsets = starts + math.cast(op.output(1), dtypes.int32)
+    return arrays.reshape(build("UnsortedSegmentSum", gradient, offsets, rows * shape[-1]), shape)
 
 
 @gradient_rule("NthElement")
@@ -96,16 +99,16 @@ def _nth_element_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 
 def embedding_lookup(
-    params: Any,
-    ids: Any,
+    params: TensorInput,
+    ids: TensorInput,
     partition_strategy: str = "mod",
     name: str | None = None,
     validate_indices: bool = True,
-    max_norm: Any = None,
+    max_norm: TensorInput | None = None,
 ) -> Tensor:
-    """The rows `ids` of a table, each scaled down to a length of `max_norm` if that is given.
+    """The rows `ids` of a table, each clipped to an L2 norm of `max_norm` if that is given.
 
-    A list is a table in shards, among which the rows are dealt in turn ("mod") or in runs ("div").
+    A list is a sharded table, with rows assigned round-robin ("mod") or in blocks ("div").
     `validate_indices` has no effect.
     """
     shards = list(params) if isinstance(params, list | tuple) else [params]
@@ -118,7 +121,7 @@ def embedding_lookup(
         if len(shards) == 1:
             rows = arrays.gather(shards[0], ids, name=scope)
         else:
-            rows = _rows_of_shards(shards, ids, partition_strategy, scope)
+            rows = _gather_sharded(shards, ids, partition_strategy, scope)
         if max_norm is not None:
             rows = math.clip_by_norm(
                 rows, max_norm, arrays.range(arrays.rank(ids), arrays.rank(rows))
@@ -126,18 +129,18 @@ def embedding_lookup(
         return identity(rows)
 
 
-def _rows_of_shards(shards: list[Any], ids: Tensor, strategy: str, name: str) -> Tensor:
+def _gather_sharded(shards: Sequence[TensorInput], ids: Tensor, strategy: str, name: str) -> Tensor:
     flat, count = arrays.reshape(ids, [-1]), len(shards)
     if strategy == "mod":
-        owners, places = flat % count, flat // count
+        shard_ids, offsets = flat % count, flat // count
     else:
         total = math.cast(math.add_n([arrays.shape(shard)[0] for shard in shards]), flat.dtype)
         # The first `longer` shards have one row more than the others.
         size, longer = total // count, total % count
-        owners = math.maximum(flat // (size + 1), (flat - longer) // math.maximum(size, 1))
-        places = flat - owners * size - math.minimum(owners, longer)
-    owners = math.cast(owners, dtypes.int32)
-    origins = arrays.dynamic_partition(arrays.range(arrays.size(flat)), owners, count)
-    parts = list(map(arrays.gather, shards, arrays.dynamic_partition(places, owners, count)))
-    rows = build("ParallelDynamicStitch", origins, parts, name=name)
+        shard_ids = math.maximum(flat // (size + 1), (flat - longer) // math.maximum(size, 1))
+        offsets = flat - shard_ids * size - math.minimum(shard_ids, longer)
+    shard_ids = math.cast(shard_ids, dtypes.int32)
+    positions = arrays.dynamic_partition(arrays.range(arrays.size(flat)), shard_ids, count)
+    parts = list(map(arrays.gather, shards, arrays.dynamic_partition(offsets, shard_ids, count)))
+    rows = build("ParallelDynamicStitch", positions, parts, name=name)
     return arrays.reshape(rows, arrays.concat([arrays.shape(ids), arrays.shape(rows)[1:]], 0))

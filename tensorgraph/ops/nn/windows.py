@@ -1,10 +1,10 @@
-"""What convolutions and pooling share: data formats, and the sizes that a sliding window gives."""
+"""What convolutions and pooling share: data formats, padding and output sizes."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from tensorgraph.errors import GraphError, ShapeError
 from tensorgraph.graph import Tensor
@@ -15,6 +15,7 @@ from tensorgraph.values.shapes import Sizes
 PerAxis: TypeAlias = int | Sequence[int] | None
 # "SAME", "VALID", or a pair of amounts for every dimension of the input.
 Padding: TypeAlias = str | Sequence[Sequence[int]]
+_T = TypeVar("_T")
 
 _CHANNELS_FIRST = (b"NC", b"CHANNELS_FIRST")
 
@@ -29,13 +30,20 @@ def has_channels_first(attrs: Mapping[str, Any]) -> bool:
     return bool(attrs.get("data_format", b"").startswith(_CHANNELS_FIRST))
 
 
+def channel_axis(attrs: Mapping[str, Any], rank: int) -> int:
+    """The axis of the channels."""
+    return 1 if has_channels_first(attrs) else rank - 1
+
+
 def spatial_axes(attrs: Mapping[str, Any], rank: int) -> range:
     """The axes that are neither the batch nor the channels."""
     return range(2, rank) if has_channels_first(attrs) else range(1, rank - 1)
 
 
-def slide(attrs: Mapping[str, Any], shape: Sizes, window: Sequence[Size], channels: Size) -> Sizes:
-    """The shape that a window's positions fill, under a node's strides, dilations and padding."""
+def window_output_shape(
+    attrs: Mapping[str, Any], shape: Sizes, window: Sequence[Size], channels: Size
+) -> Sizes:
+    """The output shape of a sliding window, given a node's strides, dilations and padding."""
     rank, strides = len(shape), attrs["strides"]
     dilations = attrs.get("dilations") or attrs.get("rates") or (1,) * rank
     padding = attrs["padding"]
@@ -48,12 +56,12 @@ def slide(attrs: Mapping[str, Any], shape: Sizes, window: Sequence[Size], channe
     for axis, extent in zip(axes, window):
         size = shape[axis] + amounts[2 * axis] + amounts[2 * axis + 1] if amounts else shape[axis]
         is_same = padding == b"SAME" and not amounts
-        sizes.append(positions(size, extent, strides[axis], dilations[axis], is_same))
+        sizes.append(window_output_size(size, extent, strides[axis], dilations[axis], is_same))
     return (shape[0], channels, *sizes) if axes.start == 2 else (shape[0], *sizes, channels)
 
 
-def positions(size: Size, extent: Size, stride: int, dilation: int, is_same: bool) -> Size:
-    """How many places a window takes along one dimension."""
+def window_output_size(size: Size, extent: Size, stride: int, dilation: int, is_same: bool) -> Size:
+    """The output size of a sliding window along one dimension."""
     if stride < 1 or dilation < 1:
         raise ShapeError(f"a stride and a dilation must be positive, not {stride} and {dilation}")
     if is_same:
@@ -92,7 +100,7 @@ def padding_attrs(padding: Padding | None, data_format: str) -> dict[str, Any]:
     named = padding.decode("latin-1") if isinstance(padding, bytes) else padding
     if isinstance(named, str) and named in ("SAME", "VALID"):
         return {"padding": named}
-    pairs: list[Any] = list(named) if isinstance(named, Iterable) else []
+    pairs = list(named) if isinstance(named, Iterable) else []
     if [isinstance(pair, Sized) and len(pair) for pair in pairs] != [2] * len(data_format):
         raise GraphError(
             f"`padding` must be 'SAME', 'VALID' or a pair for each of {data_format}, but got "
@@ -101,8 +109,8 @@ def padding_attrs(padding: Padding | None, data_format: str) -> dict[str, Any]:
     return {"padding": "EXPLICIT", "explicit_paddings": [n for pair in pairs for n in pair]}
 
 
-def checked_fit(output: Tensor) -> Tensor:
-    """Refuse a window that fits nowhere. Its kernel would run, but TensorFlow would not load it."""
+def check_window_fits(output: Tensor) -> Tensor:
+    """Refuse a window larger than its input: the kernel runs, but the graph would not load."""
     input = output.op.inputs[0]
     sizes = output.fact.shape or ()
     axes = spatial_axes(output.op.attrs, len(sizes))
@@ -114,8 +122,9 @@ def checked_fit(output: Tensor) -> Tensor:
     return output
 
 
-def either(value: Any, other: Any, names: str) -> Any:
-    """The value of an argument that has two names."""
-    if (value is None) == (other is None):
-        raise GraphError(f"Give exactly one of {names}.")
-    return other if value is None else value
+def either(**aliases: _T | None) -> _T:
+    """The value of an argument that has two names, of which the caller must have used one."""
+    given = [value for value in aliases.values() if value is not None]
+    if len(given) != 1:
+        raise GraphError("Give exactly one of `{}` and `{}`.".format(*aliases))
+    return given[0]

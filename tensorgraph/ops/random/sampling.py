@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.math.binary import broadcasting
 from tensorgraph.ops.random.seeds import seed_attrs
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule, no_gradient
 from tensorgraph.ops.rules.partial_values import size_in
 from tensorgraph.ops.rules.shape_tables import like_first_input, signatures
 from tensorgraph.registry.rules import Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike, as_dtype
 from tensorgraph.values.shapes import Shape
 
-_OF_GIVEN_SHAPE = """RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal
+_SAMPLERS = """RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal
     ParameterizedTruncatedNormal NonDeterministicInts StatefulRandomBinomial StatefulStandardNormal
     StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform StatefulUniformFullInt
     StatefulUniformInt StatelessRandomBinomial StatelessRandomNormal StatelessRandomNormalV2
@@ -29,9 +28,9 @@ _STATELESS_GAMMAS = "StatelessRandomGammaV2 StatelessRandomGammaV3"
 
 
 def random_normal(
-    shape: Any,
-    mean: Any = 0.0,
-    stddev: Any = 1.0,
+    shape: TensorInput,
+    mean: TensorInput = 0.0,
+    stddev: TensorInput = 1.0,
     dtype: DTypeLike = dtypes.float32,
     seed: int | None = None,
     name: str | None = None,
@@ -43,9 +42,9 @@ def random_normal(
 
 
 def truncated_normal(
-    shape: Any,
-    mean: Any = 0.0,
-    stddev: Any = 1.0,
+    shape: TensorInput,
+    mean: TensorInput = 0.0,
+    stddev: TensorInput = 1.0,
     dtype: DTypeLike = dtypes.float32,
     seed: int | None = None,
     name: str | None = None,
@@ -55,7 +54,13 @@ def truncated_normal(
 
 
 def _normal(
-    op_type: str, shape: Any, mean: Any, stddev: Any, dtype: DTypeLike, seed: int | None, name: str
+    op_type: str,
+    shape: TensorInput,
+    mean: TensorInput,
+    stddev: TensorInput,
+    dtype: DTypeLike,
+    seed: int | None,
+    name: str,
 ) -> Tensor:
     with op_scope(name, name, shape, mean, stddev) as scope:
         shape = _shape_tensor(shape)
@@ -66,14 +71,14 @@ def _normal(
 
 
 def random_uniform(
-    shape: Any,
-    minval: Any = 0,
-    maxval: Any = None,
+    shape: TensorInput,
+    minval: TensorInput = 0,
+    maxval: TensorInput | None = None,
     dtype: DTypeLike = dtypes.float32,
     seed: int | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Even samples from `minval` up to but without `maxval`, which for floats is 1 by default."""
+    """Uniform samples in `[minval, maxval)`. For floats, `maxval` is 1 by default."""
     dtype = as_dtype(dtype)
     if maxval is None and dtype.is_integer:
         raise GraphError(f"`random_uniform` needs `maxval` for the integer dtype {dtype}.")
@@ -90,12 +95,12 @@ def random_uniform(
         return build("AddV2", unit * (high - low), low, name=scope)
 
 
-def _shape_tensor(shape: Any) -> Tensor:
+def _shape_tensor(shape: TensorInput) -> Tensor:
     return convert_to_tensor(shape, name="shape", preferred_dtype=dtypes.int32)
 
 
-@shape_rule(_OF_GIVEN_SHAPE, _STATELESS_GAMMAS, "StatelessParameterizedTruncatedNormal")
-def _of_given_shape(node: Node) -> Shape:
+@shape_rule(_SAMPLERS, _STATELESS_GAMMAS, "StatelessParameterizedTruncatedNormal")
+def _sampler(node: Node) -> Shape:
     return node.input("shape").as_shape()
 
 
@@ -114,7 +119,7 @@ def _gamma_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return *[None] * len(others), gradient * build("RandomGammaGrad", alpha, op.output())
 
 
-def random_shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:
+def random_shuffle(value: TensorInput, seed: int | None = None, name: str | None = None) -> Tensor:
     """The rows of `value` in a random order. As in TensorFlow, no gradient flows through it."""
     with op_scope(name, "RandomShuffle", value) as scope:
         return build("RandomShuffle", value, name=scope, **seed_attrs(seed))
@@ -132,13 +137,13 @@ def _index_shuffle(node: Node) -> Shape:
 
 
 def multinomial(
-    logits: Any,
-    num_samples: Any,
+    logits: TensorInput,
+    num_samples: TensorInput,
     seed: int | None = None,
     name: str | None = None,
     output_dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """For each row of `logits`, class numbers drawn with the probabilities of its softmax."""
+    """For each row of `logits`, class indices drawn with the probabilities of its softmax."""
     with op_scope(name, "multinomial", logits, num_samples):
         logits = convert_to_tensor(logits, name="logits")
         attrs = seed_attrs(seed)
@@ -159,8 +164,17 @@ signatures(
     }
 )
 no_gradient(
-    _OF_GIVEN_SHAPE,
+    _SAMPLERS,
     """RandomPoisson RandomPoissonV2 Multinomial StatelessMultinomial RandomIndexShuffle RngSkip
     RngReadAndSkip StatelessRandomGetAlg StatelessRandomGetKeyCounter
     StatelessRandomGetKeyCounterAlg StochasticCastToInt RandomShuffle""",
 )
+op_traits(
+    *(name for name in _SAMPLERS.split() if name != "StatefulRandomBinomial"),
+    _STATELESS_GAMMAS,
+    """StatelessParameterizedTruncatedNormal Multinomial StatelessMultinomial RngSkip RngReadAndSkip
+    StochasticCastToInt""",
+    input_ranks={"alg algorithm delta minval maxval num_samples": 0, "seed key counter": 1},
+)
+op_traits("ParameterizedTruncatedNormal", input_ranks={"means stdevs minvals maxvals": range(2)})
+op_traits("RandomIndexShuffle", input_ranks={"index max_index": range(2)})

@@ -6,20 +6,21 @@ from tensorgraph.ops.arrays.gathers import gathered, gathered_nd
 from tensorgraph.ops.rules.gradients import identity_gradient, no_gradient
 from tensorgraph.ops.rules.shape_tables import like_first_input, scalars, stated_shape
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.dims import Size
 from tensorgraph.values.facts import Changing, Fact, Outline
 from tensorgraph.values.shapes import Shape
 
 
 def stored(variable: Fact) -> Fact:
-    """A value that the variable behind a handle or a ref may have."""
+    """The fact of the value of the variable behind a handle or a ref."""
     if variable.dtype is not dtypes.resource:
         return variable.outline().fact()
     return variable.handle[0].fact() if variable.handle else Fact(dtypes.unknown)
 
 
 shape_rule("ImmutableConst")(stated_shape)
+op_traits("ImmutableConst", touches_files=True)
 
 
 @shape_rule("Variable VariableV2 TemporaryVariable")
@@ -32,9 +33,7 @@ def _variable(node: Node) -> Fact:
 
 @shape_rule("VarHandleOp")
 def _handle(node: Node) -> Fact:
-    return Fact(
-        dtypes.resource, (), None, (Outline(node.attrs["dtype"], node.attrs["shape"].dims),)
-    )
+    return Fact(dtypes.resource, (), None, (Outline(node.attrs["dtype"], stated_shape(node)),))
 
 
 @shape_rule("_VarHandlesOp")
@@ -59,10 +58,8 @@ def _variable_shape(node: Node) -> Inferred:
 
 @shape_rule("Assign")
 def _assign(node: Node) -> Shape:
-    variable, value = node.inputs
-    return (
-        shapes.merge(variable.shape, value.shape) if node.attrs["validate_shape"] else value.shape
-    )
+    old, new = (fact.shape for fact in node.inputs)
+    return shapes.merge(old, new) if node.attrs["validate_shape"] else new
 
 
 @shape_rule("AssignAdd AssignSub AssignVariableOp AssignAddVariableOp AssignSubVariableOp")
@@ -88,24 +85,22 @@ _ROW_UPDATES = ["Add", "Div", "Max", "Min", "Mul", "Sub", "Update"]
 def _scatter(node: Node) -> Shape:
     variable, indices, updates = stored(node.inputs[0]), *node.inputs[1:]
     if variable.shape is not None and indices.shape is not None and updates.shape:
-        wanted: tuple[Size, ...] = indices.shape + variable.shape[1:]
-        shapes.merge(wanted, updates.shape)
+        shapes.merge(indices.shape + variable.shape[1:], updates.shape)
     return variable.shape
 
 
+_ND_UPDATES = [f"ScatterNd{how}" for how in ("Add", "Max", "Min", "Sub", "Update")]
+_RESOURCE_ND_UPDATES = [f"Resource{name}" for name in _ND_UPDATES]
+_READS = "Variable VariableV2 VarHandleOp VariableShape VarIsInitializedOp IsVariableInitialized"
+
+shape_rule(*_ND_UPDATES, "StridedSliceAssign DestroyTemporaryVariable")(like_first_input)
 shape_rule(
-    """ScatterNdAdd ScatterNdMax ScatterNdMin ScatterNdSub ScatterNdUpdate StridedSliceAssign
-    DestroyTemporaryVariable"""
-)(like_first_input)
-shape_rule(
+    *_RESOURCE_ND_UPDATES,
     """IsVariableInitialized VarIsInitializedOp CountUpTo ResourceCountUpTo DestroyResourceOp
-    DisableCopyOnRead ResourceScatterNdAdd ResourceScatterNdMax ResourceScatterNdMin
-    ResourceScatterNdSub ResourceScatterNdUpdate ResourceStridedSliceAssign MutexV2 MutexLock
-    ConsumeMutexLock"""
+    DisableCopyOnRead ResourceStridedSliceAssign MutexV2 MutexLock ConsumeMutexLock""",
 )(scalars)
-no_gradient(
-    """Variable VariableV2 VarHandleOp VariableShape VarIsInitializedOp IsVariableInitialized
-    Assign AssignAdd AssignSub CountUpTo ResourceCountUpTo ScatterNdAdd ScatterNdMax ScatterNdMin
-    ScatterNdSub ScatterNdUpdate""",
-    *(f"Scatter{how}" for how in _ROW_UPDATES),
-)
+no_gradient(_READS, "Assign AssignAdd AssignSub CountUpTo ResourceCountUpTo")
+no_gradient(*_ND_UPDATES, *(f"Scatter{how}" for how in _ROW_UPDATES))
+op_traits(_READS, "ReadVariableOp _ReadVariablesOp ResourceGather ResourceGatherNd", effect="read")
+op_traits(*_ND_UPDATES, *_RESOURCE_ND_UPDATES, input_ranks={"indices updates": at_least(1)})
+op_traits("CountUpTo", input_ranks={"ref": 0})
