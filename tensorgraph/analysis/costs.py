@@ -5,23 +5,20 @@ from __future__ import annotations
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tensorgraph.analysis.roles import Role, Roles
 from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.op_types import CALL_OPS, VARIABLE_OPS
+from tensorgraph.graph.inference.engine import is_sound
+from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.ops.state.variables import stored
+from tensorgraph.registry.traits import Sizes, traits
 from tensorgraph.values import dims
 from tensorgraph.values.facts import Fact
 
 _INLINED_CALL = re.compile(r"(Stateful)?PartitionedCall(_\d+)?")
-# These give their input's memory a new name, or make no activation at all.
-_FREE = CALL_OPS.union(
-    """Identity IdentityN Reshape Squeeze ExpandDims StopGradient Switch Merge Enter Exit
-    NextIteration _Arg""".split()
-)
 
 
 class Cost(NamedTuple):
@@ -50,63 +47,6 @@ def _sizes(fact: Fact) -> list[int]:
     return [number(size) for size in fact.shape or ()]
 
 
-def _count(tensor: Tensor) -> int:
-    return math.prod(_sizes(tensor.fact))
-
-
-def _matmul(op: Operation) -> int:
-    transposed = op.attrs.get("transpose_a") or op.attrs.get("adj_x")
-    return 2 * _count(op.output()) * _sizes(op.inputs[0].fact)[-2 if transposed else -1]
-
-
-def _einsum(op: Operation) -> int:
-    terms = op.get_attr("equation").decode().partition("->")[0].split(",")
-    sizes: dict[str | int, int] = {}
-    for term, tensor in zip(terms, op.inputs):
-        shape, (before, _, after) = _sizes(tensor.fact), term.strip().partition("...")
-        batch = range(len(shape) - len(before) - len(after), 0, -1)
-        labels: list[str | int] = [*before, *batch, *after]
-        for label, size in zip(labels, shape):
-            sizes[label] = max(size, sizes.get(label, 0))
-    return len(terms) * math.prod(sizes.values())
-
-
-def _convolution(
-    summed: slice, result: Callable[[Operation], Tensor]
-) -> Callable[[Operation], int]:
-    return lambda op: 2 * _count(result(op)) * math.prod(_sizes(op.inputs[1].fact)[summed])
-
-
-def _per_output(flops: int) -> Callable[[Operation], int]:
-    return lambda op: flops * _count(op.output())
-
-
-# A multiplication and an addition count as one each, as does an activation or other function.
-_FLOPS: dict[str, Callable[[Operation], int]] = {
-    op_type: rule
-    for names, rule in {
-        "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 QuantizedMatMul _FusedMatMul": _matmul,
-        "Einsum": _einsum,
-        "Conv2D Conv3D QuantizedConv2D _FusedConv2D": _convolution(slice(-1), Operation.output),
-        "DepthwiseConv2dNative": _convolution(slice(2), Operation.output),
-        "Conv2DBackpropInput Conv3DBackpropInputV2": _convolution(
-            slice(-1), lambda op: op.inputs[2]
-        ),
-        "AvgPool MaxPool AvgPool3D MaxPool3D": lambda op: (
-            _count(op.output()) * math.prod(op.get_attr("ksize"))
-        ),
-        "Sum Mean Max Min Prod ArgMax ArgMin Cumsum L2Loss": lambda op: _count(op.inputs[0]),
-        "AddN": lambda op: (len(op.inputs) - 1) * _count(op.output()),
-        "Softmax LogSoftmax": _per_output(5),
-        "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 SquaredDifference": _per_output(2),
-        """Abs Add AddV2 BiasAdd Cos Div DivNoNan Elu Erf Erfc Exp LeakyRelu Log Log1p Maximum
-        Minimum Mul Neg Pow RealDiv Reciprocal Relu Relu6 Rsqrt Selu Sigmoid Sin Softplus Softsign
-        Sqrt Square Sub Tanh""": _per_output(1),
-    }.items()
-    for op_type in names.split()
-}
-
-
 def parameter_count(op: Operation) -> int:
     """The values in a variable, or in a constant of floats or quantized numbers with several."""
     if op.type not in VARIABLE_OPS and op.type != "Const":
@@ -118,22 +58,25 @@ def parameter_count(op: Operation) -> int:
 
 
 def _flops(op: Operation) -> int:
-    try:
-        return 0 if op.inputs[0].dtype.is_integer else _FLOPS[op.type](op)
-    except (LookupError, TypeError, ValueError):
+    """By the op's `flops` trait, which may rely on the ranks of the inputs and the first output."""
+    rule = traits(op.type).flops
+    if rule is None or not is_sound(op) or any(t.dtype.is_integer for t in op.inputs[:1]):
         return 0
+    if any(tensor.shape.rank is None for tensor in (*op.inputs, *op.outputs[:1])):
+        return 0
+    inputs, outputs = ([_sizes(t.fact) for t in side] for side in (op.inputs, op.outputs))
+    return rule(Sizes(inputs, outputs, op.resolved.values))
 
 
 def _cost(op: Operation, roles: Roles, consumed: set[Tensor]) -> Cost:
-    flops = activations = 0
-    if roles.of[op] not in (Role.VARIABLE, Role.CONSTANT):
-        results = [tensor for tensor in op.outputs if tensor.shape.rank is not None]
-        if results and op.type in _FLOPS:
-            flops = _flops(op)
-        if op.type not in _FREE and op not in roles.parameters:
-            used = [tensor for tensor in results if not tensor.value_index or tensor in consumed]
-            activations = sum(_count(tensor) * tensor.dtype.size for tensor in used)
-    return Cost(1, parameter_count(op), flops, activations)
+    if roles.of[op] in (Role.VARIABLE, Role.CONSTANT):
+        return Cost(1, parameter_count(op))
+    activations = 0
+    if not traits(op.type).aliases_input and op not in roles.parameters:
+        used = [tensor for tensor in op.outputs if not tensor.value_index or tensor in consumed]
+        known = [tensor for tensor in used if tensor.shape.rank is not None]
+        activations = sum(math.prod(_sizes(t.fact)) * t.dtype.size for t in known)
+    return Cost(1, 0, _flops(op), activations)
 
 
 def _scopes(name: str) -> list[str]:

@@ -30,13 +30,13 @@ class _Snapshot:
     """A saved order of all layers."""
 
     def __init__(self, graph: LayeredGraph) -> None:
-        self._sheet = graph
+        self._graph = graph
         self._layers = [layer.copy() for layer in graph.layers]
         self._mirrored = {vertex for vertex in graph.vertices if vertex.is_mirrored}
 
     def restore(self) -> None:
-        _set_order(self._sheet.layers, self._layers)
-        for vertex in self._sheet.vertices:
+        _set_order(self._graph.layers, self._layers)
+        for vertex in self._graph.vertices:
             if vertex.is_mirrored != (vertex in self._mirrored):
                 _mirror(vertex)
 

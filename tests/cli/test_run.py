@@ -37,6 +37,12 @@ def test_results_are_printed(capsys):
     assert out == "total: float32 (1,)\n[0.]\nloud:0: string ()\nb'a!'\n"
 
 
+def test_a_name_may_be_spelt_as_an_input(capsys):
+    names = ["--init", "^init", "--fetch", "^six", "--feed", "^x=[[1,1]]", "--fetch", "total:0"]
+    status, out, _ = run(capsys, "more.yaml", *names)
+    assert (status, out) == (0, "^six: int32 ()\n6\ntotal:0: float32 (1,)\n[0.]\n")
+
+
 def test_the_likeliest_output_is_the_default(capsys):
     status, out, err = run(capsys, "graph.pb", "--feed", "x=[[1,1]]")
     assert (status, out) == (0, "total: float32 (1,)\n[0.]\n")

@@ -123,9 +123,8 @@ class _Comparison:
         leaders = [new_name(old.graph[n]) if n in old.graph else n for n in old.attrs.colocations]
         before, after = sorted(leaders), sorted(new.attrs.colocations)
         if before != after:
-            yield Difference(
-                "device", new.name, f"colocation {_listed(before)} -> {_listed(after)}"
-            )
+            detail = f"colocation {_listed(before)} -> {_listed(after)}"
+            yield Difference("device", new.name, detail)
         if old.attrs is not new.attrs:
             mine_attrs, their_attrs = effective_attrs(old), effective_attrs(new)
             if old.type != new.type:
@@ -144,9 +143,8 @@ class _Comparison:
             if mine and theirs and mine.kind == theirs.kind == "tensor":
                 yield from in_tensors(node, name, mine.value, theirs.value, self._tolerance)
             elif not (mine and theirs and self._are_same(mine, theirs)):
-                yield Difference(
-                    "attr", node, f"{name} {_format_attr(mine)} -> {_format_attr(theirs)}"
-                )
+                detail = f"{name} {_format_attr(mine)} -> {_format_attr(theirs)}"
+                yield Difference("attr", node, detail)
 
     def _are_same(self, old: Attr, new: Attr) -> bool:
         if old.kind == new.kind and "func" in old.kind:

@@ -78,9 +78,8 @@ def _report(args: argparse.Namespace) -> _Json:
         keyed = {k: row["name"] for k, row in _main_side(model["signatures"], "inputs").items()}
         graph = set_input_shapes(graph, {keyed.get(k, k): shape for k, shape in shapes.items()})
     summary = summarize(graph)
-    inputs, outputs = (
-        _signature_tensors(graph, model["signatures"], side) for side in ("inputs", "outputs")
-    )
+    inputs = _signature_tensors(graph, model["signatures"], "inputs")
+    outputs = _signature_tensors(graph, model["signatures"], "outputs")
     return {
         "kind": source.kind,
         "is_text": source.is_text,
