@@ -63,8 +63,8 @@ INTERNAL = {
     "Attrs": "chunks colocations entries entry functions may_mention of resolved rest "
     "updated with_colocations",
     "DType": "numpy",
-    "Fact": "as_vector describe_shape entries handle if_vector join key outline reshaped retyped "
-    "symbols",
+    "Fact": "as_vector describe_shape entries handle if_vector join key reshaped retyped "
+    "symbols tensor_type",
     "Finding": "at",
     "Function": "capture capture_control encode exits is_boundary schema add_input set_input "
     "remove_input add_output set_output set_stateful copy",

@@ -14,7 +14,7 @@ from tensorgraph.graph.inference.engine import is_sound
 from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.ops.state.variables import stored
-from tensorgraph.registry.traits import Sizes, traits
+from tensorgraph.registry.traits import NodeSizes, traits
 from tensorgraph.values import dims
 from tensorgraph.values.facts import Fact
 
@@ -65,7 +65,7 @@ def _flops(op: Operation) -> int:
     if any(tensor.shape.rank is None for tensor in (*op.inputs, *op.outputs[:1])):
         return 0
     inputs, outputs = ([_sizes(t.fact) for t in side] for side in (op.inputs, op.outputs))
-    return rule(Sizes(inputs, outputs, op.resolved.values))
+    return rule(NodeSizes(inputs, outputs, op.resolved.values))
 
 
 def _cost(op: Operation, roles: Roles, consumed: set[Tensor]) -> Cost:

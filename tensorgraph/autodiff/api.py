@@ -98,7 +98,7 @@ def _seed(y: Tensor, weights: object) -> Gradient:
         return cotangents.filled(cotangents.shape_of(y), 1, y.dtype)
     if isinstance(weights, IndexedSlices):
         return weights
-    dtype = cotangents.gradient_outline(y).dtype
+    dtype = cotangents.gradient_tensor_type(y).dtype
     given = convert_to_tensor(weights, None if dtype is dtypes.unknown else dtype, "grad_ys")
     if given.shape.is_compatible_with(y.shape) and (given.shape.rank or y.shape.rank == 0):
         return given

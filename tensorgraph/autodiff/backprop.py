@@ -151,7 +151,7 @@ def _differentiate(op: Operation, incoming: list[Gradient], step: Step) -> list[
 
 def _fitted(op: Operation, operand: Tensor, result: TensorLike, rule: GradientRule) -> Gradient:
     """A rule's result in the operand's shape, checked against it."""
-    expected = cotangents.gradient_outline(operand)
+    expected = cotangents.gradient_tensor_type(operand)
     gradient: Tensor | IndexedSlices
     if isinstance(result, IndexedSlices) and not rule.broadcasts:
         gradient = result

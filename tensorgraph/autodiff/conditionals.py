@@ -89,12 +89,12 @@ def with_zeros(
 
 
 def _zeros(tensor: Tensor) -> Gradient:
-    outline = cotangents.gradient_outline(tensor)
-    if not (cotangents.is_continuous(outline.dtype) or tensor.dtype is dtypes.variant):
+    tensor_type = cotangents.gradient_tensor_type(tensor)
+    if not (cotangents.is_continuous(tensor_type.dtype) or tensor.dtype is dtypes.variant):
         return None
-    if tensor.dtype is dtypes.resource and outline.shape:
+    if tensor.dtype is dtypes.resource and tensor_type.shape:
         # Dense zeros would make the gradient of an embedding dense.
-        return IndexedSlices(*sparse_parts(None, tensor, outline.dtype))
+        return IndexedSlices(*sparse_parts(None, tensor, tensor_type.dtype))
     return cotangents.zeros_for(tensor)
 
 
@@ -106,7 +106,7 @@ def _call_gradient_function(
         cotangents.zeros_for(output) if seed is None else seed
         for output, seed in zip(op.outputs, seeds)
     ]
-    types = [cotangents.gradient_outline(tensor).dtype for tensor in op.inputs]
+    types = [cotangents.gradient_tensor_type(tensor).dtype for tensor in op.inputs]
     return build_all("StatefulPartitionedCall", [*op.inputs, *dense], f=gradient, Tout=types)
 
 

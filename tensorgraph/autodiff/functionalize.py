@@ -16,7 +16,7 @@ from tensorgraph.graph.op_types import ENTERS, EXITS, MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.traversal import reachable, topological_order
 from tensorgraph.ops.control.list_handles import Contents
 from tensorgraph.values import dtypes
-from tensorgraph.values.facts import Outline
+from tensorgraph.values.facts import TensorType
 
 # The method of `TensorArray` for each op, whose inputs are a handle, the arguments and a flow.
 _METHODS = {
@@ -124,13 +124,13 @@ class _Frame:
             entries = [t.op for t in header.inputs if t.op.type in ENTERS]
             if len(entries) != 1 or len(header.inputs) != 2 or not _is_header(header):
                 raise _unsupported(header, "it is not a Merge of an Enter and a NextIteration")
-            initial, outline = (
+            initial, tensor_type = (
                 self.entering(entries[0]),
-                generalized(header.output().fact.outline()),
+                generalized(header.output().fact.tensor_type()),
             )
             if initial.dtype is dtypes.variant:
-                outline = Outline(dtypes.variant, ())
-            self.positions[header] = self.loop.carry(initial, outline)
+                tensor_type = TensorType(dtypes.variant, ())
+            self.positions[header] = self.loop.carry(initial, tensor_type)
             self.headers.append(header)
         return self.positions[header]
 

@@ -19,7 +19,7 @@ from tensorgraph.ops.control.lists import ANY_SHAPE
 from tensorgraph.ops.rules import cotangents
 from tensorgraph.ops.rules.gradients import Gradient, Gradients, IndexedSlices, body_gradient_rule
 from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.facts import Outline
+from tensorgraph.values.facts import TensorType
 from tensorgraph.variables.variable import refines
 
 # From the last values of the backward loop's variables, by position, to one gradient.
@@ -169,15 +169,15 @@ def _carry(loop: Loop, output: Tensor, seed: Gradient) -> int:
     initial = _dense(seed, output)
     # A size that the output shares with the input is not one that only the last iteration has.
     ends = output, output.op.inputs[output.value_index]
-    shape = shapes.join(*(cotangents.gradient_outline(tensor).shape for tensor in ends))
-    return loop.carry(initial, Outline(initial.dtype, shape))
+    shape = shapes.join(*(cotangents.gradient_tensor_type(tensor).shape for tensor in ends))
+    return loop.carry(initial, TensorType(initial.dtype, shape))
 
 
 def _accumulate(loop: Loop, operand: Tensor, term: Tensor | IndexedSlices) -> _Finish:
     """Add up each iteration's gradient of an operand that does not change."""
     if isinstance(term, Tensor):
-        outline = Outline(term.dtype, cotangents.gradient_outline(operand).shape)
-        position = loop.carry(cotangents.zeros_for(operand, term.dtype), outline)
+        tensor_type = TensorType(term.dtype, cotangents.gradient_tensor_type(operand).shape)
+        position = loop.carry(cotangents.zeros_for(operand, term.dtype), tensor_type)
         with loop.body.building():
             loop.body.results[position] = build("AddN", [loop.body.argument(position), term])
         return lambda last: last[position]

@@ -89,7 +89,7 @@ def _signature(arguments: Nest, operands: list[Tensor]) -> Hashable:
             constants.append(isinstance(leaf, TensorArray) and (leaf.dtype, leaf.dynamic_size))
         else:
             constants.append((type(leaf), leaf if isinstance(leaf, Hashable) else id(leaf)))
-    tensor_types = tuple(structures.generalized(tensor.fact.outline()) for tensor in operands)
+    tensor_types = tuple(structures.generalized(tensor.fact.tensor_type()) for tensor in operands)
     return structures.describe(arguments), tuple(constants), tensor_types
 
 
@@ -98,7 +98,7 @@ def _trace(python: _Func, label: str, arguments: Nest, operands: list[Tensor]) -
     site = CallSite()
     trace = Trace(site, label)
     for tensor in operands:
-        site.add_operand(tensor, structures.generalized(tensor.fact.outline()).fact())
+        site.add_operand(tensor, structures.generalized(tensor.fact.tensor_type()).fact())
     inner = map(trace.argument, range(len(operands)))
     args, kwargs = map_leaves(
         lambda leaf: structures.pack(leaf, inner) if isinstance(leaf, _TENSORS) else leaf, arguments

@@ -19,7 +19,7 @@ from tensorgraph.ops.basics import constant
 from tensorgraph.ops.control.list_handles import Contents
 from tensorgraph.ops.rules.cotangents import carries_gradient
 from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.facts import Outline
+from tensorgraph.values.facts import TensorType
 from tensorgraph.values.nest import Nest, ordered_keys
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.variables.variable_scope import AUTO_REUSE, get_variable_scope, variable_scope
@@ -38,9 +38,9 @@ class Loop:
         """A `with` block whose operations go before the loop."""
         return using(self.site.context)
 
-    def carry(self, initial: Tensor, outline: Outline | None = None) -> int:
+    def carry(self, initial: Tensor, tensor_type: TensorType | None = None) -> int:
         """Add a variable of this tensor type, or of its initial one. Returns its position."""
-        return self.site.add_operand(initial, (outline or _initial_type(initial)).fact())
+        return self.site.add_operand(initial, (tensor_type or _initial_type(initial)).fact())
 
     def count_up_to(self, limit: Tensor) -> Tensor:
         """Stop after `limit` iterations, if not before. Returns the body's count so far."""
@@ -85,20 +85,20 @@ class Loop:
         return dict(zip(site.kept, op.outputs))
 
 
-def _initial_type(initial: Tensor) -> Outline:
-    outline = structures.generalized(initial.fact.outline())
+def _initial_type(initial: Tensor) -> TensorType:
+    tensor_type = structures.generalized(initial.fact.tensor_type())
     if initial.dtype is not dtypes.variant:
-        return outline
+        return tensor_type
     # A list may grow, and only its declared shape is sure to hold of what the loop will store.
     declared = Contents.of(initial.fact).declared
     if declared.dtype is dtypes.unknown:
-        return Outline(initial.dtype, outline.shape)
-    held = Contents.of(outline.fact())
-    return Contents(None, held.declared, held.stored or held.declared).fact().outline()
+        return TensorType(initial.dtype, tensor_type.shape)
+    held = Contents.of(tensor_type.fact())
+    return Contents(None, held.declared, held.stored or held.declared).fact().tensor_type()
 
 
-def _widened(assumed: Outline, result: Tensor) -> Outline:
-    found = result.fact.outline()
+def _widened(assumed: TensorType, result: Tensor) -> TensorType:
+    found = result.fact.tensor_type()
     if assumed.handle is None:
         found = found._replace(handle=None)
     return structures.generalized(assumed.join(found))

@@ -11,7 +11,7 @@ from tensorgraph.graph import Operation, Tensor
 from tensorgraph.ops.basics import constant
 from tensorgraph.values.dims import visible
 from tensorgraph.values.dtypes import DType
-from tensorgraph.values.facts import Outline
+from tensorgraph.values.facts import TensorType
 from tensorgraph.values.nest import Nest, flatten, map_leaves
 
 
@@ -70,7 +70,9 @@ def pack(template: Nest, tensors: Iterable[Tensor]) -> Nest:
     return map_leaves(restore, template)
 
 
-def generalized(outline: Outline) -> Outline:
+def generalized(tensor_type: TensorType) -> TensorType:
     """A tensor type without the equalities among unnamed dimensions."""
-    shape = outline.shape and tuple(map(visible, outline.shape))
-    return Outline(outline.dtype, shape, outline.handle and tuple(map(generalized, outline.handle)))
+    shape = tensor_type.shape and tuple(map(visible, tensor_type.shape))
+    return TensorType(
+        tensor_type.dtype, shape, tensor_type.handle and tuple(map(generalized, tensor_type.handle))
+    )

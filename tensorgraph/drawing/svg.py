@@ -31,9 +31,9 @@ def _shapes(scene: Scene) -> Iterator[Element]:
     if scene.legend:
         items += scene.legend, *scene.legend.children
     yield from (_group(item) for item in items if isinstance(item, Group))
-    yield from _trunks(sorted(scene.edges, key=lambda edge: edge.weight))
+    yield from _bundles(sorted(scene.edges, key=lambda edge: edge.weight))
     yield from (_box(item) for item in items if isinstance(item, Box))
-    # Edges that share a trunk share the label or the arrowhead at its end.
+    # Edges that share a bundle share the label or the arrowhead at its end.
     yield from {repr(mark): mark for edge in scene.edges for mark in _marks(edge)}.values()
 
 
@@ -86,14 +86,14 @@ def _box(box: Box) -> Element:
     return _item(box, title + caption)
 
 
-def _trunks(edges: Iterable[Edge]) -> Iterator[Element]:
-    """One path for the edges that share a trunk, which would grow darker if painted for each."""
-    trunks: dict[tuple[Point, str, bool], list[str]] = defaultdict(list)
+def _bundles(edges: Iterable[Edge]) -> Iterator[Element]:
+    """One path for the edges that share a bundle, which would grow darker if painted for each."""
+    bundles: dict[tuple[Point, str, bool], list[str]] = defaultdict(list)
     for edge in edges:
-        trunks[edge.points[-1 if edge.is_fan_in else 0], edge.color, edge.control].append(
+        bundles[edge.points[-1 if edge.is_fan_in else 0], edge.color, edge.control].append(
             _line(edge)
         )
-    for (_, color, control), paths in trunks.items():
+    for (_, color, control), paths in bundles.items():
         dashes = {"stroke_dasharray": "4 3"} if control else {}
         yield element("path", d="".join(paths), fill="none", stroke=color, **dashes)
 
@@ -102,7 +102,7 @@ def _line(edge: Edge) -> str:
     x, y = edge.points[-1]
     points = [*edge.points[:-1], (x, y - _ARROW_LENGTH + 1)]
     if edge.is_fan_in:
-        points.reverse()  # Dashes on a shared trunk coincide only if they start at its shared end.
+        points.reverse()  # Dashes on a shared bundle coincide only if they start at its shared end.
     path = [f"M{_point(*points[0])}"]
     for before, corner, after in zip(points, points[1:], points[2:]):
         radius = min(_BEND_RADIUS, _distance(before, corner) / 2, _distance(corner, after) / 2)

@@ -122,7 +122,7 @@ class Function:
     def set_input(self, index: int, fact: Fact) -> None:
         """Change the dtype, shape and handle that an argument is declared with."""
         body, op = self.graph, self._arguments[index]
-        function_def.declare_argument(self._header, index, fact.outline())
+        function_def.declare_argument(self._header, index, fact.tensor_type())
         body._inference.given[op] = fact
         body.set_attr(op, "T", fact.dtype)
 

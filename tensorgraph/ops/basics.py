@@ -30,7 +30,7 @@ from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.attrs import STORED_SHAPES
 from tensorgraph.values.dtypes import DType, DTypeLike, as_dtype
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 from tensorgraph.values.nest import Nest
 from tensorgraph.values.shapes import Shape
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
@@ -75,13 +75,13 @@ def _argument(node: Node) -> Inferred:
     return Fact(node.dtypes[0], shape, None, _handle_data(node))
 
 
-def _handle_data(node: Node) -> tuple[Outline, ...] | None:
+def _handle_data(node: Node) -> tuple[TensorType, ...] | None:
     if node.dtypes[0] is not dtypes.resource:
         return None
     pairs: zip[tuple[DType, TensorShape]] = zip(
         node.attrs.get("_handle_dtypes", ()), node.attrs.get("_handle_shapes", ())
     )
-    return tuple(Outline(dtype, shape.dims) for dtype, shape in pairs) or None
+    return tuple(TensorType(dtype, shape.dims) for dtype, shape in pairs) or None
 
 
 def constant(

@@ -6,7 +6,7 @@ from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.shape_tables import handle_shape, scalars
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.registry.traits import at_least, op_traits
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 from tensorgraph.values.shapes import Shape
 
 _TABLES = ("HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable")
@@ -14,9 +14,9 @@ _TABLES = ("HashTable", "MutableHashTable", "MutableHashTableOfTensors", "Mutabl
 
 @shape_rule(*(f"{kind} {kind}V2 Anonymous{kind}" for kind in _TABLES))
 def _table(node: Node) -> Fact:
-    key = Outline(node.attrs["key_dtype"], node.inputs[0].shape if node.inputs else ())
+    key = TensorType(node.attrs["key_dtype"], node.inputs[0].shape if node.inputs else ())
     value_shape = node.attrs["value_shape"].dims if "value_shape" in node.attrs else ()
-    value = Outline(node.attrs["value_dtype"], value_shape)
+    value = TensorType(node.attrs["value_dtype"], value_shape)
     return Fact(node.dtypes[0], handle_shape(node), None, (key, value))
 
 

@@ -29,7 +29,7 @@ class Effect(Flag):
     """A side effect that may change a resource."""
 
 
-class Sizes(NamedTuple):
+class NodeSizes(NamedTuple):
     """A node as a cost rule sees it. A dimension that is not a number counts as 1."""
 
     inputs: Sequence[Sequence[int]]
@@ -52,7 +52,7 @@ class Traits(NamedTuple):
     passes_input: bool = False
     commutative: bool = False
     effect: EffectName | None = None
-    flops: Callable[[Sizes], int] | None = None
+    flops: Callable[[NodeSizes], int] | None = None
     input_ranks: Mapping[str, Ranks] = {}
     aliases_input: bool = False
     in_place: bool = False
@@ -65,7 +65,7 @@ class _Declared(TypedDict, total=False):
     passes_input: bool
     commutative: bool
     effect: EffectName
-    flops: Callable[[Sizes], int]
+    flops: Callable[[NodeSizes], int]
     input_ranks: Mapping[str, Ranks]
     aliases_input: bool
     in_place: bool

@@ -22,7 +22,7 @@ from tensorgraph.transforms.batch_layout import BatchLayout
 from tensorgraph.transforms.names import rename_functions
 from tensorgraph.values import dtypes
 from tensorgraph.values.dims import Size
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 from tensorgraph.values.shapes import Shape
 from tensorgraph.values.tensor_shape import TensorShape
 
@@ -101,14 +101,14 @@ class _Rebatcher:
         )
 
     def _redirect(self, call: Operation) -> bool:
-        outlines = []
+        tensor_types = []
         for index, tensor in enumerate(call.inputs):
             fact, is_loop = tensor.fact, call_kind(call) == "While"
             shape = self._lasting(fact, call.output(index).fact.shape) if is_loop else fact.shape
-            outlines.append(Outline(fact.dtype, shape).restricted(self._layout.symbols))
+            tensor_types.append(TensorType(fact.dtype, shape).restricted(self._layout.symbols))
         names = {}
         for function in called_functions(call):
-            arguments = tuple(outlines[len(outlines) - len(function.inputs) :])
+            arguments = tuple(tensor_types[len(tensor_types) - len(function.inputs) :])
             if any(self._layout.axes(each.shape) for each in arguments):
                 edit = partial(self._run_on_function, arguments)
                 if (new := self._specializer.get(function, arguments, edit)) is not function:
@@ -116,17 +116,17 @@ class _Rebatcher:
         redirect_calls(call, names)
         return bool(names)
 
-    def _run_on_function(self, given: tuple[Outline, ...], function: Function) -> bool:
+    def _run_on_function(self, given: tuple[TensorType, ...], function: Function) -> bool:
         shaped = {
-            index: outline
-            for index, (outline, argument) in enumerate(zip(given, function.inputs))
-            if outline.dtype is argument.dtype and outline.dtype.is_numpy_compatible
+            index: tensor_type
+            for index, (tensor_type, argument) in enumerate(zip(given, function.inputs))
+            if tensor_type.dtype is argument.dtype and tensor_type.dtype.is_numpy_compatible
         }
-        for index, outline in shaped.items():
-            function.set_input(index, outline.fact())
+        for index, tensor_type in shaped.items():
+            function.set_input(index, tensor_type.fact())
         is_changed = self.run(function.graph)
-        for index, outline in shaped.items():
-            function.set_input(index, Fact(outline.dtype))
+        for index, tensor_type in shaped.items():
+            function.set_input(index, Fact(tensor_type.dtype))
         return is_changed
 
     def _freed_target(self, dependence: ControlDependence, op: Operation) -> Tensor | None:

@@ -57,7 +57,7 @@ def reshape_inputs(manager: PassManager, shapes: Mapping[Any, ShapeLike]) -> Non
             symbol = f"former_batch_{shape[0]}"
             batches[symbol], stated = shape[0], TensorShape([symbol]) + stated[1:]
         graph.set_attr(op, "shape", stated)
-    mended, guessed = free_reshapes(graph, batches) if batches else (0, [])
+    rewritten, guessed = free_reshapes(graph, batches) if batches else (0, [])
     if guessed:
         _notify(
             f"In {listed(guessed)}, the batch fits more than one axis, and the first was taken. "
@@ -71,7 +71,7 @@ def reshape_inputs(manager: PassManager, shapes: Mapping[Any, ShapeLike]) -> Non
     if conflicts := {op: why for op, why in conflicts.items() if op not in known}:
         names = listed(op.name for op in conflicts)
         _notify(f"The new shapes do not fit {names}: {next(iter(conflicts.values()))}.")
-    manager.changes["Reshapes freed of the batch size"] += mended
+    manager.changes["Reshapes freed of the batch size"] += rewritten
 
 
 def _at_another_batch(old: TensorShape, new: TensorShape) -> TensorShape:

@@ -17,7 +17,7 @@ from tensorgraph.rewrite.edits import add_constant, add_identity, constant_attrs
 from tensorgraph.rewrite.specialization import Specializer
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import STORED_SHAPES, Attrs, FunctionRef
-from tensorgraph.values.facts import Outline
+from tensorgraph.values.facts import TensorType
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
 
@@ -43,7 +43,7 @@ class _Variable(NamedTuple):
     """A variable, as what a tensor stands for."""
 
     name: str
-    outline: Outline
+    tensor_type: TensorType
 
 
 def holders(graph: Graph, sources: Iterable[Operation]) -> dict[Operation, list[Operation]]:
@@ -117,8 +117,8 @@ class _Converter:
         def specialized(function: FunctionRef) -> FunctionRef:
             name, returned = self._specialized(library[function.name], arguments)
             for index, held in returned.items():
-                outline = held.outline.join(results.get(index, held).outline)
-                results[index] = _Variable(held.name, outline)
+                tensor_type = held.tensor_type.join(results.get(index, held).tensor_type)
+                results[index] = _Variable(held.name, tensor_type)
             return FunctionRef(name, function.attrs)
 
         changes: dict[str, Any] = {}
@@ -129,7 +129,7 @@ class _Converter:
                 changes[key] = list(map(specialized, attr.value))
         if shapes := op.attrs.get("output_shapes"):
             changes["output_shapes"] = [
-                TensorShape(results[index].outline.shape) if index in results else shape
+                TensorShape(results[index].tensor_type.shape) if index in results else shape
                 for index, shape in enumerate(shapes)
             ]
         _retype(op, op.type, taken, results, changes)
@@ -144,7 +144,7 @@ class _Converter:
 
         def edit(new: Function) -> bool:
             for index, held in given.items():
-                new.set_input(index, held.outline.fact())
+                new.set_input(index, held.tensor_type.fact())
             handles = self.run(new.graph, {new.inputs[i]: held for i, held in given.items()})
             for index, tensor in enumerate(new.outputs):
                 if tensor in handles:
@@ -152,7 +152,7 @@ class _Converter:
                     new.set_output(index, tensor)
             return True
 
-        key = tuple((index, held.outline) for index, held in given.items())
+        key = tuple((index, held.tensor_type) for index, held in given.items())
         returned = self._returned[function, key]
         return self._specializer.get(function, key, edit).name, returned
 
@@ -160,9 +160,9 @@ class _Converter:
 def _replace_variable(op: Operation, value: TensorValue | Tensor) -> _Variable:
     if isinstance(value, Tensor):
         op.graph.update(op, type="Identity", inputs=[value], attrs={"T": value.dtype})
-        return _Variable(op.name, value.fact.outline())
+        return _Variable(op.name, value.fact.tensor_type())
     op.graph.update(op, type="Const", attrs=constant_attrs(value))
-    return _Variable(op.name, Outline(value.dtype, value.shape))
+    return _Variable(op.name, TensorType(value.dtype, value.shape))
 
 
 def _retype(
@@ -176,7 +176,7 @@ def _retype(
     resolved = op.resolved
     for spans, found in ((resolved.input_spans(), inputs), (resolved.output_spans(), outputs)):
         for arg, span in spans:
-            new = {index: found[index].outline.dtype for index in span if index in found}
+            new = {index: found[index].tensor_type.dtype for index in span if index in found}
             if new and arg.type_list_attr:
                 old = changes.get(arg.type_list_attr, resolved.values[arg.type_list_attr])
                 changes[arg.type_list_attr] = [new.get(i, dtype) for i, dtype in zip(span, old)]
@@ -191,7 +191,7 @@ def _replace_read(op: Operation, held: _Variable, has_loops: bool) -> None:
     attrs: Any = {new: op.get_attr(old) for old, new in renamed.items()}
     inputs, controls = list(op.inputs), op.control_inputs
     if op_type == "Shape":
-        attrs["T"] = held.outline.dtype
+        attrs["T"] = held.tensor_type.dtype
     elif op_type == "GatherV2":
         indices, axis = inputs[1], op.get_attr("batch_dims")
         if axis < 0 and indices.shape.rank is None:

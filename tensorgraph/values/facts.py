@@ -20,7 +20,7 @@ from tensorgraph.values.tensors import TensorValue
 MAX_VALUE_SIZE = 1024
 
 
-class Outline(NamedTuple):
+class TensorType(NamedTuple):
     """A dtype and shape that many tensors may fit, such as each value that a variable takes.
 
     Unlike in a `Fact`, an unknown dimension stays None, since it need not be the same each time.
@@ -28,31 +28,31 @@ class Outline(NamedTuple):
 
     dtype: DType
     shape: Shape = None
-    handle: tuple[Outline, ...] | None = None
+    handle: tuple[TensorType, ...] | None = None
 
     def fact(self) -> Fact:
         """One tensor that fits."""
         return Fact(self.dtype, self.shape, None, self.handle)
 
-    def join(self, other: Outline) -> Outline:
+    def join(self, other: TensorType) -> TensorType:
         """The most specific type that covers both.
 
         A handle entry that only one side has means "nothing stored yet" on the other, and stays.
         """
         handle = None
         if self.handle is not None and other.handle is not None:
-            shared = tuple(map(Outline.join, self.handle, other.handle))
+            shared = tuple(map(TensorType.join, self.handle, other.handle))
             handle = shared + max(self.handle, other.handle, key=len)[len(shared) :]
-        return Outline(self.dtype, shapes.join(self.shape, other.shape), handle)
+        return TensorType(self.dtype, shapes.join(self.shape, other.shape), handle)
 
-    def restricted(self, symbols: frozenset[str]) -> Outline:
+    def restricted(self, symbols: frozenset[str]) -> TensorType:
         """The type without the dimensions that depend on other symbols than these."""
         shape = self.shape and tuple(
             None if isinstance(dim, SymbolicDim) and not dim.symbols <= symbols else dim
             for dim in self.shape
         )
         handle = self.handle and tuple(entry.restricted(symbols) for entry in self.handle)
-        return Outline(self.dtype, shape, handle)
+        return TensorType(self.dtype, shape, handle)
 
     def dims(self) -> Iterator[Dim]:
         """Every dimension, those behind the handle included."""
@@ -85,7 +85,7 @@ class Fact:
         dtype: DType,
         shape: Shape = None,
         value: Array | TensorValue | IfVector | Changing | None = None,
-        handle: tuple[Outline, ...] | None = None,
+        handle: tuple[TensorType, ...] | None = None,
     ) -> None:
         self.dtype = dtype
         self.shape: Sizes | None = shapes.tracked(shape) if shape else shape  # type: ignore[assignment]
@@ -208,9 +208,9 @@ class Fact:
             return unnamed()
         return self.shape[shapes.normalize_axis(axis, len(self.shape))]
 
-    def outline(self) -> Outline:
+    def tensor_type(self) -> TensorType:
         """The fact without its value."""
-        return Outline(self.dtype, self.shape, self.handle)
+        return TensorType(self.dtype, self.shape, self.handle)
 
     def retyped(self, dtype: DType) -> Fact:
         """The same shape and handle under another dtype."""
@@ -225,12 +225,12 @@ class Fact:
         """What holds of a tensor that is either this one or the other."""
         if self.value is not None and self.key() == other.key():
             return self
-        return self.outline().join(other.outline()).fact()
+        return self.tensor_type().join(other.tensor_type()).fact()
 
     def symbols(self) -> frozenset[str]:
         """The symbols in the shape, the handle and the value."""
         symbolic = isinstance(self._value, np.ndarray) and self._value.dtype.hasobject
-        items = [*self.outline().dims(), *(np.ravel(self._value) if symbolic else ())]  # type: ignore[arg-type]
+        items = [*self.tensor_type().dims(), *(np.ravel(self._value) if symbolic else ())]  # type: ignore[arg-type]
         return frozenset().union(*(item.symbols for item in items if isinstance(item, SymbolicDim)))
 
     def key(self) -> Hashable:

@@ -153,7 +153,7 @@ def _input_faults(op: Operation) -> Iterator[Finding]:
                 yield Finding.at(op, "dtype", problem, cure)
             elif arg.is_ref and is_plain_value(tensor):
                 problem = f"{op.type} needs a variable, but {tensor.name!r} is a {tensor.op.type}"
-                way = f"{REPAIR} mends it" if op.type in FOR_CONSTANTS else "`extract` cuts it off"
+                way = f"{REPAIR} fixes it" if op.type in FOR_CONSTANTS else "`extract` cuts it off"
                 yield Finding.at(op, "ref-input", problem, f"Freezing leaves this behind; {way}")
 
 

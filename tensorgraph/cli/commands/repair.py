@@ -17,7 +17,7 @@ from tensorgraph.model.model import Model
 from tensorgraph.saved_model.loader import read_model_source
 from tensorgraph.transforms import repair
 
-EXAMPLE = "tensorgraph repair frozen.pb mended.pb"
+EXAMPLE = "tensorgraph repair frozen.pb fixed.pb"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

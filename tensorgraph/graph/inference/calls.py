@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from tensorgraph.graph.inference.engine import Inference
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 
 if TYPE_CHECKING:
     from tensorgraph.graph.function import Function
@@ -24,7 +24,7 @@ class Calls:
 
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._known: dict[str, dict[Hashable, list[Fact | Outline]]] = {}
+        self._known: dict[str, dict[Hashable, list[Fact | TensorType]]] = {}
         self._active: list[Function] = []
         self._callers: dict[str, set[Operation]] = {}
 
@@ -64,7 +64,7 @@ class Calls:
                 self._active.pop()
         return [item if isinstance(item, Fact) else item.fact() for item in known[key]]
 
-    def _infer_body(self, function: Function, arguments: Sequence[Fact]) -> list[Fact | Outline]:
+    def _infer_body(self, function: Function, arguments: Sequence[Fact]) -> list[Fact | TensorType]:
         own = function.graph._inference
         call = Inference(function.graph)
         call.declared = own.declared
@@ -77,10 +77,10 @@ class Calls:
             call.given[tensor._op] = fact
         outputs = function.outputs
         call.infer([tensor._op for tensor in outputs])
-        results: list[Fact | Outline] = []
+        results: list[Fact | TensorType] = []
         for exit_op in function.exits[:-1]:
             (fact,) = call._input_facts(exit_op)
             # A symbol that arose inside the body stands for another number in each call.
             is_reusable = fact.value is not None and fact.symbols() <= passed
-            results.append(fact if is_reusable else fact.outline().restricted(passed))
+            results.append(fact if is_reusable else fact.tensor_type().restricted(passed))
         return results

@@ -20,7 +20,7 @@ from tensorgraph.registry.schema import Resolved
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.attrs import STORED_SHAPES, FunctionRef
 from tensorgraph.values.dims import SymbolicDim, is_named
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 from tensorgraph.values.shapes import Shape
 from tensorgraph.values.tensor_shape import TensorShape
 
@@ -105,10 +105,10 @@ class Inference:
 
     def _schedule(
         self, roots: Iterable[Operation]
-    ) -> tuple[list[Operation], dict[Operation, Outline | None]]:
+    ) -> tuple[list[Operation], dict[Operation, TensorType | None]]:
         """The operations without facts, inputs first; and among them, the headers of v1 loops."""
         facts, order = self.facts, []
-        loops: dict[Operation, Outline | None] = {}
+        loops: dict[Operation, TensorType | None] = {}
         placed: dict[Operation, bool] = {}
         later = list(roots)[::-1]
         while later:
@@ -138,7 +138,7 @@ class Inference:
             found.append(facts[index] if index < len(facts) else Fact(dtypes.unknown))
         return found
 
-    def _visit(self, op: Operation, loops: dict[Operation, Outline | None]) -> None:
+    def _visit(self, op: Operation, loops: dict[Operation, TensorType | None]) -> None:
         inputs = self._input_facts(op)
         self.facts[op] = (
             self._enter_loop(op, inputs, loops) if op in loops else self._step(op, inputs)
@@ -203,10 +203,10 @@ class Inference:
         return facts
 
     def _enter_loop(
-        self, op: Operation, inputs: list[Fact], loops: dict[Operation, Outline | None]
+        self, op: Operation, inputs: list[Fact], loops: dict[Operation, TensorType | None]
     ) -> Sequence[Fact]:
         """Assume that each iteration is like the first, but for what was seen to vary."""
-        entries = _loop_inputs(op, inputs, back=False) or [Outline(dtypes.unknown)]
+        entries = _loop_inputs(op, inputs, back=False) or [TensorType(dtypes.unknown)]
         assumed = entries[0]
         for other in entries[1:]:
             assumed = assumed.join(other)
@@ -217,7 +217,7 @@ class Inference:
         return self._finish(op, [value, Fact(dtypes.int32, ())])
 
     def _widen_to_fixed_point(
-        self, order: list[Operation], loops: dict[Operation, Outline | None]
+        self, order: list[Operation], loops: dict[Operation, TensorType | None]
     ) -> None:
         """Widen at each `Merge` until its back edges fit what was assumed."""
         while True:
@@ -240,30 +240,30 @@ class Inference:
                     self._visit(op, loops)
 
 
-def _loop_inputs(merge: Operation, inputs: list[Fact], back: bool) -> list[Outline]:
+def _loop_inputs(merge: Operation, inputs: list[Fact], back: bool) -> list[TensorType]:
     """What enters a loop at a `Merge`, or what comes back to it."""
     pairs = zip(merge._inputs, inputs)
-    return [fact.outline() for t, fact in pairs if (t._op._type in NEXT_ITERATIONS) == back]
+    return [fact.tensor_type() for t, fact in pairs if (t._op._type in NEXT_ITERATIONS) == back]
 
 
-def _loop_invariant(returning: Outline, assumed: Outline) -> Outline:
+def _loop_invariant(returning: TensorType, assumed: TensorType) -> TensorType:
     """Without the symbols that may stand for another number in each iteration."""
     known = [dim for dim in returning.dims() if is_named(dim)] + list(assumed.dims())
     symbols = [dim.symbols for dim in known if isinstance(dim, SymbolicDim)]
     return returning.restricted(frozenset[str]().union(*symbols))
 
 
-def _widened_like(outline: Outline, pattern: Outline) -> Outline:
-    """`outline`, unknown wherever `pattern` is, whose own symbols may date from an earlier pass."""
+def _widened_like(tensor_type: TensorType, pattern: TensorType) -> TensorType:
+    """The type, unknown wherever `pattern` is, whose symbols may date from an earlier pass."""
     shape, handle = None, None
-    if outline.shape is not None and len(outline.shape) == len(pattern.shape or ()):
+    if tensor_type.shape is not None and len(tensor_type.shape) == len(pattern.shape or ()):
         shape = pattern.shape and tuple(
-            None if seen is None else dim for dim, seen in zip(outline.shape, pattern.shape)
+            None if seen is None else dim for dim, seen in zip(tensor_type.shape, pattern.shape)
         )
-    if outline.handle is not None and pattern.handle is not None:
-        shared = tuple(map(_widened_like, outline.handle, pattern.handle))
-        handle = shared + max(outline.handle, pattern.handle, key=len)[len(shared) :]
-    return Outline(outline.dtype, shape, handle)
+    if tensor_type.handle is not None and pattern.handle is not None:
+        shared = tuple(map(_widened_like, tensor_type.handle, pattern.handle))
+        handle = shared + max(tensor_type.handle, pattern.handle, key=len)[len(shared) :]
+    return TensorType(tensor_type.dtype, shape, handle)
 
 
 def _stored_shapes(resolved: Resolved) -> list[Shape]:

@@ -8,7 +8,7 @@ from tensorgraph.proto.graph_pb2 import FunctionDef, OpDef
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import STORED_SHAPES
 from tensorgraph.values.dtypes import DType
-from tensorgraph.values.facts import Outline
+from tensorgraph.values.facts import TensorType
 from tensorgraph.values.tensor_shape import TensorShape
 
 _INPUT_SHAPES = "_input_shapes"
@@ -33,40 +33,40 @@ def declare_dtype(arg: OpDef.ArgDef, dtype: DType) -> None:
             arg.ClearField(field)
 
 
-def arguments(header: FunctionDef) -> list[Outline]:
+def arguments(header: FunctionDef) -> list[TensorType]:
     """What the function declares of each argument."""
     listed = header.attr[_INPUT_SHAPES].list.shape if _INPUT_SHAPES in header.attr else []
-    outlines = []
+    tensor_types = []
     for index, arg in enumerate(header.signature.input_arg):
         attrs = header.arg_attr[index].attr if index in header.arg_attr else {}
         own = attrs[STORED_SHAPES].list.shape if STORED_SHAPES in attrs else []
         stated = [*own, *listed[index : index + 1], None][0]
         handle = tuple(
-            Outline(dtypes.from_enum(entry.dtype), TensorShape(entry.shape).dims)
+            TensorType(dtypes.from_enum(entry.dtype), TensorShape(entry.shape).dims)
             for entry in arg.handle_data
         )
         # For a resource, the stated shape may be the handle's or the value's.
         dtype = declared_dtype(arg)
         shape = None if dtype is dtypes.resource else TensorShape(stated).dims
-        outlines.append(
-            Outline(dtype, shape, handle if handle and dtype is dtypes.resource else None)
+        tensor_types.append(
+            TensorType(dtype, shape, handle if handle and dtype is dtypes.resource else None)
         )
-    return outlines
+    return tensor_types
 
 
-def declare_argument(header: FunctionDef, index: int, outline: Outline) -> None:
+def declare_argument(header: FunctionDef, index: int, tensor_type: TensorType) -> None:
     """Replace what the function declares of one argument."""
     arg = header.signature.input_arg[index]
-    declare_dtype(arg, outline.dtype)
+    declare_dtype(arg, tensor_type.dtype)
     del arg.handle_data[:]
-    for entry in outline.handle or () if outline.dtype is dtypes.resource else ():
+    for entry in tensor_type.handle or () if tensor_type.dtype is dtypes.resource else ():
         shape = TensorShape(entry.shape).as_proto()
         arg.handle_data.add(dtype=entry.dtype.as_datatype_enum, shape=shape)
     header.attr.pop(_INPUT_SHAPES, None)
-    if outline.shape is not None and outline.dtype.is_numpy_compatible:
+    if tensor_type.shape is not None and tensor_type.dtype.is_numpy_compatible:
         stated = header.arg_attr[index].attr[STORED_SHAPES].list.shape
         del stated[:]
-        stated.append(TensorShape(outline.shape).as_proto())
+        stated.append(TensorShape(tensor_type.shape).as_proto())
     elif index in header.arg_attr:
         header.arg_attr[index].attr.pop(STORED_SHAPES, None)
 

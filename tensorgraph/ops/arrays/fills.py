@@ -125,7 +125,7 @@ def _full_like(
 def _like(node: Node) -> Fact:
     (source,) = node.inputs
     if source.handle is not None:
-        return source.outline().fact()
+        return source.tensor_type().fact()
     shape: Any = source.shape
     return propagate(node, shape, lambda: np.full(shape, int(node.type == "OnesLike")))
 

@@ -11,13 +11,13 @@ from tensorgraph.ops.rules.shape_tables import first_input_itself, scalars
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 from tensorgraph.values.shapes import Shape
 
 
 @shape_rule("OptionalFromValue OptionalNone EmptyTensorMap")
 def _create(node: Node) -> Fact:
-    return Fact(dtypes.variant, (), None, tuple(fact.outline() for fact in node.inputs))
+    return Fact(dtypes.variant, (), None, tuple(fact.tensor_type() for fact in node.inputs))
 
 
 @gradient_rule("OptionalFromValue")
@@ -47,8 +47,8 @@ def _unwrap_gradient(op: Operation, *gradients: Tensor | None) -> Gradients:
 @shape_rule("TensorMapInsert")
 def _insert(node: Node) -> Fact:
     table, key, value = node.inputs
-    entry = Outline(dtypes.variant, (), (key.outline(), value.outline()))
-    return entry.join(Outline(dtypes.variant, (), table.handle)).fact()
+    entry = TensorType(dtypes.variant, (), (key.tensor_type(), value.tensor_type()))
+    return entry.join(TensorType(dtypes.variant, (), table.handle)).fact()
 
 
 @shape_rule("TensorMapLookup")

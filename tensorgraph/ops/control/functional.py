@@ -63,7 +63,7 @@ def _loop_fixed_point(
     node: Node, counters: Sequence[dtypes.DType], initial: Sequence[Fact]
 ) -> list[Fact]:
     """The facts of a loop's variables that hold for every iteration, found by widening."""
-    types = [fact.outline() for fact in initial]
+    types = [fact.tensor_type() for fact in initial]
     constants = {index: fact for index, fact in enumerate(initial) if fact.value is not None}
     while True:
         # Varying dimensions get fresh symbols in each pass, so that they never look invariant.
@@ -71,7 +71,7 @@ def _loop_fixed_point(
         results = node.call(node.attrs["body"], [*(Fact(dtype, ()) for dtype in counters), *state])
         if results is None or len(results) != len(state):
             return []
-        widened = [type_.join(fact.outline()) for type_, fact in zip(types, results)]
+        widened = [type_.join(fact.tensor_type()) for type_, fact in zip(types, results)]
         invariant = {i: fact for i, fact in constants.items() if fact.key() == results[i].key()}
         if widened == types and len(invariant) == len(constants):
             return [invariant.get(index) or type_.fact() for index, type_ in enumerate(types)]

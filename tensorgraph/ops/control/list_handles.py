@@ -9,7 +9,7 @@ from tensorgraph.ops.rules.partial_values import with_rows
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim
 from tensorgraph.values.dtypes import DType
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 from tensorgraph.values.shapes import Shape
 
 
@@ -21,9 +21,9 @@ class Contents(NamedTuple):
     """
 
     length: Dim = None
-    declared: Outline = Outline(dtypes.unknown)
+    declared: TensorType = TensorType(dtypes.unknown)
     """The declared element type, which also applies to unset elements."""
-    stored: Outline | None = Outline(dtypes.unknown)
+    stored: TensorType | None = TensorType(dtypes.unknown)
     """The join of the types of the elements set so far; None if there are none."""
 
     @classmethod
@@ -31,7 +31,7 @@ class Contents(NamedTuple):
         """A list in which no element is set."""
         if isinstance(length, int) and length < 0:
             raise ShapeError(f"a list cannot have {length} elements")
-        return cls(length, Outline(dtype, shape), None)
+        return cls(length, TensorType(dtype, shape), None)
 
     @classmethod
     def of(cls, fact: Fact) -> Contents:
@@ -44,7 +44,7 @@ class Contents(NamedTuple):
 
     def fact(self, dtype: DType = dtypes.variant, shape: Shape = ()) -> Fact:
         """A tensor that refers to this list."""
-        handle = (Outline(dtypes.unknown, (self.length,)), self.declared)
+        handle = (TensorType(dtypes.unknown, (self.length,)), self.declared)
         return Fact(dtype, shape, None, handle if self.stored is None else (*handle, self.stored))
 
     def grown(self, count: Dim) -> Contents:
@@ -52,7 +52,7 @@ class Contents(NamedTuple):
         length = self.length
         return self._replace(length=None if length is None or count is None else length + count)
 
-    def storing(self, element: Outline) -> Contents:
+    def storing(self, element: TensorType) -> Contents:
         """The list after an element of this type is set."""
         if not shapes.compatible(element.shape, self.declared.shape):
             raise ShapeError(
@@ -61,16 +61,16 @@ class Contents(NamedTuple):
             )
         return self._replace(stored=element if self.stored is None else self.stored.join(element))
 
-    def element(self, dtype: DType, requested: Shape = None) -> Outline:
+    def element(self, dtype: DType, requested: Shape = None) -> TensorType:
         """The type of an element read by an op that gives zeros of shape `requested` if unset."""
-        stored = self.stored or Outline(dtype)
+        stored = self.stored or TensorType(dtype)
         known = _merge_partial(stored.shape, self.declared.shape)
         if not shapes.compatible(known, requested):
-            return Outline(dtype, shapes.join(known, requested), stored.handle)
+            return TensorType(dtype, shapes.join(known, requested), stored.handle)
         if requested is not None and None not in requested:
             # The zeros then ignore the shapes of the elements that were set.
-            return Outline(dtype, _merge_partial(requested, self.declared.shape), stored.handle)
-        return Outline(dtype, _merge_partial(known, requested), stored.handle)
+            return TensorType(dtype, _merge_partial(requested, self.declared.shape), stored.handle)
+        return TensorType(dtype, _merge_partial(known, requested), stored.handle)
 
 
 def _merge_partial(first: Shape, second: Shape) -> Shape:
@@ -82,23 +82,23 @@ def _merge_partial(first: Shape, second: Shape) -> Shape:
     return tuple(b if a is None else shapes.merge_dims(a, b) for a, b in zip(first, second))
 
 
-def row_of(tensor: Fact) -> Outline:
+def row_of(tensor: Fact) -> TensorType:
     """The type of one slice of a tensor along its first axis."""
     shape = tensor.with_rank_at_least(1)
-    return Outline(tensor.dtype, None if shape is None else shape[1:])
+    return TensorType(tensor.dtype, None if shape is None else shape[1:])
 
 
-def piece_of(tensor: Fact) -> Outline:
+def piece_of(tensor: Fact) -> TensorType:
     """The type of any number of a tensor's rows."""
-    return Outline(tensor.dtype, with_rows(None, tensor))
+    return TensorType(tensor.dtype, with_rows(None, tensor))
 
 
-def stacked(count: Dim, element: Outline) -> Shape:
+def stacked(count: Dim, element: TensorType) -> Shape:
     """The shape of `count` elements along a new first axis."""
     return None if element.shape is None else (count, *element.shape)
 
 
-def concatenated(count: Dim, element: Outline) -> Shape:
+def concatenated(count: Dim, element: TensorType) -> Shape:
     """The shape of `count` elements along their own first axis."""
     if element.shape == ():
         raise ShapeError("scalar elements cannot be concatenated")

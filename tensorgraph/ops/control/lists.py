@@ -13,7 +13,7 @@ from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 from tensorgraph.values.dims import Dim
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 from tensorgraph.values.shapes import Shape
 
 # As an `element_shape`: elements may have any rank.
@@ -29,7 +29,7 @@ def _input_list(node: Node) -> Contents:
     return Contents.of(node.inputs[0])
 
 
-def _element(node: Node) -> Outline:
+def _element(node: Node) -> TensorType:
     requested = node.input("element_shape").as_partial_shape()
     return _input_list(node).element(node.attrs["element_dtype"], requested)
 
@@ -91,7 +91,7 @@ def _stack_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 @shape_rule("TensorListPushBack")
 def _push(node: Node) -> Fact:
-    return _input_list(node).storing(node.inputs[1].outline()).grown(1).fact()
+    return _input_list(node).storing(node.inputs[1].tensor_type()).grown(1).fact()
 
 
 @gradient_rule("TensorListPushBack")
@@ -125,7 +125,7 @@ def _get_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 @shape_rule("TensorListSetItem")
 def _set(node: Node) -> Fact:
-    result = _input_list(node).storing(node.inputs[2].outline())
+    result = _input_list(node).storing(node.inputs[2].tensor_type())
     if node.attrs["resize_if_index_out_of_bounds"]:
         result = result._replace(length=_grown_length(result.length, node.inputs[1]))
     return result.fact()

@@ -13,7 +13,7 @@ from tensorgraph.ops.rules.shape_tables import scalars, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 from tensorgraph.values.shapes import Shape
 
 # A container and a name, as in the first versions of the ops.
@@ -32,12 +32,12 @@ def _current(node: Node) -> Contents:
     return array._replace(stored=Contents.of(flow).stored)
 
 
-def _element(node: Node) -> Outline:
+def _element(node: Node) -> TensorType:
     stated = node.attrs.get("element_shape")
     return _current(node).element(node.attrs["dtype"], None if stated is None else stated.dims)
 
 
-def _flow(node: Node, element: Outline) -> Fact:
+def _flow(node: Node, element: TensorType) -> Fact:
     return _current(node).storing(element).fact(dtypes.float32)
 
 
@@ -55,7 +55,7 @@ def _gradient_array(node: Node) -> Inferred:
     element = forward.declared
     if node.type == "TensorArrayGradWithShape":
         outer, rest = node.inputs[2].as_partial_shape(), element.shape
-        element = Outline(element.dtype, None if outer is None or rest is None else outer + rest)
+        element = TensorType(element.dtype, None if outer is None or rest is None else outer + rest)
     # Several flows write to one gradient array, so no single one describes all of its elements.
     array = Contents(forward.length, element, element)
     return [array.fact(node.dtypes[0], _HANDLE_SHAPE), ()]
@@ -64,7 +64,7 @@ def _gradient_array(node: Node) -> Inferred:
 @shape_rule(_versions("TensorArrayWrite"))
 def _write(node: Node) -> Fact:
     node.input("index").with_rank(0)
-    return _flow(node, node.input("value").outline())
+    return _flow(node, node.input("value").tensor_type())
 
 
 @shape_rule(_versions("TensorArrayScatter"), "TensorArrayUnpack")

@@ -8,7 +8,7 @@ from tensorgraph.ops.rules.shape_tables import handle_shape, scalars, signatures
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values.dims import unnamed
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 from tensorgraph.values.shapes import Sizes
 
 
@@ -19,7 +19,7 @@ def _both_versions(names: str) -> str:
 @shape_rule(_both_versions("FIFOQueue PaddingFIFOQueue RandomShuffleQueue"), "Barrier")
 def _queue(node: Node) -> Fact:
     pairs = zip(node.attrs["component_types"], node.attrs["shapes"])
-    components = tuple(Outline(dtype, shape.dims) for dtype, shape in pairs)
+    components = tuple(TensorType(dtype, shape.dims) for dtype, shape in pairs)
     return Fact(node.dtypes[0], handle_shape(node), None, components or None)
 
 

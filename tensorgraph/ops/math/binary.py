@@ -18,7 +18,7 @@ from tensorgraph.ops.rules.gradients import Gradient, Gradients, gradient_rule, 
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.facts import Fact, Outline
+from tensorgraph.values.facts import Fact, TensorType
 
 subtract = binary("subtract", "Sub", "`x - y`.")
 multiply = binary("multiply", "Mul", "`x * y`.")
@@ -101,7 +101,9 @@ def _add_n(node: Node) -> Fact:
     stated = [node.attrs["shape"].dims] if node.type == "AccumulateNV2" else []
     dtype, shape = node.dtypes[0], shapes.merge(*[fact.shape for fact in node.inputs], *stated)
     if dtype is dtypes.variant:
-        return Fact(dtype, shape, None, reduce(Outline.join, map(Fact.outline, node.inputs)).handle)
+        return Fact(
+            dtype, shape, None, reduce(TensorType.join, map(Fact.tensor_type, node.inputs)).handle
+        )
     if not dtype.is_integer:
         return Fact(dtype, shape)
     total = node.inputs[0].reshaped(shape)

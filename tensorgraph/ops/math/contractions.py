@@ -191,7 +191,7 @@ def _einsum(node: Node) -> Shape:
     return tuple(result)
 
 
-def _einsum_flops(node: traits.Sizes) -> int:
+def _einsum_flops(node: traits.NodeSizes) -> int:
     """One for each operand, at each combination of the labels' indices."""
     terms, _ = _terms(node.attrs["equation"].decode("latin-1"))
     sizes: dict[str | int, int] = {}

@@ -91,7 +91,9 @@ def _selected(node: Node, shape: Sizes | None) -> Fact:
         first, second = operand(x), operand(y)
         if first is not None and second is not None:
             return Fact.of_value(dtype, np.where(mask, first, second))
-    return Fact(dtype, shape, None, x.outline().join(y.outline()).handle if x.handle else None)
+    return Fact(
+        dtype, shape, None, x.tensor_type().join(y.tensor_type()).handle if x.handle else None
+    )
 
 
 @gradient_rule("Select")

@@ -11,7 +11,7 @@ from tensorgraph.ops.basics import cast, constant
 from tensorgraph.ops.rules.gradients import Gradient, IndexedSlices
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DType
-from tensorgraph.values.facts import Outline
+from tensorgraph.values.facts import TensorType
 
 
 def is_continuous(dtype: DType) -> bool:
@@ -19,12 +19,12 @@ def is_continuous(dtype: DType) -> bool:
     return dtype.is_floating or dtype.is_complex
 
 
-def gradient_outline(tensor: Tensor) -> Outline:
+def gradient_tensor_type(tensor: Tensor) -> TensorType:
     """The dtype and shape of a tensor's gradient. For a variable's handle: those of its value."""
     fact = tensor.fact
     if fact.dtype is not dtypes.resource:
-        return fact.outline()
-    return fact.handle[0] if fact.handle else Outline(dtypes.unknown)
+        return fact.tensor_type()
+    return fact.handle[0] if fact.handle else TensorType(dtypes.unknown)
 
 
 def carries_gradient(tensor: Tensor) -> bool:
@@ -41,7 +41,7 @@ def carries_gradient(tensor: Tensor) -> bool:
 
 def shape_of(tensor: Tensor) -> Tensor:
     """The shape of a tensor, or of the variable behind a handle; a constant if it is known."""
-    shape = gradient_outline(tensor).shape
+    shape = gradient_tensor_type(tensor).shape
     if shape is not None and all(isinstance(size, int) for size in shape):
         with graph_of([tensor]).as_default():
             return constant(list(shape), dtypes.int32, name="Shape")
@@ -58,7 +58,7 @@ def zeros_for(tensor: Tensor, dtype: DType | None = None) -> Tensor:
     """A zero gradient. `dtype` is for a handle whose value's dtype is unknown."""
     if tensor.dtype is dtypes.variant:
         return build("ZerosLike", tensor)
-    return filled(shape_of(tensor), 0, dtype or gradient_outline(tensor).dtype)
+    return filled(shape_of(tensor), 0, dtype or gradient_tensor_type(tensor).dtype)
 
 
 def total(terms: Sequence[Tensor | IndexedSlices]) -> Gradient:

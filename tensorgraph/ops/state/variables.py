@@ -8,14 +8,14 @@ from tensorgraph.ops.rules.shape_tables import like_first_input, scalars, stated
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.registry.traits import at_least, op_traits
 from tensorgraph.values import dtypes, shapes
-from tensorgraph.values.facts import Changing, Fact, Outline
+from tensorgraph.values.facts import Changing, Fact, TensorType
 from tensorgraph.values.shapes import Shape
 
 
 def stored(variable: Fact) -> Fact:
     """The fact of the value of the variable behind a handle or a ref."""
     if variable.dtype is not dtypes.resource:
-        return variable.outline().fact()
+        return variable.tensor_type().fact()
     return variable.handle[0].fact() if variable.handle else Fact(dtypes.unknown)
 
 
@@ -33,13 +33,13 @@ def _variable(node: Node) -> Fact:
 
 @shape_rule("VarHandleOp")
 def _handle(node: Node) -> Fact:
-    return Fact(dtypes.resource, (), None, (Outline(node.attrs["dtype"], stated_shape(node)),))
+    return Fact(dtypes.resource, (), None, (TensorType(node.attrs["dtype"], stated_shape(node)),))
 
 
 @shape_rule("_VarHandlesOp")
 def _handles(node: Node) -> Inferred:
     pairs = zip(node.attrs["dtypes"], node.attrs["shapes"])
-    return [Fact(dtypes.resource, (), None, (Outline(d, shape.dims),)) for d, shape in pairs]
+    return [Fact(dtypes.resource, (), None, (TensorType(d, shape.dims),)) for d, shape in pairs]
 
 
 @shape_rule("ReadVariableOp _ReadVariablesOp")
