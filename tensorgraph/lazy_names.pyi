@@ -1,6 +1,11 @@
 # The public names that `tensorgraph` imports on first use. It reads this file, as type checkers do.
 
-from tensorgraph import datasets as datasets, train as train, transforms as transforms
+from tensorgraph import (
+    datasets as datasets,
+    rewrite as rewrite,
+    train as train,
+    transforms as transforms,
+)
 from tensorgraph.analysis.check.checker import check as check
 from tensorgraph.analysis.diff.graphs import diff as diff
 from tensorgraph.analysis.summary import summarize as summarize

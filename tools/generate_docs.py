@@ -30,7 +30,7 @@ _SECTIONS = {
     "Gradients, and rules for your own ops": "autodiff ops.rules registry",
     "Files and models": "formats model saved_model views transforms.freeze",
     "Running": "runtime proto.config_pb2",
-    "Checking and editing": "analysis transforms",
+    "Checking and editing": "analysis transforms rewrite",
 }
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from tensorgraph.errors import Error
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.handles import source_of
 from tensorgraph.graph.operation import constant_value, is_well_formed
 from tensorgraph.values.arrays import Array
 
@@ -41,6 +42,20 @@ def stored_value(op: Operation) -> Array | None:
     except Error:
         return None
     return array if array.size <= _MOST_REPEATS or any(array.strides) else None
+
+
+def known_value(tensor: Tensor) -> Array | None:
+    """The value of a constant, also behind identities and inside a v1 loop or branch."""
+    seen = set()
+    while (tensor := source_of(tensor)).op.type in ("Enter", "Switch") and tensor.op.inputs:
+        if tensor in seen:
+            return None
+        seen.add(tensor)
+        tensor = tensor.op.inputs[0]
+    if tensor.op.type == "Const":
+        return stored_value(tensor.op)
+    value = float_value(tensor)
+    return tensor.fact.constant if value is None else value
 
 
 def float_value(

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, TypeAlias
 
+from tensorgraph.errors import GraphError
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.context import Context, using
 from tensorgraph.graph.inference.engine import is_sound
@@ -54,18 +55,22 @@ class Rewriter:
         return any(t in self.manager.fetched or t.consumers() for t in op.outputs[index:])
 
     def replace(
-        self, op: Operation, results: Results | Callable[[], Results], *, keep_effects: bool = True
+        self,
+        op: Operation,
+        results: Results | Callable[[], Results | None],
+        *,
+        keep_effects: bool = True,
     ) -> bool:
         """Make `op` give `results`: tensors, or a function that builds them with `tg.*` calls.
 
         `op` keeps its name and users, and still runs in the same branch, in the same loop and after
-        the same effects. Nothing changes if it has further outputs that are needed.
+        the same effects. Nothing changes if the function gives None or a later output is needed.
 
         Args:
             keep_effects: Without it, effects that only led to dropped inputs need no longer run.
         """
         values, built = self._build(op, results)
-        if self.needs_outputs_from(op, len(values)):
+        if not values or self.needs_outputs_from(op, len(values)):
             self.graph.remove(built)
             return False
         controls = self._control_inputs(op, op.inputs, values, built, keep_effects)
@@ -89,14 +94,13 @@ class Rewriter:
             self.graph.update(op, inputs=inputs, control_inputs=controls)
 
     def _build(
-        self, op: Operation, results: Results | Callable[[], Results]
+        self, op: Operation, results: Results | Callable[[], Results | None]
     ) -> tuple[list[Tensor], list[Operation]]:
         size = len(self.graph)
-        if callable(results):
-            with using(Context(self.graph, f"{valid_name(op.name)}/", op.device)):
-                results = results()
+        with using(Context(self.graph, f"{valid_name(op.name)}/", op.device)):
+            found = results() if callable(results) else results
         built = list(islice(reversed(self.graph._ops), len(self.graph) - size))[::-1]
-        return [results] if isinstance(results, Tensor) else list(results), built
+        return [found] if isinstance(found, Tensor) else list(found or ()), built
 
     def _control_inputs(
         self,
@@ -110,6 +114,8 @@ class Rewriter:
         dependence, new = self.dependence, set(built)
         taken = [*values, *(tensor for each in built for tensor in each.inputs)]
         kept = [tensor for tensor in dict.fromkeys(taken) if tensor.op not in new]
+        if any(tensor.op is op for tensor in kept):
+            raise GraphError(f"The replacement of {op.name!r} cannot be computed from that op.")
         controls = [*op.control_inputs, *dependence.lost_with(op, dropped, kept, keep_effects)]
         for each in built:
             if dependence.effects.any(each) or any(tensor.is_ref for tensor in each.inputs):

@@ -21,6 +21,7 @@ from tensorgraph.transforms.pipeline import optimize_for_inference as optimize_f
 from tensorgraph.transforms.repairs import repair as repair
 from tensorgraph.transforms.stored_shapes import write_shapes as write_shapes
 from tensorgraph.transforms.subgraph import extract as extract
+from tensorgraph.transforms.user_rules import rewrite as rewrite
 from tensorgraph.transforms.verification import verify as verify
 
 __all__ = sorted([*TRANSFORMS, "import_graph_def", "verify"])

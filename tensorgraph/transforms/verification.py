@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from tensorgraph.analysis import unwrap_graph
 from tensorgraph.errors import GraphError, OpError
 from tensorgraph.graph import FeedDict, Graph
-from tensorgraph.graph.graph import as_graph
 from tensorgraph.graph.lookup import Names, find_element, find_ops, find_tensor, has_name, names_of
 from tensorgraph.model.model import Model, resolve_keys
 from tensorgraph.model.signature import all_parts, parts
@@ -32,7 +32,7 @@ def verify(
     magnitude in its output. `initializers` are run first. Two models are matched by the keys of
     their signatures, whose outputs are the default.
     """
-    graph, renamed = _graph(before), _namesakes(before, after)
+    graph, renamed = unwrap_graph(before), _namesakes(before, after)
     if outputs is None:
         signatures = before.signatures.values() if isinstance(before, Model) else ()
         outputs = [part for each in signatures for part in all_parts(each.outputs)]
@@ -69,13 +69,9 @@ def verify(
     return largest
 
 
-def _graph(subject: Graph | Model) -> Graph:
-    return subject.graph if isinstance(subject, Model) else as_graph(subject)
-
-
 def _names(subject: Graph | Model, items: Names, side: Literal["inputs", "outputs"]) -> list[str]:
     names = resolve_keys(subject, items, side) if isinstance(subject, Model) else names_of(items)
-    return [find_element(_graph(subject), name).name for name in names]
+    return [find_element(unwrap_graph(subject), name).name for name in names]
 
 
 def _namesakes(before: Graph | Model, after: Graph | Model) -> dict[str, str]:
@@ -94,7 +90,7 @@ def _namesakes(before: Graph | Model, after: Graph | Model) -> dict[str, str]:
 def _run(
     subject: Graph | Model, names: list[str], values: Mapping[str, object], setup: list[str]
 ) -> list[object]:
-    graph = _graph(subject)
+    graph = unwrap_graph(subject)
     feeds = {name: value for name, value in values.items() if has_name(graph, name)}
     with Session(subject, allow_soft_placement=True) as session:
         if setup:

@@ -86,7 +86,7 @@ def apply_all(model):
     for name in TRANSFORMS:
         names = {op.name: f"renamed_{i}" for i, op in enumerate(model.graph)}
         model = apply_transform(
-            name, model, prefix="net", names=names, shapes={"x": [2]}, values={}
+            name, model, prefix="net", rules=[], names=names, shapes={"x": [2]}, values={}
         )
     return model
 

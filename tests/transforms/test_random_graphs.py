@@ -8,13 +8,27 @@ from hypothesis import strategies as st
 
 import tensorgraph as tg
 from tensorgraph import transforms
+from tensorgraph.rewrite import op, rule, tensor
 from tensorgraph.rewrite.registry import TRANSFORMS, apply_transform
 from tests.reference import tf
 from tests.transforms.helpers import built, placeholder, v1_control_flow
 
 KEPT = ["y", "init", "count", "x", "flag"]
 X = np.array([[0.5, -1, 2], [1.5, 0.25, -0.75]], np.float32)
-ARGUMENTS = {"prefix": "p", "names": {"counter": "total"}, "shapes": {"x": X.shape}, "values": {}}
+
+
+@rule(op.Sub(tensor("a"), tensor("b")))
+def subtraction_as_addition(a, b):
+    return a + b * (tg.constant(1, b.dtype) - 2)
+
+
+ARGUMENTS = {
+    "rules": [subtraction_as_addition],
+    "prefix": "p",
+    "names": {"counter": "total"},
+    "shapes": {"x": X.shape},
+    "values": {},
+}
 
 
 class Program:

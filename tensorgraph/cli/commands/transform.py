@@ -7,12 +7,15 @@ a file, one with variables is frozen first, for its signature or its likeliest o
 from __future__ import annotations
 
 import argparse
+import runpy
 import textwrap
 
 from tensorgraph.cli import surgery
 from tensorgraph.cli.terminal import note
 from tensorgraph.errors import Error, suggest
+from tensorgraph.files import explained
 from tensorgraph.rewrite.registry import TRANSFORMS, apply_transform, parameters
+from tensorgraph.rewrite.rules import Rule
 from tensorgraph.transforms.subgraph import given_shapes
 
 EXAMPLE = """
@@ -28,6 +31,7 @@ _OPTIONS = {
     "shapes": "--input NAME=SHAPE",
     "names": "--rename",
     "prefix": "--prefix",
+    "rules": "--rules",
 }
 
 
@@ -47,11 +51,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--rename", action="append", metavar="OLD=NEW", help="an op, or a scope as old/=new/"
     )
     parser.add_argument("--prefix", metavar="SCOPE", help="the scope for add_prefix")
+    parser.add_argument(
+        "--rules",
+        metavar="FILE.py",
+        help="for rewrite: Python code, which is run, that defines rules",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     names, renames = [name.replace("-", "_") for name in args.names], _renames(args)
     _check(names, args)
+    rules = _rules_in(args.rules) if args.rules else []
     needs_outputs = not {"extract", "optimize_for_inference"}.isdisjoint(names)
     model, given_inputs, values = surgery.prepare(args, needs_outputs=needs_outputs)
     for name in names:
@@ -71,9 +81,19 @@ def run(args: argparse.Namespace) -> None:
             values={current(node): value for node, value in values.items()},
             names=renames,
             prefix=args.prefix,
+            rules=rules,
             report=note,
         )
     surgery.write_result(model, args)
+
+
+def _rules_in(path: str) -> list[Rule]:
+    """A mistake in the file's code shows with its traceback, as it would in Python."""
+    with explained("read", path), open(path, "rb"):
+        pass
+    if rules := [value for value in runpy.run_path(path).values() if isinstance(value, Rule)]:
+        return rules
+    raise Error(f"{path} defines no rule. Make one with `@tg.rewrite.rule(pattern)`.")
 
 
 def _renames(args: argparse.Namespace) -> dict[str, str]:
@@ -90,7 +110,7 @@ def _check(names: list[str], args: argparse.Namespace) -> None:
             hint = suggest(name, TRANSFORMS) or " See `tensorgraph transform --help`."
             raise Error(f"There is no transform {name!r}.{hint}")
     has_shapes = any("=" in argument for argument in args.input or ())
-    given = (args.value or args.values, has_shapes, args.rename, args.prefix)
+    given = (args.value or args.values, has_shapes, args.rename, args.prefix, args.rules)
     for (parameter, option), is_given in zip(_OPTIONS.items(), given):
         readers = [name for name in TRANSFORMS if parameter in parameters(name)]
         chosen = [name for name in names if name in readers]

@@ -164,7 +164,7 @@ derivatives(
         "NextAfter": lambda x, y, z, g: (g, build("ZerosLike", g)),
     }
 )
-op_traits("AddV2 Mul", commutative=True)
+op_traits("AddV2 Mul Maximum Minimum SquaredDifference", commutative=True)
 op_traits("Add AddV2 Sub Mul Div RealDiv DivNoNan Pow Maximum Minimum", flops=per_output(1))
 op_traits("SquaredDifference", flops=per_output(2))
 op_traits("AddN", flops=lambda sizes: per_output(len(sizes.inputs) - 1)(sizes))
