@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from tensorgraph.analysis.roles import Role, Roles
-from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.op_types import ENTERS, EXITS
 from tensorgraph.graph.traversal import ancestors
 
@@ -119,3 +120,10 @@ def likely_inputs(roles: Roles, outputs: list[Tensor]) -> list[Tensor]:
     fed = [op for op in roles.order if roles.of[op] is Role.PLACEHOLDER]
     fed.sort(key=lambda op: (bool(op.inputs), op not in first, op.output().shape == ()))
     return [op.output() for op in fed]
+
+
+def main_outputs(graph: Graph) -> list[Tensor]:
+    """The few outputs to keep when the user names none, likeliest first."""
+    infer_all(graph)
+    outputs = likely_outputs(Roles(graph))
+    return [tensor for tensor in outputs if not _METRIC_NAME.search(tensor.name)] or outputs
