@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tensorgraph.analysis.roles import Role, Roles
+from tensorgraph.errors import ShapeError
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.inference.engine import is_sound
 from tensorgraph.graph.op_types import VARIABLE_OPS
@@ -40,7 +41,7 @@ def _sizes(fact: Fact) -> list[int]:
             return size
         try:
             one = size.substitute(dict.fromkeys(size.symbols, 1))
-        except ArithmeticError:
+        except ShapeError:
             return 1
         return max(one, 1) if isinstance(one, int) else 1
 

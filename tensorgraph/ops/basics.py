@@ -49,7 +49,8 @@ def placeholder(dtype: DTypeLike, shape: ShapeLike = None, name: str | None = No
 def _placeholder(node: Node) -> Inferred:
     shape = node.attrs["shape"].dims
     if shape == () and node.producer <= _LAST_PRODUCER_WITHOUT_SCALARS:
-        shape = None
+        # Those versions could state a partial shape only here.
+        shape = (node.attrs.get(STORED_SHAPES) or [TensorShape(None)])[0].dims
     return Fact(node.dtypes[0], shape, None, _handle_data(node))
 
 

@@ -12,6 +12,7 @@ from tensorgraph.errors import Notice
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.graph import as_graph
+from tensorgraph.graph.inference.hints import drop_hints, unconfirmed_hints
 from tensorgraph.graph.lookup import find_ops
 from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.traversal import called_functions, needed_functions
@@ -49,6 +50,7 @@ class PassManager:
         self.unfoldable: set[Operation] = set()
         self._report, self._warnings = report, dict[str, None]()
         self._functions = self._fixed_functions = frozenset[str]()
+        self._has_checked_hints = False
         self._unordered_writes: list[Operation] = []
         if self.model:
             self._former = {op: (op.name, op.type) for op in self.graph}
@@ -92,6 +94,10 @@ class PassManager:
         fixed = {f.name for f in functions and differentiated_functions(self.graph)}
         bodies = [f.graph for f in functions if f.name not in fixed | self._fixed_functions]
         with self._hiding_fed_values():
+            if not self._has_checked_hints:
+                # A body's own facts start from the shapes that its arguments declare.
+                drop_hints(self.graph, unconfirmed_hints)
+                self._has_checked_hints = True
             for body in [*reversed(bodies), self.graph]:
                 self._run_on(body, passes, effects, body in after_writes)
         self.prune_functions()

@@ -19,9 +19,11 @@ from tensorgraph.graph.clone import CloneMap, clone
 from tensorgraph.graph.context import current
 from tensorgraph.graph.devices import merge_devices
 from tensorgraph.graph.gc_pause import collector_paused
+from tensorgraph.graph.inference.hints import confirms, drop_hints, stale_hints
 from tensorgraph.graph.lookup import find_op, find_tensor
 from tensorgraph.graph.traversal import all_operations, called_functions, reachable
 from tensorgraph.transforms.names import rename_functions, scope_runtime_names
+from tensorgraph.transforms.stored_shapes import forget_shapes
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs
 
@@ -53,6 +55,13 @@ def import_graph_def(
         op_scope(name, "import" if name is None else "") as scope,
     ):
         mapping = _mapped(source, target, input_map or {})
+        drop_hints(source, stale_hints)
+        loosened = [
+            old
+            for old, new in mapping.tensors.items()
+            if not confirms(new.fact.shape, old.fact.shape)
+        ]
+        forget_shapes(user for tensor in loosened for user in tensor.consumers())
         scope_runtime_names(source, scope, all_operations(target.functions.graph))
         _merge_functions(source, target)
         names = _free_names(source, target, scope)

@@ -18,6 +18,7 @@ from tensorgraph.analysis.check.nodes import (
 )
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.inference.engine import infer_all
+from tensorgraph.graph.inference.hints import drop_hints, stale_hints
 from tensorgraph.graph.names import valid_name
 from tensorgraph.graph.traversal import all_graphs, topological_order
 from tensorgraph.rewrite.edits import free_name
@@ -42,6 +43,8 @@ def repair(graph: Subject, *, report: Report = None) -> Subject:
         changes = [(op, change) for fix in _FIXES for op in ops for change in fix(op)]
         for op, change in [*changes, *_stored_shapes(body, ops)]:
             manager.remark(f"{op.name!r}{place}: {change}")
+    for hint in drop_hints(manager.graph, stale_hints):
+        manager.remark(f"{hint.op.name!r}: removed a stale shape: {hint.describe()}")
     return manager.finish(graph)
 
 

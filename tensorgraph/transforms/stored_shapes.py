@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from tensorgraph.graph import Operation
 from tensorgraph.graph.call_graph import is_call
 from tensorgraph.graph.inference.engine import infer_all
+from tensorgraph.graph.inference.hints import drop_hints, unconfirmed_hints
 from tensorgraph.graph.traversal import all_graphs, descendants, needed_functions
 from tensorgraph.rewrite.pass_manager import PassManager, Subject
 from tensorgraph.rewrite.registry import transform
@@ -20,6 +21,7 @@ from tensorgraph.values.tensor_shape import TensorShape
 def write_shapes(graph: Subject) -> Subject:
     """Store each node's inferred shapes as its `_output_shapes`, for Netron and TensorBoard."""
     manager = PassManager(graph)
+    drop_hints(manager.graph, unconfirmed_hints)
     found = {}
     for body in all_graphs(manager.graph):
         infer_all(body)

@@ -72,11 +72,18 @@ class SymbolicDim:
                 yield factor
 
     def substitute(self, sizes: Mapping[str, Size]) -> Size:
-        """The expression with the given names replaced; an int once none is left."""
+        """The expression with the given names replaced; an int once none is left.
+
+        Raises `ShapeError` if that divides by zero.
+        """
 
         def value(factor: str) -> Size:
             if isinstance(factor, _Quotient):
-                return substitute(factor.numerator, sizes) // substitute(factor.denominator, sizes)
+                if (divisor := substitute(factor.denominator, sizes)) == 0:
+                    raise ShapeError(
+                        f"Cannot tell the size {self}: with these sizes, {factor.denominator} is 0."
+                    )
+                return substitute(factor.numerator, sizes) // divisor
             return sizes.get(factor, SymbolicDim({(factor,): 1}))
 
         total: Size = 0

@@ -17,6 +17,7 @@ from tensorgraph.graph.devices import is_device
 from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.graph.inference.engine import infer_all
+from tensorgraph.graph.inference.hints import stale_hints
 from tensorgraph.graph.names import VALID_NAME
 from tensorgraph.graph.traversal import all_graphs, cycles
 from tensorgraph.model.model import Model
@@ -44,6 +45,8 @@ def check(graph: Graph | Model, *, against: catalog.OpListLike | None = None) ->
     for body in all_graphs(graph):
         findings += _graph_faults(body)
     findings += call_faults(graph)
+    for op, hint in {hint.op: hint for hint in stale_hints(graph)}.items():
+        findings.append(Finding.at(op, "stale-shapes", hint.describe(), f"{REPAIR} removes it"))
     if against is not None:
         findings += lacking_in(graph, hooks.read_op_list(against))
     return Findings(findings)

@@ -65,16 +65,8 @@ class Calls:
         return [item if isinstance(item, Fact) else item.fact() for item in known[key]]
 
     def _infer_body(self, function: Function, arguments: Sequence[Fact]) -> list[Fact | TensorType]:
-        own = function.graph._inference
-        call = Inference(function.graph)
-        call.declared = own.declared
+        call = inference_for(function, arguments)
         passed = frozenset[str]().union(*(fact.symbols() for fact in arguments))
-        for tensor, fact in zip(function.inputs, arguments):
-            stated = own.given[tensor._op]
-            if fact.shape is None or (fact.handle is None and stated.handle is not None):
-                shape = stated.shape if fact.shape is None else fact.shape
-                fact = Fact(fact.dtype, shape, None, fact.handle or stated.handle)
-            call.given[tensor._op] = fact
         outputs = function.outputs
         call.infer([tensor._op for tensor in outputs])
         results: list[Fact | TensorType] = []
@@ -84,3 +76,16 @@ class Calls:
             is_reusable = fact.value is not None and fact.symbols() <= passed
             results.append(fact if is_reusable else fact.tensor_type().restricted(passed))
         return results
+
+
+def inference_for(function: Function, arguments: Sequence[Fact]) -> Inference:
+    """The facts of a body in one call. A shape that an argument declares may be stale."""
+    own = function.graph._inference
+    call = Inference(function.graph)
+    call.declared = own.declared
+    for tensor, fact in zip(function.inputs, arguments):
+        stated = own.given[tensor._op]
+        if fact.handle is None and stated.handle is not None:
+            fact = Fact(fact.dtype, fact.shape, None, stated.handle)
+        call.given[tensor._op] = fact
+    return call

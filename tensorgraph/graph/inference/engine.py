@@ -26,6 +26,7 @@ from tensorgraph.values.tensor_shape import TensorShape
 
 if TYPE_CHECKING:
     from tensorgraph.graph.graph import Graph
+    from tensorgraph.graph.tensor import Tensor
 
 
 _PRODUCER = attrgetter("_op")
@@ -72,6 +73,11 @@ class Inference:
             return self.facts[op]
         facts = self.facts[op] = self._step(op, inputs)
         return facts
+
+    def fact(self, tensor: Tensor) -> Fact:
+        """The fact of one tensor."""
+        facts = self.of(tensor._op)
+        return facts[tensor._index] if tensor._index < len(facts) else Fact(dtypes.unknown)
 
     def forget(self, op: Operation) -> None:
         """Clear the facts of `op` and of all that is downstream."""

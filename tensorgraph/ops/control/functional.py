@@ -1,17 +1,18 @@
-"""Shape rules of the ops that run functions. Their gradients are in `autodiff`."""
+"""Shape rules of the ops that run functions. Their gradients are in `autodiff`.
+
+None reads `output_shapes`, which may be stale.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import zip_longest
 
 from tensorgraph.ops.state.variables import stored
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.registry.traits import op_traits
-from tensorgraph.values import dtypes, shapes
+from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import FunctionRef
-from tensorgraph.values.dims import Dim, Size, visible
 from tensorgraph.values.facts import Fact
 
 op_traits("PartitionedCall StatefulPartitionedCall", aliases_input=True)
@@ -46,12 +47,12 @@ def _case(node: Node) -> Inferred:
 
 def _join_branches(node: Node, branches: Sequence[FunctionRef]) -> list[Fact]:
     results = [node.call(branch, node.inputs[1:]) or [] for branch in branches]
-    return _apply_shape_hints(node, [reduce(Fact.join, facts) for facts in zip(*results)])
+    return [reduce(Fact.join, facts) for facts in zip(*results)]
 
 
 @shape_rule("While StatelessWhile _While XlaWhile RiscWhile")
 def _while(node: Node) -> Inferred:
-    return _apply_shape_hints(node, _loop_fixed_point(node, [], node.inputs))
+    return _loop_fixed_point(node, [], node.inputs)
 
 
 @shape_rule("For")
@@ -76,22 +77,3 @@ def _loop_fixed_point(
         if widened == types and len(invariant) == len(constants):
             return [invariant.get(index) or type_.fact() for index, type_ in enumerate(types)]
         types, constants = widened, invariant
-
-
-def _apply_shape_hints(node: Node, facts: Sequence[Fact]) -> list[Fact]:
-    """`output_shapes` may be stale, so it only fills in what inference left unknown."""
-    results = []
-    stated_shapes = node.attrs.get("output_shapes", ())
-    for dtype, found, stated in zip_longest(node.dtypes, facts, stated_shapes):
-        fact = found or Fact(dtype or dtypes.unknown)
-        if stated is not None and shapes.compatible(fact.shape, stated.dims):
-            if fact.shape is None:
-                fact = fact.reshaped(stated.dims)
-            elif stated.dims:
-                fact = fact.reshaped(tuple(map(_hinted, fact.shape, stated.dims)))
-        results.append(fact)
-    return results
-
-
-def _hinted(size: Size, hint: Dim) -> Size:
-    return hint if visible(size) is None and isinstance(hint, int) else size

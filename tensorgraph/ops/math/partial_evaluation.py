@@ -221,5 +221,5 @@ def _fits(entry: Size, dtype: DType) -> bool:
         return True
     try:
         return entry.substitute(dict.fromkeys(entry.symbols, _TYPICAL_SIZE)) in _bounds(dtype)
-    except (ZeroDivisionError, ShapeError):
+    except ShapeError:
         return False

@@ -162,7 +162,7 @@ def fused_batch_norm(
     return y, new_mean, new_variance
 
 
-def _merge_channels(node: Node, x: Fact, vectors: list[Fact]) -> tuple[Sizes, Size]:
+def _merge_channels(node: Node, x: Fact, vectors: list[Fact]) -> tuple[Sizes | None, Size]:
     """The input's shape and number of channels, which must be the length of each vector."""
     shape = x.with_rank(5 if x.rank == 5 else len(node.attrs["data_format"]))
     axis = channel_axis(node.attrs, len(shape))
@@ -170,6 +170,8 @@ def _merge_channels(node: Node, x: Fact, vectors: list[Fact]) -> tuple[Sizes, Si
     for vector in vectors:
         what = "the numbers of channels and of values for them"
         channels = shapes.merge_dims(channels, vector.with_rank(1)[0], what)
+    if x.rank is None:
+        return None, channels  # The kernels take four or five dimensions in any format.
     return (*shape[:axis], channels, *shape[axis + 1 :]), channels
 
 
