@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
@@ -15,8 +14,7 @@ from tensorgraph.errors import DTypeError, FileError, Notice
 from tensorgraph.files import (
     PathLike,
     explained,
-    replacing,
-    temporary_sibling,
+    replacing_files,
     write_file,
     write_standard_output,
 )
@@ -102,44 +100,20 @@ def _packed_for(path: PathLike, chunks: Iterable[Buffer]) -> Iterable[Buffer]:
 
 
 def _save_pair(graph: Graph, path: Path, format: Format) -> None:
-    """Write the main file, then its weights, and only then let the main file take its place."""
     weights_format = import_module("tensorgraph.formats.weights")
-    beside = weights_format.weights_path(os.path.realpath(path) if os.path.islink(path) else path)
+    main = weights_format.main_path(path)
+    with explained("write", path):
+        beside = weights_format.free_weights_path(main)
     weights = weights_format.WeightsWriter(beside.name)
-    with explained("write", path), ExitStack() as undo, replacing(path) as file:
-        file.writelines(_packed_for(path, format.module.write(graph, weights)))
+    with replacing_files(main) as staged:
+        with open(staged / main.name, "wb") as file:
+            file.writelines(_packed_for(path, format.module.write(graph, weights)))
         if len(weights):
-            file.flush()
-            os.fsync(file.fileno())
-            undo.enter_context(_replaced_unless_failing(beside, weights.chunks()))
+            with open(staged / beside.name, "wb") as file:
+                file.writelines(weights.chunks())
     if len(weights):
         message = (
             f"Large weights ({weights.size:,} bytes) are in {beside}. Keep the two files "
             "together, or save with `inline_weights=True` or `--inline-weights`."
         )
         warnings.warn(message, Notice, stacklevel=3)
-
-
-@contextmanager
-def _replaced_unless_failing(path: Path, chunks: Iterable[Buffer]) -> Iterator[None]:
-    """Write a file now, and go back to what was there if the block fails."""
-    target = Path(os.path.realpath(path))
-    earlier, existed = temporary_sibling(target), target.is_file()
-    try:
-        if existed:
-            try:
-                os.link(target, earlier)
-            except OSError:  # Not every file system has hard links.
-                import_module("shutil").copy(target, earlier)
-        write_file(path, chunks)
-        try:
-            yield
-        except BaseException:
-            if existed:
-                earlier.replace(target)
-            elif target.is_file():
-                target.unlink()
-            raise
-    finally:
-        with suppress(OSError):
-            earlier.unlink()

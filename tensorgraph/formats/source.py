@@ -19,7 +19,7 @@ from tensorgraph.errors import (
     listed,
     suggest,
 )
-from tensorgraph.files import PathLike, explained
+from tensorgraph.files import PathLike, check_not_interrupted, explained, followed
 from tensorgraph.formats.decoding import (
     as_utf8,
     decompressed,
@@ -90,8 +90,8 @@ def _reported_as_damage(data: Buffer) -> Iterator[None]:
 
 
 def _folder_of(path: Path) -> Path:
-    """Where a file's companions are: beside the file itself, if the path is a link."""
-    return Path(os.path.realpath(path)).parent if path.is_symlink() else path.parent
+    """Where a file's companions are: beside the file itself, if the path is a plain link."""
+    return (path if os.path.lexists(f"{path}.weights") else followed(path)).parent
 
 
 @contextmanager
@@ -149,12 +149,15 @@ def source_of(data: bytes, format: str | None, path: Path | None = None, name: s
 
 
 def _main_file(path: Path) -> Path:
+    check_not_interrupted(followed(path))
+    check_not_interrupted(path.with_suffix(".index") if path.suffix == ".meta" else f"{path}.index")
     if not path.exists():
         raise FileError(f"Cannot read {path}: there is no such file or folder.{_nearest(path)}")
     if not path.is_dir():
         return path
     versions = [child for child in path.iterdir() if child.name.isdecimal()]
     for folder in [path, *sorted(versions, key=lambda child: -int(child.name))]:
+        check_not_interrupted(folder / _MAIN_FILES[0])
         for name in _MAIN_FILES:
             if (folder / name).is_file():
                 return folder / name

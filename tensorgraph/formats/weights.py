@@ -12,10 +12,13 @@ import os
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
-from tensorgraph.errors import FileError, FormatError, listed
-from tensorgraph.files import PathLike, explained, inside
+from tensorgraph.errors import Error, FileError, FormatError, listed
+from tensorgraph.files import PathLike, explained, followed, inside
+from tensorgraph.formats.decoding import HEAD_BYTES, as_utf8, decompressed, is_plain_text, read_file
 from tensorgraph.formats.limits import check_message_size
 from tensorgraph.formats.wrong_files import LFS_POINTER
 from tensorgraph.proto.wire import Buffer
@@ -34,6 +37,46 @@ _ADVICE = "Put the file that was saved with the graph beside it, or save the gra
 def weights_path(path: PathLike) -> Path:
     """Where the weights of a YAML or GraphML file go."""
     return Path(path).with_name(f"{Path(path).name}.weights")
+
+
+def main_path(path: Path) -> Path:
+    """Where the pair is: at the end of a link, unless the weights are beside the link."""
+    return path if os.path.lexists(weights_path(path)) else followed(path)
+
+
+def free_weights_path(main: Path) -> Path:
+    """`weights_path`, or a numbered one if a renamed or copied graph file still needs that."""
+    path, numbers = weights_path(main), count(2)
+    while path.is_file() and _is_needed(path, main):
+        path = weights_path(f"{main}.{next(numbers)}")
+    return path
+
+
+def _is_needed(weights: Path, main: Path) -> bool:
+    """Whether a file beside `main` refers to these weights."""
+    # Each format escapes other characters in its own way, so only the plain end is compared.
+    *escaped, plain = re.split(rb"[^\w.-]", os.fsencode(weights.name))
+    reference = re.compile(re.escape(plain + b"#") + (b"" if escaped else _whole_name(plain)))
+    for other in main.parent.iterdir():
+        with suppress(Error, OSError):
+            is_other = _may_be_graph(other) and other.resolve() != main.resolve()
+            if is_other and reference.search(as_utf8(decompressed(read_file(other)))):
+                return True
+    return False
+
+
+def _whole_name(name: bytes) -> bytes:
+    return rb"(?<![\w.-]%s#)" % re.escape(name)
+
+
+def _may_be_graph(path: Path) -> bool:
+    if path.suffix in (".weights", ".tmp") or not path.is_file():
+        return False
+    if re.search(r"\.(ya?ml|graphml)", path.name.lower()):
+        return True
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    return is_plain_text(head) and (b"tensorgraph" in head or b"<graphml" in head)
 
 
 def _key(data: Buffer) -> bytes:
@@ -107,7 +150,8 @@ class WeightsReader:
                 "Load it by its path, or save it with its weights inline."
             )
         with explained("read the weights file", repr(name[:300])):
-            path = Path(os.path.realpath(inside(self._folder, name)))
+            main = self._folder / re.sub(r"(\.\d+)?\.weights$", "", name)
+            path = Path(os.path.realpath(inside(self._folder, name, main)))
             if not path.is_file():
                 others = sorted(other.name for other in self._folder.glob("*.weights"))
                 hint = f" If it was renamed to one of {listed(others, 4)}, rename it back."

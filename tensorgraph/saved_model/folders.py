@@ -6,17 +6,19 @@ import os
 import shutil
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from tensorgraph.errors import FileError, Notice, listed
-from tensorgraph.files import explained, inside, temporary_sibling, write_file
+from tensorgraph.files import explained, inside, replacing_files, write_file
+from tensorgraph.files.commit import was_interrupted
 
 MAIN_FILES = ("saved_model.pb", "saved_model.pbtxt")
 FINGERPRINT = "fingerprint.pb"
-FOLDERS = ("variables", "assets", "assets.extra", "debug")
+EXTRAS = "assets.extra"
+FOLDERS = ("variables", "assets", EXTRAS, "debug")
 
-_PARTS = (*MAIN_FILES, FINGERPRINT, "keras_metadata.pb", *FOLDERS)
+_PARTS = (*MAIN_FILES, FINGERPRINT, "keras_metadata.pb", "variables", "assets", "debug")
 _PIECE_BYTES = 1 << 20
 
 
@@ -36,52 +38,47 @@ def check_target(folder: Path) -> None:
 
 
 def _is_model(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in MAIN_FILES)
+    has_main_file = any((folder / name).is_file() for name in MAIN_FILES)
+    return has_main_file or was_interrupted(folder / MAIN_FILES[0])
 
 
 @contextmanager
 def replacing_model(folder: Path) -> Iterator[Path]:
     """An empty folder, whose content takes the place of the model in `folder` if all goes well.
 
-    Files there that are no part of a model stay.
+    Files there that are no part of a model stay, and so does what is in `assets.extra`.
     """
-    with explained("write", folder):
-        target = Path(os.path.realpath(folder))
-        existed = target.is_dir()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        staged = temporary_sibling(target / "new" if existed else target)
-        staged.mkdir()
-        try:
-            yield staged
-            if existed:
-                _exchange(staged, target)
-            else:
-                # A server that watches for new versions sees all of this one or nothing.
-                staged.rename(target)
-        finally:
-            shutil.rmtree(staged, ignore_errors=True)
+    target = Path(os.path.realpath(folder))
+    if not target.is_dir():
+        with explained("write", folder):
+            target.parent.mkdir(parents=True, exist_ok=True)
+        # A server that watches for new versions sees all of this one or nothing.
+        with replacing_files(target) as staged:
+            (staged / target.name).mkdir()
+            yield staged / target.name
+        return
+    is_model = _is_model(target)
+    with replacing_files(target / MAIN_FILES[0], lambda name: is_model and name in _PARTS) as new:
+        yield new
+        taken = [name for name in sorted(os.listdir(new)) if os.path.lexists(target / name)]
+        if taken and not is_model and not _is_model(target):
+            raise FileError(
+                f"{target} is no SavedModel, and its {listed(taken)} would be replaced. "
+                "Choose another folder."
+            )
+        if EXTRAS in taken:
+            _keep_extras(target / EXTRAS, new / EXTRAS)
 
 
-def _exchange(staged: Path, target: Path) -> None:
-    new = sorted(os.listdir(staged), key=MAIN_FILES.__contains__)
-    replaced = dict.fromkeys([*_PARTS, *new] if _is_model(target) else new)
-    old = [name for name in replaced if os.path.lexists(target / name)]
-    if old and not _is_model(target):
-        raise FileError(
-            f"{target} is no SavedModel, and its {listed(old)} would be replaced. "
-            "Choose another folder."
-        )
-    earlier = temporary_sibling(target / "old")
-    moves = [(target / name, earlier / name) for name in old]
-    moves += [(staged / name, target / name) for name in new]
-    with ExitStack() as undo:
-        earlier.mkdir()
-        undo.callback(earlier.rmdir)
-        for source, destination in moves:
-            source.rename(destination)
-            undo.callback(destination.rename, source)
-        undo.pop_all()
-    shutil.rmtree(earlier, ignore_errors=True)
+def _keep_extras(old: Path, new: Path) -> None:
+    """Add the old files that the new model has none in place of."""
+
+    def replaced(folder: str, names: list[str]) -> list[str]:
+        here = new / Path(folder).relative_to(old)
+        merged = {n for n in names if (here / n).is_dir() and not Path(folder, n).is_symlink()}
+        return [name for name in names if (here / name).exists() and name not in merged]
+
+    shutil.copytree(old, new, symlinks=True, ignore=replaced, dirs_exist_ok=True)
 
 
 def copy_file(source: Path, target: Path) -> None:
@@ -90,13 +87,18 @@ def copy_file(source: Path, target: Path) -> None:
         write_file(target, iter(lambda: file.read(_PIECE_BYTES), b""))
 
 
-def copy_tree(source: Path, target: Path, wanted: Callable[[Path], bool] = lambda _: True) -> None:
-    """Copy what is `wanted`, by its relative path, but nothing that a link leads outside to."""
+def copy_tree(
+    source: Path,
+    target: Path,
+    wanted: Callable[[Path], bool] = lambda _: True,
+    main: Path | None = None,
+) -> None:
+    """Copy what is `wanted`, by its relative path, but nothing that is not `inside` the source."""
     pending, seen = [Path()], set[Path]()
     while pending:
         relative = pending.pop()
         try:
-            path = inside(source, str(relative))
+            path = inside(source, str(relative), main)
         except FileError:
             message = f"{source / relative} is not copied, as it is a link to outside {source}."
             warnings.warn(message, Notice, stacklevel=4)

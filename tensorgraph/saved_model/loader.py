@@ -81,7 +81,7 @@ def model_of(
             model.signatures = meta_graph_reader.read_signatures(graph, meta)
         if source.path is not None:
             model.assets = meta_graph_reader.read_assets(
-                graph, fields, Path(os.path.abspath(source.path)).parent
+                graph, fields, Path(os.path.abspath(source.path))
             )
         model.initializers = meta_graph_reader.read_initializers(graph, fields, set(model.assets))
     stored = _attach_values(model, source, fields, checkpoint)

@@ -70,10 +70,10 @@ def asset_defs(meta: MetaGraphDef) -> list[AssetFileDef]:
     return [wire.parse(AssetFileDef, each.value) for each in packed]
 
 
-def read_assets(graph: Graph, meta: MetaGraphDef, folder: Path) -> dict[Tensor, Path]:
+def read_assets(graph: Graph, meta: MetaGraphDef, main: Path) -> dict[Tensor, Path]:
     assets = {}
     for asset in asset_defs(meta):
-        path = inside(folder, str(Path("assets", asset.filename)))
+        path = inside(main.parent, str(Path("assets", asset.filename)), main)
         with suppress(UnknownNameError):
             assets[graph.get_tensor_by_name(asset.tensor_info.name)] = path
     return assets

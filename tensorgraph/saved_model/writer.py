@@ -231,7 +231,7 @@ def _write_stored(
     is_own = folder is not None and Path(checkpoint.prefix) == folder / SAVED_MODEL_PREFIX
     if folder and is_own:
         for file in files:
-            inside(folder, os.path.relpath(file, folder))
+            inside(folder, os.path.relpath(file, folder), origin.source.path)
     if changes:
         write_records(prefix, chain(records_of(checkpoint, changes), records_for(changes, {})))
         return False
@@ -275,4 +275,4 @@ def _copy_companions(origin: ModelFile, source: Path, staged: Path, is_same: boo
             return is_same
         return relative.name not in folders.MAIN_FILES and not relative.name.startswith(".")
 
-    folders.copy_tree(source, staged, is_wanted)
+    folders.copy_tree(source, staged, is_wanted, origin.source.path)

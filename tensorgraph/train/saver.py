@@ -19,13 +19,14 @@ from tensorgraph.errors import (
     as_integer,
     listed,
 )
-from tensorgraph.files import PathLike, explained, write_file
+from tensorgraph.files import PathLike, check_not_interrupted, write_file
 from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.tensor import SessionLike
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SaverDef
 from tensorgraph.saved_model.checkpoint.state_file import remove_checkpoint, write_state
+from tensorgraph.saved_model.checkpoint.writer import replacing_checkpoint
 from tensorgraph.saved_model.collection_defs import encode_meta_graph, write_collections
 from tensorgraph.saved_model.saver_ops import add_saver
 from tensorgraph.variables.variable import Variable
@@ -87,11 +88,10 @@ class Saver:
         if global_step is not None:
             step = sess.run(global_step) if isinstance(global_step, TensorLike) else global_step
             prefix = f"{prefix}-{as_integer(step, '`global_step`')}"
-        with explained("write", prefix):
-            os.makedirs(os.path.dirname(prefix) or ".", exist_ok=True)
-        self._run(sess, self.saver_def.save_tensor_name, prefix)
-        if write_meta_graph:
-            self.export_meta_graph(f"{prefix}.{meta_graph_suffix}")
+        with replacing_checkpoint(prefix) as staged:
+            self._run(sess, self.saver_def.save_tensor_name, staged)
+            if write_meta_graph:
+                self.export_meta_graph(f"{staged}.{meta_graph_suffix}")
         if write_state:
             self._record(prefix, latest_filename)
         return prefix
@@ -100,6 +100,7 @@ class Saver:
         """Give the variables the values in a checkpoint: all, or none. They need no initializer."""
         self._check_session(sess)
         prefix = _prefix(save_path)
+        check_not_interrupted(f"{prefix}.index")
         try:
             self._run(sess, self.saver_def.restore_op_name, prefix)
         except OpError as error:

@@ -85,7 +85,7 @@ def test_a_failure_leaves_the_earlier_pair(tmp_path, monkeypatch, existed, faili
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def replace_all_but_the_main_file(self, target):
-        if Path(target).name == path.name:
+        if self.name == path.name and self.parent.name == "new":
             raise PermissionError(errno.EACCES, "In use")
         return replace(self, target)
 

@@ -158,14 +158,14 @@ def test_a_failed_save_leaves_the_folder(monkeypatch):
     for target in ("m", "new"):
         with pytest.raises(tg.errors.DTypeError, match="'w'"):
             tg.save_model(model, target)
-    rename = Path.rename
+    rename = Path.replace
 
     def fail_at_the_last_step(source, target):
-        if source.name == "saved_model.pb" and source.parent.name.startswith(".new"):
+        if source.name == "saved_model.pb" and source.parent.name == "new":
             raise OSError(28, "No space left on device")
         return rename(source, target)
 
-    monkeypatch.setattr(Path, "rename", fail_at_the_last_step)
+    monkeypatch.setattr(Path, "replace", fail_at_the_last_step)
     with pytest.raises(tg.errors.FileError, match="No space left"):
         tg.save_model(authored(), "m")
     assert files_in(Path("m")) == files_in(module())

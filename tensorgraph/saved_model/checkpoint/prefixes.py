@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from tensorgraph.errors import FileError, FormatError, listed
-from tensorgraph.files import PathLike, explained
+from tensorgraph.files import PathLike, check_not_interrupted, explained
 from tensorgraph.formats.source import path_text
 from tensorgraph.formats.wrong_files import TABLE_END
 from tensorgraph.saved_model.checkpoint.state_file import latest_checkpoint
@@ -26,8 +26,10 @@ def find_prefix(path: PathLike) -> str:
     """The prefix, given that, one of the checkpoint's files, or a folder that has a checkpoint."""
     text = path_text(path)
     stem = _FILE_SUFFIX.sub("", text)
+    check_not_interrupted(os.path.join(text, "saved_model.pb"))
     with explained("read", text):
         for prefix in (text, stem, os.path.join(text, SAVED_MODEL_PREFIX)):
+            check_not_interrupted(f"{prefix}.index")
             if os.path.isfile(f"{prefix}.index"):
                 return prefix
         is_folder = os.path.isdir(text)

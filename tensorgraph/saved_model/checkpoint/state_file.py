@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tensorgraph.errors import FileError, FormatError
-from tensorgraph.files import PathLike, explained, inside, write_file
+from tensorgraph.files import PathLike, check_not_interrupted, explained, inside, write_file
 from tensorgraph.proto.checkpoint_pb2 import CheckpointState
 
 STATE_FILE = "checkpoint"
@@ -32,6 +32,7 @@ def latest_checkpoint(checkpoint_dir: PathLike, latest_filename: str | None = No
         except (text_format.ParseError, UnicodeDecodeError) as error:
             raise FormatError(f"{path} is not a list of checkpoints: {error}") from None
     last_part = re.split(r"[/\\]", named)[-1]
+    check_not_interrupted(os.path.join(checkpoint_dir, f"{last_part}.index"))
     with suppress(FileError, OSError):
         if inside(checkpoint_dir, f"{named}.index").is_file():
             return os.path.join(checkpoint_dir, named)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import numpy as np
 
 from tensorgraph.errors import DTypeError, FileError, GraphError, UnknownNameError, suggest
-from tensorgraph.files import PathLike, explained, replacing
+from tensorgraph.files import PathLike, explained, replacing_files
 from tensorgraph.formats.source import path_text
 from tensorgraph.proto import wire
 from tensorgraph.proto.checkpoint_pb2 import BundleHeaderProto
@@ -82,11 +84,9 @@ def write_records(prefix: str, records: Iterable[Record], shards: int = 1) -> No
     header = BundleHeaderProto(num_shards=shards)
     header.version.producer = VERSION
     rows, sizes = {b"": wire.serialize(header)}, [0] * shards
-    with explained("write", prefix), ExitStack() as stack:
-        os.makedirs(os.path.dirname(prefix) or ".", exist_ok=True)
-        index = stack.enter_context(replacing(f"{prefix}.index"))
-        paths = [shard_path(prefix, number, shards) for number in range(shards)]
-        files = [stack.enter_context(replacing(path)) for path in paths]
+    with replacing_checkpoint(prefix) as staged, ExitStack() as stack:
+        paths = [shard_path(staged, number, shards) for number in range(shards)]
+        files = [stack.enter_context(open(path, "wb")) for path in paths]
         for key, entry, chunks in records:
             if not entry.slices:
                 emptiest = entry.shard_id = sizes.index(min(sizes))
@@ -94,6 +94,15 @@ def write_records(prefix: str, records: Iterable[Record], shards: int = 1) -> No
                 files[emptiest].writelines(chunks)
                 sizes[emptiest] += entry.size
             rows[key] = wire.serialize(entry)
-        index.write(write_table(rows))
-        for file in (index, *files):
-            file.flush()
+        Path(f"{staged}.index").write_bytes(write_table(rows))
+
+
+@contextmanager
+def replacing_checkpoint(prefix: str) -> Iterator[str]:
+    """A prefix to write to, whose files take the place of this checkpoint's if all goes well."""
+    folder, name = os.path.split(prefix)
+    shard = re.compile(re.escape(name) + r"\.data-\d{5}-of-\d{5}")
+    with explained("write", prefix):
+        os.makedirs(folder or ".", exist_ok=True)
+    with replacing_files(f"{prefix}.index", shard.fullmatch) as staged:
+        yield os.path.join(staged, name)

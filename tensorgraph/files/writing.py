@@ -1,4 +1,4 @@
-"""Writing files so that a failure loses nothing, and keeping paths inside their folder."""
+"""Writing one file so that a failure loses nothing."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from tensorgraph.errors import Error, FileError
+from tensorgraph.files.paths import PathLike, followed
 from tensorgraph.proto.wire import Buffer
-
-PathLike: TypeAlias = str | os.PathLike[str]
 
 
 @contextmanager
@@ -32,6 +31,12 @@ def temporary_sibling(path: Path) -> Path:
     return path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}.tmp")
 
 
+def check_writable(path: Path) -> None:
+    """Refuse a read-only file, which a rename would replace all the same."""
+    if path.exists() and not path.is_symlink() and not os.access(path, os.W_OK):
+        raise FileError(f"Cannot write {path}: it is read-only.")
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block ends without an error."""
@@ -41,16 +46,15 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             with open(path, "wb") as file:
                 yield file
             return
-        target = Path(os.path.realpath(path))
-        if target.exists() and not os.access(target, os.W_OK):
-            raise FileError(f"Cannot write {path}: it is read-only.")
+        target = followed(path)
+        check_writable(target)
         temporary = temporary_sibling(target)
         try:
             with open(temporary, "xb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            with suppress(FileNotFoundError):
+            if target.exists() and not target.is_symlink():
                 temporary.chmod(stat.S_IMODE(target.stat().st_mode))
             temporary.replace(target)
         finally:
@@ -75,14 +79,3 @@ def write_standard_output(chunks: Iterable[Buffer], *, is_text: bool) -> None:
         else:
             raise FileError("Standard output takes only text here. Name a file, or use dumps.")
         sys.stdout.flush()
-
-
-def inside(folder: PathLike, relative: str) -> Path:
-    """The path that a file names, refused if it leaves `folder`, also by way of a link."""
-    root = Path(os.path.realpath(folder))
-    if "\0" in relative or not Path(os.path.realpath(root / relative)).is_relative_to(root):
-        raise FileError(
-            f"{relative!r} is outside {folder}. Only files inside that folder are used: "
-            "move the file there, and name it by a relative path."
-        )
-    return Path(folder, relative)
