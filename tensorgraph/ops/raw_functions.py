@@ -50,7 +50,8 @@ def raw_function(op_type: str) -> Callable[..., Any]:
 def _function_for(schema: OpSchema) -> Callable[..., Any]:
     names, aliases = parameters(schema), ALIASES.get(schema.name)
     outputs = [arg.name for arg in schema.outputs]
-    results: Any = len(outputs) > 1 and namedtuple(schema.name, outputs, rename=True)
+    identifier = schema.name.replace(">", "_")  # A name may have a namespace, as in `TFText>X`.
+    results: Any = len(outputs) > 1 and namedtuple(identifier, outputs, rename=True)
 
     def function(*args: object, name: str | None = None, **given: object) -> object:
         if aliases:

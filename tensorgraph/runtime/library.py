@@ -37,7 +37,7 @@ _QUICK = """
     TFE_OpSetAttrValueProto:v:psszp TFE_NewTensorHandle:p:pp TFE_TensorHandleDataType:i:p
 """
 _SLOW = """
-    TF_NewTensor:p:ipipzpp TF_GetAllOpList:p: TF_LoadLibrary:p:sp
+    TF_NewTensor:p:ipipzpp TF_TensorFromProto:v:ppp TF_GetAllOpList:p: TF_LoadLibrary:p:sp
     TF_NewDeprecatedSession:p:pp TF_CloseDeprecatedSession:v:pp TF_DeleteDeprecatedSession:v:pp
     TF_ExtendGraph:v:pszp TF_Run:v:ppppippipipp TF_DeprecatedSessionListDevices:p:pp
     TFE_NewContext:p:pp TFE_Execute:v:pppp TFE_TensorHandleResolve:p:pp TFE_DeleteTensorHandle:v:p
@@ -53,6 +53,17 @@ class CBuffer(ctypes.Structure):
 
     def read(self) -> bytes:
         return ctypes.string_at(self.data, self.length) if self.length else b""
+
+
+class BorrowedBuffer(ctypes.Structure):
+    """A TF_Buffer over Python's bytes. A `c_char_p` keeps them alive, as an address would not."""
+
+    _fields_ = (("data", c_char_p), *CBuffer._fields_[1:])
+
+
+def c_buffer(data: bytes) -> ctypes._Pointer[BorrowedBuffer]:
+    """A pointer to a TF_Buffer of these bytes."""
+    return ctypes.pointer(BorrowedBuffer(data, len(data)))
 
 
 class Api:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from tensorgraph.errors import OpError
 from tensorgraph.runtime.interrupts import interruptible
-from tensorgraph.runtime.library import Api, CBuffer, load_to_run, process
+from tensorgraph.runtime.library import Api, load_to_run, process
 from tensorgraph.runtime.tensors import new_tensor, take_value
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType
@@ -51,17 +51,6 @@ class Request:
 
 def _c_names(names: Sequence[str]) -> ctypes.Array[ctypes.c_char_p]:
     return (ctypes.c_char_p * len(names))(*[name.encode() for name in names])
-
-
-class _Borrowed(ctypes.Structure):
-    """A TF_Buffer over Python's bytes. A `c_char_p` keeps them alive, as an address would not."""
-
-    _fields_ = (("data", ctypes.c_char_p), *CBuffer._fields_[1:])
-
-
-def c_options(run_options: bytes) -> ctypes._Pointer[_Borrowed]:
-    """A pointer to a TF_Buffer of these bytes."""
-    return ctypes.pointer(_Borrowed(run_options, len(run_options)))
 
 
 def _delete(api: Api, pointer: int) -> None:

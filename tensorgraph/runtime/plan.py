@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from tensorgraph.errors import DTypeError
@@ -13,6 +14,7 @@ from tensorgraph.graph.op_types import LOOPS, NEXT_ITERATIONS, REQUIRED_INPUTS
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.runtime.abort_guards import refuse_aborts
 from tensorgraph.runtime.feeds import Feeds
+from tensorgraph.runtime.fusion import add_consumers
 from tensorgraph.runtime.graph_sync import GraphSync, required
 from tensorgraph.runtime.native import Request
 from tensorgraph.values import dtypes
@@ -66,12 +68,21 @@ class Plan:
         self.is_empty = not ops
         self.is_quick = False
         """Whether the last run was too short to gain from the thread pool."""
-        self.request = Request(
+        self._request = partial(
+            Request,
             {tensor.name: tensor.dtype for tensor in used},
             [tensor.name for tensor in outputs],
-            [op.name for op in targets],
             may_borrow=not impure,
         )
+        self._targets = [op.name for op in targets]
+        self._fusible: list[Tensor | Operation] = [*used, *outputs, *targets]
+        self.request = self._request(self._targets)
+
+    def prevent_fusion(self, sync: GraphSync) -> None:
+        """From now on, keep the library from fusing away what this run names."""
+        if added := add_consumers(sync, self._fusible):
+            self.request = self._request([*self._targets, *added])
+        self._fusible = []
 
     def unfed(self) -> list[Tensor]:
         """The placeholders that the run depends on, and is not fed."""

@@ -28,9 +28,10 @@ from tensorgraph.runtime.error_hints import reworded
 from tensorgraph.runtime.feed_rewrite import needed_ops, rewrite_feeds
 from tensorgraph.runtime.feeds import Feeds
 from tensorgraph.runtime.fetches import as_fetch, as_tensor
+from tensorgraph.runtime.fusion import is_lost_to_fusion
 from tensorgraph.runtime.graph_sync import GraphSync
-from tensorgraph.runtime.library import load
-from tensorgraph.runtime.native import NativeSession, c_options
+from tensorgraph.runtime.library import c_buffer, load
+from tensorgraph.runtime.native import NativeSession, Request
 from tensorgraph.runtime.options import milliseconds
 from tensorgraph.runtime.plan import Plan
 from tensorgraph.values.arrays import Array
@@ -44,7 +45,7 @@ _Cached = TypeVar("_Cached")
 _MOST_PLANS = 1024
 # Waking the pool's threads takes up to a few tenths of this, which a shorter run seldom wins back.
 _QUICK_SECONDS = 1e-3
-_ON_THIS_THREAD = c_options(wire.serialize(RunOptions(inter_op_thread_pool=-1)))
+_ON_THIS_THREAD = c_buffer(wire.serialize(RunOptions(inter_op_thread_pool=-1)))
 
 
 class Runner:
@@ -112,6 +113,7 @@ class Runner:
         """One value for each of the plan's fetches."""
         arrays = plan.feeds.arrays(values)
         inputs = arrays if plan.used is None else [arrays[index] for index in plan.used]
+        request = plan.request
         try:
             if plan.is_empty:
                 outputs = []
@@ -125,8 +127,17 @@ class Runner:
             else:
                 outputs = self._run_with_options(plan, inputs, options, metadata, timeout)
         except OpError as error:
+            # The library fails in this way while it prepares a run, so nothing has run yet.
+            if is_lost_to_fusion(error) and self._prevent_fusion(plan, request):
+                return self.run(plan, arrays, options, metadata, timeout)
             raise reworded(error, plan, arrays) or error from None
         return outputs if plan.is_in_order else plan.results(outputs, arrays)
+
+    def _prevent_fusion(self, plan: Plan, failed: Request) -> bool:
+        """Whether the plan now has another request, perhaps by another thread's doing."""
+        with self.lock:
+            plan.prevent_fusion(self.sync)
+        return plan.request is not failed
 
     def _run_with_options(
         self,
@@ -140,7 +151,7 @@ class Runner:
         if timeout is not None:
             options.timeout_in_ms = milliseconds(timeout)
         options.timeout_in_ms = options.timeout_in_ms or self._run_milliseconds
-        encoded = c_options(wire.serialize(options))
+        encoded = c_buffer(wire.serialize(options))
         if metadata is None:
             return self.native.run(plan.request, inputs, encoded)
         if not wire.is_message(metadata, "RunMetadata"):

@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from tensorgraph.errors import DTypeError, LimitError, ResourceExhaustedError
-from tensorgraph.runtime.library import Api
+from tensorgraph.errors import DTypeError, LimitError, OpError, ResourceExhaustedError
+from tensorgraph.proto import wire
+from tensorgraph.proto.graph_pb2 import TensorProto
+from tensorgraph.runtime.library import Api, c_buffer
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType
@@ -38,9 +40,10 @@ def new_tensor(api: Api, array: Array, dtype: DType, may_borrow: bool = False) -
     """
     if dtype not in api.dtypes:
         raise DTypeError(f"libtensorflow {api.TF_Version().decode()} has no dtype {dtype}.")
-    shape, number = array.shape, dtype.as_datatype_enum
-    size = array.size * _STRING_BYTES if dtype is dtypes.string else array.nbytes
-    if may_borrow and size >= LARGE_BYTES and dtype.size and array.flags.c_contiguous:
+    if dtype is dtypes.string and array.size:
+        return _new_strings(api, array)
+    shape, number, size = array.shape, dtype.as_datatype_enum, array.nbytes
+    if may_borrow and size >= LARGE_BYTES and array.flags.c_contiguous:
         address = array.ctypes.data
         if address % _ALIGNMENT == 0:
             # The deallocator must be a C function, and one that does nothing.
@@ -52,19 +55,33 @@ def new_tensor(api: Api, array: Array, dtype: DType, may_borrow: bool = False) -
     address = tensor and api.TF_TensorData(tensor)
     if not tensor or (size and not address):
         raise ResourceExhaustedError(f"There is no memory for a tensor of shape {shape}.")
-    if size and dtype is dtypes.string:
-        _write_strings(api, address, array)
-    elif size:
+    if size:
         np.ndarray(shape, array.dtype, _memory_at(address))[...] = array
     return tensor
 
 
-def _write_strings(api: Api, address: int, array: Array) -> None:
-    # All zeros is the empty TF_TString, and the library must never see anything invalid.
-    ctypes.memset(address, 0, array.size * _STRING_BYTES)
-    copy = api.TF_StringCopy
+@lru_cache(maxsize=256)
+def _empty_strings(shape: tuple[int, ...]) -> object:
+    """A TF_Buffer of a TensorProto that has this shape and no values."""
+    proto = TensorProto(dtype="DT_STRING", tensor_shape={"dim": [{"size": n} for n in shape]})
+    return c_buffer(wire.serialize(proto))
+
+
+def _new_strings(api: Api, array: Array) -> int:
+    """A tensor that frees its strings with its last reference, wherever that is.
+
+    The buffer of `TF_AllocateTensor` is untyped, and leaks them if an op has kept it.
+    """
+    tensor: int = api.TF_AllocateTensor(dtypes.string.as_datatype_enum, _packed((0,)), 1, 0)
+    try:
+        api.checked(api.TF_TensorFromProto, _empty_strings(array.shape), tensor)
+    except OpError:
+        api.TF_DeleteTensor(tensor)
+        raise ResourceExhaustedError(f"There is no memory for {array.size:,} strings.") from None
+    address, copy = api.TF_TensorData(tensor), api.TF_StringCopy
     for index, text in enumerate(array.flat):
         copy(address + index * _STRING_BYTES, text, len(text))
+    return tensor
 
 
 def _read_strings(api: Api, address: int, shape: list[int]) -> Array:

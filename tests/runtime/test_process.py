@@ -109,6 +109,8 @@ def test_memory_is_flat():
 
         text, numbers = tg.placeholder(tg.string), tg.placeholder(tg.float32)
         session, fetches = tg.Session(), [text + "!", -numbers]
+        handle = tg.raw_ops.VarHandleOp(dtype=tg.string, shape=[], shared_name="kept")
+        keep = tg.raw_ops.AssignVariableOp(resource=handle, value=text)
         small, large = np.ones(16, "f"), np.ones(2**15, "f")
 
         def work(runs):
@@ -117,6 +119,8 @@ def test_memory_is_flat():
                 if run % 100 == 0:
                     tg.execute("VarHandleOp", dtype="float32", shape=[])
                     tg.execute("StringUpper", b"x" * 10000)
+                    session.run(keep, {text: b"x" * 10000})
+                    tg.execute("StringLength", b"x" * 10000)
                     try:
                         session.run(fetches, {text: b"x" * 10000})
                     except tg.errors.InvalidArgumentError:
