@@ -16,7 +16,8 @@ from tensorgraph.runtime.graph_sync import GraphSync
 
 _LOST = re.compile(
     r"fetch_devices was not found in the Graph"
-    r"|(FeedInputs|FetchOutputs).*(unable to find|not found)|PruneForTargets: Some target nodes not found"
+    r"|(FeedInputs|FetchOutputs).*(unable to find|not found)"
+    r"|PruneForTargets: Some target nodes not found"
 )
 
 
