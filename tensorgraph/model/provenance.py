@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.serde.node_def import split_index
 from tensorgraph.model.signature import Signature
+from tensorgraph.values.arrays import Array
+
+if TYPE_CHECKING:
+    from tensorgraph.model.model import Model
 
 
 class FileRoots(NamedTuple):
@@ -23,6 +28,20 @@ class FileRoots(NamedTuple):
     has_object_graph: bool = False
     fixed_functions: frozenset[str] = frozenset()
     """Those whose inner tensors the object graph names."""
+
+
+class Extras(NamedTuple):
+    """What a SavedModel or a MetaGraph holds besides the `Model`."""
+
+    meta_graphs: Mapping[frozenset[str], Callable[[], Model]]
+    """A loader for each further MetaGraph, by its tags."""
+    tensors: Mapping[str, Callable[[], Array]]
+    """A reader for each checkpoint key that is restored to neither a variable nor a table."""
+    unreadable: Sequence[str]
+    """Such keys that have no array."""
+    objects: Mapping[str, Sequence[str]]
+    """By its attribute path, the kind of each object in the object graph, and its functions."""
+    folder: Path | None
 
 
 @dataclass(frozen=True)
@@ -42,6 +61,10 @@ class Provenance:
     def roots(self) -> FileRoots:
         """What the file refers to, by the names in the file."""
         return FileRoots()
+
+    def extras(self, model: Model) -> Extras | None:
+        """The rest of the file that `model` came from. A bare graph has none."""
+        return None
 
     def digests(self, signatures: Mapping[str, Signature]) -> dict[str, bytes]:
         """Digests to compare with `traced`. There are none without an object graph."""

@@ -11,7 +11,7 @@ from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.serde.node_def import split_index
 from tensorgraph.model.digests import signature_digest
 from tensorgraph.model.model import Model
-from tensorgraph.model.provenance import FileRoots, Provenance
+from tensorgraph.model.provenance import Extras, FileRoots, Provenance
 from tensorgraph.model.signature import Signature, parts, producers
 from tensorgraph.proto.model_pb2 import MetaGraphDef
 from tensorgraph.saved_model.folders import MAIN_FILES
@@ -67,6 +67,11 @@ class ModelFile(Provenance):
             meta.HasField("object_graph_def"),
             frozenset(node.captured_tensor.concrete_function for node in objects.nodes),
         )
+
+    def extras(self, model: Model) -> Extras | None:
+        from tensorgraph.saved_model.extras import read_extras  # It imports the loader.
+
+        return read_extras(self, model) if self.meta else None
 
     def digests(self, signatures: Mapping[str, Signature]) -> dict[str, bytes]:
         if not self.fields.HasField("object_graph_def"):

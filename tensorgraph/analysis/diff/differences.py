@@ -10,7 +10,7 @@ class Difference(NamedTuple):
 
     kind: str
     """`added`, `removed`, `renamed`, `op`, `inputs`, `device`, `attr`, `weights` or `version`;
-    between models also `signature` or `asset`."""
+    between models also `table`, `signature`, `initializer`, `asset` or `meta-graph`."""
     node: str
     """The name in the second graph, or of a removed node in the first; empty for a function."""
     detail: str

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 
+from tensorgraph.analysis.diff.counters import stem
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.digests import DERIVED_ATTRS, node_digest
 from tensorgraph.graph.traversal import topological_order
@@ -16,9 +17,14 @@ class Matching:
     def __init__(self, old: Graph, new: Graph) -> None:
         self.pairs: dict[Operation, Operation] = {}
         self._taken: set[Operation] = set()
-        by_name = _grouped(list(new), lambda op: op.name)
+        # Arguments are named after counters, so one name may stand for another argument in each.
+        is_aligned = len(_arguments(old)) == len(_arguments(new))
+        for op, match in zip(_arguments(old), _arguments(new)):
+            if is_aligned and stem(op.name) == stem(match.name):
+                self._pair(op, match)
+        by_name = _grouped([op for op in new if op not in self._taken], lambda op: op.name)
         for op in old:
-            if by_name[op.name]:
+            if by_name[op.name] and op not in self.pairs:
                 self._pair(op, by_name[op.name].pop())
         for op, match in zip(_boundary(old), _boundary(new)):
             if op.type == match.type and op not in self.pairs and match not in self._taken:
@@ -91,6 +97,9 @@ def _grouped(
     return groups
 
 
+def _arguments(graph: Graph) -> list[Operation]:
+    return [tensor.op for tensor in graph.function.inputs] if graph.function else []
+
+
 def _boundary(graph: Graph) -> list[Operation]:
-    function = graph.function
-    return [] if function is None else [*function.exits[::-1], *(t.op for t in function.inputs)]
+    return [*graph.function.exits[::-1], *_arguments(graph)] if graph.function else []

@@ -15,6 +15,13 @@ from tensorgraph.values.tensors import TensorValue
 _BLOCK = 2**20
 
 
+def in_arrays(
+    node: str, name: str, old: Array, new: Array, tolerance: float
+) -> Iterator[Difference]:
+    mine, theirs = (TensorValue.of(array, copy=False) for array in (old, new))
+    return in_tensors(node, name, mine, theirs, tolerance)
+
+
 def in_tensors(
     node: str, name: str, old: TensorValue, new: TensorValue, tolerance: float
 ) -> Iterator[Difference]:

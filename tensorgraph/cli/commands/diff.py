@@ -1,7 +1,8 @@
 """Compare two graphs: structure, attrs, functions and weights.
 
-Node order and default attrs are ignored, and renames are recognized. Of two models, the values of
-the variables, the signatures and the assets count too. The exit status is 1 if they differ.
+Node order, default attrs and the counters in generated names are ignored, and renames are
+recognized. Of two models, all else counts too: variables, tables, signatures, initializers, assets,
+tags and further MetaGraphs. The exit status is 1 if they differ.
 """
 
 from __future__ import annotations
@@ -48,6 +49,8 @@ def run(args: argparse.Namespace) -> int:
         for source in sources if args.draw else ():
             protect_from_drawing(source, args.draw)
         a, b = map(_model_or_graph, sources)
+        if isinstance(a, Model) != isinstance(b, Model):
+            note("note: Only the graphs are compared, as only one of the two is a whole model.")
         differences = diff(a, b, tolerance=args.tolerance)
         if args.draw:
             both, marks = overlay(unwrap_graph(a), unwrap_graph(b), differences)
@@ -55,8 +58,14 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         say(json.dumps(list(map(_as_json, differences)), indent=2))
         return int(bool(differences))
+    recounted = 0
     for difference in differences:
-        say(str(difference))
+        if difference.is_note and difference.kind == "renamed":
+            recounted += 1
+        else:
+            say(str(difference))
+    if recounted:
+        say(f"= graph: other counters in the names of {counted(recounted, 'function')}")
     total = counted(sum(not difference.is_note for difference in differences), "difference")
     weights = f" Weights differ by at most {differences.largest:.3g}." * bool(differences.largest)
     say(f"{total}.{weights}")
