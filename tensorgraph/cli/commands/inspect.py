@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import warnings
-from contextlib import suppress
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -17,12 +15,12 @@ from tensorgraph.analysis.costs import Cost, costs_by_scope
 from tensorgraph.analysis.summary import summarize
 from tensorgraph.cli.arguments import FILE_HELP, SHAPE_HELP, parse_inputs
 from tensorgraph.cli.terminal import counted, progress, say, say_table
-from tensorgraph.errors import Error, GraphError, Notice
+from tensorgraph.errors import Error
 from tensorgraph.graph import Graph, Tensor
 from tensorgraph.model.signature import DEFAULT_SIGNATURE
 from tensorgraph.saved_model.loader import read_model_source
 from tensorgraph.saved_model.meta_graphs import choose, meta_graphs
-from tensorgraph.transforms import extract, inline_functions, set_input_shapes
+from tensorgraph.transforms import set_input_shapes
 from tensorgraph.values.dims import SymbolicDim
 
 EXAMPLE = """
@@ -110,11 +108,6 @@ def _signature_tensors(graph: Graph, signatures: _Json, side: str) -> list[Tenso
 
 def _costs(graph: Graph, outputs: list[Tensor], depth: int) -> _Json:
     names = [tensor.name for tensor in outputs]
-    if graph.functions and names:
-        # Once inlined, a function's body has the shapes of each call.
-        with suppress(GraphError), warnings.catch_warnings(action="ignore", category=Notice):
-            inlined = inline_functions(extract(graph, names))
-            graph, outputs = inlined, list(map(inlined.get_tensor_by_name, names))
     costs = costs_by_scope(graph, outputs, depth)
     return {
         "outputs": names,

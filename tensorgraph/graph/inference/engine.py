@@ -300,9 +300,9 @@ def adding_outputs(op: Operation) -> Iterator[None]:
             inference.facts[op] = (*before, *inference.of(op)[len(before) :])
 
 
-def is_sound(op: Operation) -> bool:
+def is_sound(op: Operation, inference: Inference | None = None) -> bool:
     """Whether a node is well formed, and its shape rule accepts its inputs and attrs."""
-    inference = op._graph._inference
+    inference = inference or op._graph._inference
     inference.of(op)
     return is_well_formed(op) and op not in inference.conflicts and op not in inference.failures
 
