@@ -40,3 +40,5 @@ from tensorgraph.saved_model.writer import save_model as save_model
 from tensorgraph.transforms import import_graph_def as import_graph_def
 from tensorgraph.transforms.freeze import freeze as freeze
 from tensorgraph.views.draw import draw as draw
+from tensorgraph.views.layers.finder import find_layers as find_layers
+from tensorgraph.views.layers.recognizers import layer_pattern as layer_pattern

@@ -33,6 +33,7 @@ from tensorgraph.values.attrs import Attrs
 from tensorgraph.values.dims import SymbolicDim
 from tensorgraph.values.facts import Fact
 from tensorgraph.variables.variable_scope import VariableScope
+from tensorgraph.views.layers.layer import Layer
 
 PIN = Path(__file__).resolve().parent.parent / "tests" / "public_api.txt"
 
@@ -45,6 +46,7 @@ HANDED_OUT: dict[str, type] = {
     "check()[i]": Finding,
     "diff()": Differences,
     "diff()[i]": Difference,
+    "find_layers()[i]": Layer,
     "summarize()": Summary,
     "model.signatures[key]": Signature,
     "read_checkpoint()": Checkpoint,

@@ -22,6 +22,8 @@ from tensorgraph.saved_model.loader import read_model_source
 from tensorgraph.saved_model.meta_graphs import choose, meta_graphs
 from tensorgraph.transforms import set_input_shapes
 from tensorgraph.values.dims import SymbolicDim
+from tensorgraph.views.layers.finder import find_layers
+from tensorgraph.views.layers.layer import Layer
 
 EXAMPLE = """
 tensorgraph inspect model.pb
@@ -50,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--depth", type=int, default=1, help="the levels of scopes in the costs (default: 1)"
     )
     parser.add_argument("--tags", help="of several MetaGraphs, the one with these, as in serve,gpu")
+    parser.add_argument("--layers", action="store_true", help="list the network's layers")
     parser.add_argument("--all", action="store_true", help="cut no table short")
     parser.add_argument("--json", action="store_true", help="print everything as JSON")
 
@@ -58,7 +61,9 @@ def run(args: argparse.Namespace) -> None:
     with progress(f"Inspecting {args.file}"):
         report = _report(args)
     if args.json:
-        say(json.dumps(report, indent=2))
+        say(json.dumps(report, indent=2, default=_plain_layer))
+    elif args.layers:
+        say(str(report["layers"]))
     else:
         _print(report, None if args.all else _MOST_ROWS)
 
@@ -91,8 +96,16 @@ def _report(args: argparse.Namespace) -> _Json:
         "other_tags": [list(other.tags) for other in metas if other is not meta],
         "op_counts": summary.op_counts,
         "unknown_ops": summary.unknown_ops,
+        **({"layers": find_layers(graph, outputs or None)} if args.layers else {}),
         "costs": _costs(graph, outputs or summary.outputs[:1], max(args.depth, 0)),
     }
+
+
+def _plain_layer(layer: Layer) -> _Json:
+    fields = "name kind family config activation inputs parameters flops is_output".split()
+    shape = None if layer.shape.rank is None else layer.shape.as_list()
+    plain = {name: getattr(layer, name) for name in fields}
+    return plain | {"shape": shape, "parent": layer.parent and layer.parent.name}
 
 
 def _main_side(signatures: _Json, side: str) -> _Json:

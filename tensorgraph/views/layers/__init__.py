@@ -1,0 +1,1 @@
+"""Recovering a network's layers from its ops."""

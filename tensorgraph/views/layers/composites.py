@@ -1,0 +1,169 @@
+"""The layers that are made of other layers."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+
+from tensorgraph.analysis.costs import parameter_count
+from tensorgraph.graph import Operation
+from tensorgraph.graph.traversal import reachable
+from tensorgraph.views.layers.dataflow import SHAPE_READERS
+from tensorgraph.views.layers.loops import absorb_time_axis
+from tensorgraph.views.layers.partition import Group, Partition, free_ops
+from tensorgraph.views.layers.scopes import scope_of
+
+_BIASES = frozenset({"BiasAdd", "Add", "AddV2"})
+
+
+def join_all(partition: Partition) -> None:
+    _join_steps(partition)
+    for group in reversed(partition.groups("recurrent")):
+        if partition.is_live(group):
+            _join_first_state(partition, group)
+            _join_input_projection(partition, group)
+    _join_unknown_cells(partition)
+    for group in partition.groups("attention"):
+        _join_projections(partition, group)
+    for group in partition.groups("merge"):
+        _join_directions(partition, group)
+    for group in partition.groups("convolution", "resizing"):
+        if partition.is_live(group) and (after := group.sole_consumer):
+            _join_pair(partition, group, after)
+
+
+def _kernels(partition: Partition, group: Group) -> list[Operation]:
+    """The weights that its products and convolutions take."""
+    data = partition.flow.data
+    products = [op for op in group.nodes if re.search("MatMul|Conv|Cell$", op.type)]
+    operands = [
+        t for op in products for t in op.inputs if t not in data and (t.shape.rank or 0) > 1
+    ]
+
+    def sources(op: Operation) -> list[Operation]:
+        return [] if op.type in SHAPE_READERS else [t.op for t in op.inputs[:1] if t not in data]
+
+    return [op for op in reachable((t.op for t in operands), sources) if parameter_count(op)]
+
+
+def _join_steps(partition: Partition) -> None:
+    """The steps of an unrolled loop have the same weights. So do those of `TimeDistributed`."""
+    firsts: dict[tuple[object, ...], Group] = {}
+    steps: defaultdict[Group, list[Group]] = defaultdict(list)
+    for group in partition.groups("recurrent", "dense", "convolution"):
+        stack = None if group.family == "recurrent" else group.sole_consumer or group
+        keys = [(group.kind, stack, kernel) for kernel in _kernels(partition, group)]
+        first = next((firsts[key] for key in keys if key in firsts), group)
+        firsts.update(dict.fromkeys(keys, first))
+        steps[first].append(group)
+    for first, every in steps.items():
+        is_stacked = first.sole_consumer is not None and first.sole_consumer.kind == "Pack"
+        # Beside a loop, a cell only makes its first state.
+        loops = [group.config for group in every if "steps" in group.config]
+        if len(every) > 1 and len(loops) < 2 and (first.family == "recurrent" or is_stacked):
+            unrolled = ", ".join(filter(None, [first.config, f"{len(every)} steps"]))
+            partition.merge(first, every).config = loops[0] if loops else unrolled
+            partition.absorb_producers(first, free_ops("Unpack", "Split", "StridedSlice"))
+            partition.absorb_consumers(first, free_ops("Pack", "TensorArrayReadV3"))
+            absorb_time_axis(partition, first)
+
+
+def _join_first_state(partition: Partition, layer: Group) -> None:
+    """Keras 1 runs a cell once ahead of the loop, on a state of zeros."""
+    cells = [
+        g
+        for g in layer.producers
+        if g.kind == layer.kind and g.sole_consumer and not _kernels(partition, g)
+    ]
+    if cells and "steps" in layer.config and all("steps" not in cell.config for cell in cells):
+        partition.merge(layer, cells)
+        partition.absorb_consumers(layer, free_ops("TensorArrayReadV3"))
+        absorb_time_axis(partition, layer)
+
+
+def _join_input_projection(partition: Partition, layer: Group) -> None:
+    """A recurrent layer may multiply all its inputs by their weights ahead of the loop."""
+    units, gates = layer.config.partition(",")[0], {"LSTM": 4, "GRU": 3}.get(layer.kind)
+    for concat in [g for g in layer.producers if g.kind == "Concatenate" and g.sole_consumer]:
+        parts = [
+            g
+            for g in concat.producers
+            if (g.kind, g.config) == ("Dense", units) and g.sole_consumer
+        ]
+        if len(parts) == len(concat.producers) == gates:
+            partition.merge(layer, [concat, *parts])
+
+
+def _join_unknown_cells(partition: Partition) -> None:
+    """A scope that uses each of its weights several times, with a gate, is an unrolled loop."""
+    scopes: defaultdict[str, list[Group]] = defaultdict(list)
+    for group in partition.groups():
+        scopes[scope_of(group)].append(group)
+    for scope, members in scopes.items():
+        products = [group for group in members if group.family in ("dense", "convolution")]
+        uses = Counter(frozenset(_kernels(partition, group)) for group in products)
+        steps, nodes = min(uses.values(), default=0), [op for g in members for op in g.nodes]
+        kinds = Counter(group.kind for group in members)
+        is_cell = (
+            scope
+            and steps > 2
+            and kinds["Tanh"] + kinds["Sigmoid"] >= steps
+            and kinds["Add"] >= steps - 1
+        )
+        if is_cell and not kinds["Input"] and len(partition.hull(nodes)) == len(nodes):
+            cell = partition.merge(products[0], members)
+            cell.kind, cell.family, cell.config = "Recurrent", "recurrent", f"{steps} steps"
+
+
+def _is_glue(group: Group) -> bool:
+    """What splits a tensor into heads, joins those, or scales it."""
+    is_op = free_ops("Split", "Unpack", "StridedSlice", "Mul", "RealDiv", "Pack")
+    is_reshape = group.family in ("reshaping", "dropout") or _is_repeat(group)
+    return is_reshape or (
+        (group.kind == "Concatenate" and len(group.producers) == 1)
+        or (is_op(group) and len(group.producers) == 1)
+    )
+
+
+def _join_projections(partition: Partition, attention: Group) -> None:
+    """Attention includes the dense layers of its queries, keys, values and output."""
+    partition.absorb_producers(attention, _is_glue)
+    projections = [p for p in attention.producers if p.family == "dense" and p.sole_consumer]
+    has_heads = any(op.output().shape.rank == 4 for op in attention.nodes)
+    if len(projections) < (1 if has_heads else 3):
+        return
+    partition.merge(attention, projections)
+    chain = [attention]
+    while (after := chain[-1].sole_consumer) and (chain[-1] is attention or _is_glue(chain[-1])):
+        chain.append(after)
+    if chain[-1].family == "dense":
+        partition.merge(attention, chain)
+
+
+def _join_directions(partition: Partition, merge: Group) -> None:
+    halves = list(merge.producers)
+    if len(halves) != 2 or not all(g.family == "recurrent" and g.sole_consumer for g in halves):
+        return
+    forward, backward = halves
+    is_reversed = any(op.type.startswith("Reverse") for group in halves for op in group.nodes)
+    if is_reversed and (forward.kind, forward.producers) == (backward.kind, backward.producers):
+        partition.merge(forward, [backward, merge]).kind = f"Bidirectional {forward.kind}"
+
+
+def _join_pair(partition: Partition, first: Group, second: Group) -> None:
+    """A separable convolution is two convolutions, and upsampling repeats one axis at a time."""
+    has_bias = any(op.type in _BIASES for op in first.nodes)
+    is_pointwise = second.kind.startswith("Conv") and second.config.split(", ")[0] in ("1×1", "1")
+    if first.kind.startswith("Depthwise") and is_pointwise and not has_bias:
+        if scope_of(first) == scope_of(second):
+            window, *rest = first.config.split(", ")
+            window = window.removeprefix("1×") if second.kind == "Conv1D" else window
+            first.config = ", ".join([window, *second.config.split(", ")[1:], *rest[1:]])
+            partition.merge(first, [second]).kind = f"Separable{second.kind}"
+    elif first.kind == second.kind and all(_is_repeat(group) for group in (first, second)):
+        first.config += second.config * (first.config != second.config)
+        partition.merge(first, [second])
+
+
+def _is_repeat(group: Group) -> bool:
+    return group.family == "resizing" and any(op.type == "Tile" for op in group.nodes)

@@ -1,0 +1,107 @@
+"""The part of a graph that is the network: from its inputs to its outputs, with calls inlined."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from tensorgraph.analysis import unwrap_graph
+from tensorgraph.analysis.endpoints import main_outputs
+from tensorgraph.errors import LimitError
+from tensorgraph.graph import Graph, Operation, Tensor
+from tensorgraph.graph.call_graph import callee
+from tensorgraph.graph.inference.engine import infer_all
+from tensorgraph.graph.lookup import Names, find_tensor, names_of
+from tensorgraph.graph.op_types import PLACEHOLDERS, VARIABLE_OPS
+from tensorgraph.graph.traversal import descendants, needed_functions, reachable, topological_order
+from tensorgraph.model.model import Model, resolve_keys
+from tensorgraph.model.roots import Roots
+from tensorgraph.model.signature import DEFAULT_SIGNATURE, all_parts
+from tensorgraph.rewrite.pass_manager import PassManager
+from tensorgraph.transforms.constant_binding import bind
+from tensorgraph.transforms.dead_branches import BRANCH_PASSES
+from tensorgraph.transforms.inliner import inline_everywhere
+from tensorgraph.values import dtypes
+from tensorgraph.values.tensors import TensorValue
+from tensorgraph.views.layers.dataflow import Dataflow
+
+_TRAINING_FLAG = re.compile(r"train|learning_phase|phase", re.IGNORECASE)
+_INPUT_PIPELINE = re.compile(r"IteratorGetNext\w*|QueueDequeue\w*|ReaderRead\w*")
+_NOISE = re.compile(r"(Stateless)?(Random(Uniform|StandardNormal|Normal)|TruncatedNormal)(V2)?")
+
+
+def inference_network(
+    subject: Graph | Model, outputs: Names | None
+) -> tuple[Dataflow, list[Tensor]]:
+    """The dataflow that leads to the outputs, and those. It is of a copy if that needs edits."""
+    graph, results = unwrap_graph(subject), _outputs(subject, outputs)
+    needed = _needed(results)
+    inner = [op for function in needed_functions(needed) for op in function.operations]
+    if any(map(callee, [*needed, *inner])) or any(map(_is_training_flag, needed)):
+        graph = _simplified(graph, results)
+        results = [find_tensor(graph, tensor) for tensor in results]
+        needed = _needed(results)
+    infer_all(graph)
+    return Dataflow(needed, _sources(needed), results), results
+
+
+def _outputs(subject: Graph | Model, outputs: Names | None) -> list[Tensor]:
+    graph, model = unwrap_graph(subject), subject if isinstance(subject, Model) else None
+    if outputs is not None:
+        names = resolve_keys(model, outputs, "outputs") if model else names_of(outputs)
+        return [find_tensor(graph, name) for name in names]
+    if model is None or not model.signatures:
+        return main_outputs(graph)
+    signature = model.signatures.get(DEFAULT_SIGNATURE) or next(iter(model.signatures.values()))
+    return [find_tensor(graph, t) for t in all_parts(signature.outputs) if isinstance(t, Tensor)]
+
+
+def _needed(results: list[Tensor]) -> list[Operation]:
+    """Inputs first. Nothing before an iterator or a queue is part of the network."""
+
+    def needs(op: Operation) -> list[Operation]:
+        return [] if _INPUT_PIPELINE.fullmatch(op.type) else [tensor.op for tensor in op.inputs]
+
+    found = reachable((tensor.op for tensor in results), needs)
+    return topological_order(
+        op for graph in {op.graph for op in found} for op in graph if op in found
+    )
+
+
+def _is_training_flag(op: Operation) -> bool:
+    if op.type not in PLACEHOLDERS or not op.output().dtype.is_bool or op.output().shape.rank:
+        return False
+    return bool(op.inputs or _TRAINING_FLAG.search(op.name))
+
+
+def _simplified(graph: Graph, results: list[Tensor]) -> Graph:
+    manager = PassManager(graph)
+    manager.preserve(Roots([find_tensor(manager.graph, tensor) for tensor in results], []))
+    manager.prune()
+    flags = {op: TensorValue.of(False) for op in manager.graph if _is_training_flag(op)}
+    with suppress(LimitError):  # The calls then show as layers.
+        inline_everywhere(manager)
+    if flags:
+        bind(manager, flags)
+        manager.to_fixed_point(lambda: manager.run(*BRANCH_PASSES))
+    return manager.graph
+
+
+def _sources(ops: list[Operation]) -> list[Tensor]:
+    """The inputs but for rates and flags; failing those, any inputs, noise, or stored values."""
+    taken = {tensor for op in ops for tensor in op.inputs}
+    fed = [op for op in ops if op.type in PLACEHOLDERS or _INPUT_PIPELINE.fullmatch(op.type)]
+    # A default that is computed from another input is only a further place to feed.
+    derived = descendants(user for op in fed for user in op.users() if op.output().shape.rank != 0)
+    fed = [op for op in fed if op.type not in PLACEHOLDERS or op not in derived]
+    inputs = [t for op in fed for t in op.outputs if t in taken or not t.value_index]
+    has_batch = any((tensor.shape.rank or 0) > 1 for tensor in inputs)
+    small = (0, None) if has_batch else (0,)
+    candidates = (
+        [t for t in inputs if t.shape.rank not in small or t.dtype is dtypes.string],
+        inputs,
+        [op.output() for op in ops if _NOISE.fullmatch(op.type)],
+        [op.output() for op in ops if op.type in VARIABLE_OPS],
+        [op.output() for op in ops if not op.inputs],
+    )
+    return next((sources for sources in candidates if sources), [])
