@@ -12,6 +12,7 @@ import inspect
 import pkgutil
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import ModuleType
 
@@ -23,6 +24,7 @@ from tensorgraph.cli import commands
 from tensorgraph.graph.library import Library
 from tensorgraph.model.signature import Signature
 from tensorgraph.registry.rules import Node
+from tensorgraph.rewrite.patterns import Match
 from tensorgraph.runtime.fetches import IndexedSlicesValue
 from tensorgraph.runtime.library import LibraryInfo
 from tensorgraph.runtime.native import Device
@@ -47,6 +49,7 @@ HANDED_OUT: dict[str, type] = {
     "diff()": Differences,
     "diff()[i]": Difference,
     "find_layers()[i]": Layer,
+    "rewrite.find()[i]": Match,
     "summarize()": Summary,
     "model.signatures[key]": Signature,
     "read_checkpoint()": Checkpoint,
@@ -107,6 +110,8 @@ def members(owner: object) -> Iterator[tuple[str, object]]:
 
 def _set_when_made(owner: type) -> list[str]:
     """The attributes that only an instance has."""
+    if is_dataclass(owner):
+        return [field.name for field in fields(owner)]
     init = vars(owner).get("__init__")
     return re.findall(r"\bself\.(\w+)[:,= ]", inspect.getsource(init)) if init else []
 
