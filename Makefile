@@ -3,14 +3,21 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 PROTOC := build/protoc
+CONSUMERS := build/consumers
+TFJS_VERSION := 4.22.0
+TFJS := $(CONSUMERS)/.tfjs-$(TFJS_VERSION)
 
-.PHONY: demo test lint bench fuzz protos ops docs clean
+.PHONY: demo test test-consumers lint bench fuzz protos ops docs clean
 
 demo: $(READY)
 	$(BIN)/python samples/demo.py
 
 test: $(READY)
 	$(BIN)/python -m pytest -n 2 -q
+
+# What we write, in the real programs that read it. Needs node and npm.
+test-consumers: $(READY) $(TFJS)
+	$(BIN)/python -m pytest -q tests/consumers
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -39,6 +46,11 @@ docs: $(READY)
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info
+
+$(TFJS):
+	mkdir -p $(CONSUMERS)
+	npm install --prefix $(CONSUMERS) --silent --no-save --ignore-scripts @tensorflow/tfjs@$(TFJS_VERSION)
+	touch $@
 
 $(READY): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

@@ -16,6 +16,8 @@ from tensorgraph.saved_model.folders import check_target
 from tensorgraph.saved_model.writer import save_model
 
 SAVED_MODEL = "savedmodel"
+# The formats that hold signatures and initializers as well as a graph.
+MODEL_FORMATS = (SAVED_MODEL, "tfjs")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,9 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def write(model: Model, args: argparse.Namespace) -> None:
-    """Write the model as a SavedModel, or else its graph."""
+    """Write the model as a SavedModel or for TensorFlow.js, or else its graph."""
     if args.to == SAVED_MODEL:
         save_model(model, args.target)
+    elif output_format(args.target, args.to).name in MODEL_FORMATS:
+        save(model, args.target, args.to)
     else:
         save(model.graph, args.target, args.to)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from google.protobuf.message import Message
 
-from tensorgraph.errors import DTypeError, FileError, Notice
+from tensorgraph.errors import DTypeError, FileError, FormatError, Notice
 from tensorgraph.files import (
     PathLike,
     explained,
@@ -30,15 +30,19 @@ from tensorgraph.formats.table import (
 )
 from tensorgraph.graph import Graph
 from tensorgraph.graph.graph import as_graph
+from tensorgraph.model.model import Model
 from tensorgraph.proto import wire
 from tensorgraph.proto.wire import Buffer
+
+_SEVERAL_FILES = "A TensorFlow.js model is several files. Save it to a folder or a model.json."
 
 
 def load(path: PathLike, format: str | None = None) -> Graph:
     """Read the graph in a file or a SavedModel folder; `-` is standard input.
 
-    The kind of file is detected, unless `format` is "pb", "pbtxt", "yaml", "graphml" or
-    "tensor_stream". Of several MetaGraphs the first is taken, and of numbered versions the highest.
+    The kind of file is detected, unless `format` is "pb", "pbtxt", "yaml", "graphml", "tfjs" or
+    "tensor_stream". Of several MetaGraphs the first is taken, of numbered versions the highest,
+    and of the graphs in a TensorBoard log the last.
     """
     return read_source(path, format).graph()
 
@@ -59,18 +63,29 @@ def loads(data: Buffer | bytearray | str | Message, format: str | None = None) -
 
 def dumps(graph: Graph, format: str) -> bytes:
     """The graph as "pb", "pbtxt", "yaml" or "graphml", with its weights inside."""
-    return b"".join(format_named(format, WRITABLE).module.write(_as_graph(graph), None))
+    chosen = format_named(format, WRITABLE)
+    if chosen.name == "tfjs":
+        raise FormatError(_SEVERAL_FILES)
+    return b"".join(chosen.module.write(_as_graph(graph), None))
 
 
 def save(
-    graph: Graph, path: PathLike, format: str | None = None, *, inline_weights: bool = False
+    graph: Graph | Model, path: PathLike, format: str | None = None, *, inline_weights: bool = False
 ) -> None:
     """Write a graph in the format that the path's suffix names; `-` is standard output.
 
     YAML and GraphML keep large weights in a file beside them, unless `inline_weights` is set. A
     name that ends in `.gz` or `.graphmlz` is compressed. A failure leaves earlier files intact.
+
+    A path named `model.json`, or the format "tfjs" and a folder, gets a TensorFlow.js graph model.
+    That format also takes a frozen `Model`, and keeps its signature.
     """
-    graph, chosen = _as_graph(graph), output_format(path, format)
+    content = graph if isinstance(graph, Model) else _as_graph(graph)
+    chosen = output_format(path, format)
+    if chosen.name == "tfjs":
+        import_module("tensorgraph.formats.tfjs.writer").save_graph_model(content, Path(path))
+        return
+    graph = as_graph(content)
     if path == STANDARD_STREAM:
         write_standard_output(chosen.module.write(graph, None), is_text=chosen.name != "pb")
         return
@@ -84,6 +99,10 @@ def save(
 def output_format(path: PathLike, format: str | None) -> Format:
     """The format that `save` would write, so that a bad target is refused before any work."""
     name = path_text(path)
+    if format is not None and format_named(format, WRITABLE).name == "tfjs":
+        if path == STANDARD_STREAM:
+            raise FormatError(_SEVERAL_FILES)
+        return WRITABLE["tfjs"]
     if path != STANDARD_STREAM and (os.path.isdir(name) or name.endswith(("/", os.sep))):
         raise FileError(f"Cannot write {name}: it is a folder. Name a file in it.")
     if format is not None:

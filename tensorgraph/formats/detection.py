@@ -14,7 +14,12 @@ from google.protobuf.message import Message
 
 from tensorgraph.errors import FormatError
 from tensorgraph.formats.decoding import HEAD_BYTES, is_plain_text, without_end_mark
-from tensorgraph.formats.wrong_files import refuse_binary, refuse_by_signature
+from tensorgraph.formats.wrong_files import (
+    is_op_list,
+    refuse_binary,
+    refuse_by_signature,
+    refuse_op_list,
+)
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import GraphDef
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SavedModel
@@ -31,6 +36,7 @@ _GAP = rb"(?>(?:[\s\x1c-\x1f]+|#[^\n]*|\xc2[\x85\xa0]|[\xe1-\xe3][\x80\x81\x9a].
 _FIRST_FIELD = rb"(?s)%s(?:(\w{1,99})%s(:?)%s([{<]?))?" % (_GAP, _GAP, _GAP)
 _YAML_LINE = rb"""\n {0,2}(?:["']?(?:tensorgraph|nodes)["']? *:(?! *\{)|- +\w+:)"""
 _RUBY_KEY = rb"(?m)^[- \t]++(?:\{ *+)?:(?:op|name) *:"
+_TFJS_KEY = rb'"(?:(?:modelTopology|weightsManifest)"\s*:|format"\s*:\s*"(?:graph|layers)-model")'
 _MESSAGE_START = rb"(?s)\n.{1,5}[\n\x12\"]|\x08\x01\x12"
 _SAMPLED_FIELDS = 8
 _SAMPLED_DEPTH = 5
@@ -43,6 +49,8 @@ def binary_kind(data: bytes, name: str, format: str | None) -> str | None:
     refuse_by_signature(data[:HEAD_BYTES])
     if format not in (None, "pb"):
         return None
+    if is_op_list(data):
+        refuse_op_list()
     fits = {kind: _Fit(data, each.DESCRIPTOR) for kind, each in MESSAGES.items()}
     kind = max(fits, key=lambda kind: fits[kind].matches - 3 * fits[kind].mismatches)
     fit = fits[kind]
@@ -130,7 +138,11 @@ def text_kind(text: bytes, format: str | None) -> str:
         return format
     if re.match(rb"\s*<", text):
         return "graphml"
+    if re.match(rb"\s*\{", text) and re.search(_TFJS_KEY, text):
+        return "tfjs"
     word, has_colon, has_block = _first_field(text)
+    if word == "op" and has_block and re.search(rb"\bname *:", text[:HEAD_BYTES]):
+        refuse_op_list()
     kind = _message_with(word)
     if word and not has_colon and (has_block or kind):
         return kind or _message_by_any_field(text)

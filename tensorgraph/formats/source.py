@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ from tensorgraph.errors import (
     suggest,
 )
 from tensorgraph.files import PathLike, check_not_interrupted, explained, followed
+from tensorgraph.formats import events
 from tensorgraph.formats.decoding import (
     as_utf8,
     decompressed,
@@ -28,7 +31,7 @@ from tensorgraph.formats.decoding import (
     with_utf8_comments,
 )
 from tensorgraph.formats.detection import MESSAGES, binary_kind, damaged, text_kind
-from tensorgraph.formats.table import FORMATS, WRITABLE, format_named
+from tensorgraph.formats.table import FORMATS, TFJS_FILE, WRITABLE, format_named
 from tensorgraph.graph import Graph, decode_graph
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SavedModel
@@ -36,26 +39,30 @@ from tensorgraph.proto.wire import Buffer
 
 STANDARD_STREAM = "-"
 
-# A SavedModel's, a session bundle's and a tensor_stream model's.
-_MAIN_FILES = ("saved_model.pb", "saved_model.pbtxt", "export.meta", "model.yaml")
+# A SavedModel's, a session bundle's, a tensor_stream model's and a TensorFlow.js model's.
+_MAIN_FILES = ("saved_model.pb", "saved_model.pbtxt", "export.meta", "model.yaml", TFJS_FILE)
 _GRAPH_SUFFIXES = (".meta", *(suffix for each in WRITABLE.values() for suffix in each.suffixes))
+# The message that each of these kinds is translated into.
+_TRANSLATED = {"tfjs": "metagraph", "events": "graphdef"}
 
 
 class Source(NamedTuple):
     """The content of a file, and what it is."""
 
-    # "graphdef", "metagraph", "savedmodel", "yaml", "graphml" or "tensor_stream".
+    # "graphdef", "metagraph", "savedmodel", "yaml", "graphml", "tensor_stream", "tfjs" or "events".
     kind: str
     is_text: bool
     # The file itself, also where a folder was named. None for a stream or bytes.
     path: Path | None
-    # Wire bytes for the three protobuf kinds, even from text. Otherwise the text.
+    # Wire bytes for the protobuf kinds and the translated ones, even from text. Otherwise the text.
     data: bytes
     # What messages call the file. Empty for bytes.
     name: str = ""
 
     def graph(self) -> Graph:
         """The graph. Of several MetaGraphs, the first one's."""
+        if self.kind in _TRANSLATED:
+            return self._replace(kind=_TRANSLATED[self.kind]).graph()
         if self.kind not in MESSAGES:
             folder = _folder_of(self.path) if self.path else None
             with naming(self.name):
@@ -76,7 +83,7 @@ class Source(NamedTuple):
         if self.kind == "savedmodel":
             with naming(self.name), _reported_as_damage(self.data):
                 return [*wire.split(self.data, SavedModel.META_GRAPHS_FIELD_NUMBER)[0]]
-        return [memoryview(self.data)] if self.kind == "metagraph" else []
+        return [memoryview(self.data)] if self.kind in ("metagraph", "tfjs") else []
 
 
 @contextmanager
@@ -128,6 +135,12 @@ def read_source(path: PathLike, format: str | None = None) -> Source:
     with explained("read", path_text(path)):
         file = _main_file(Path(path))
         with naming(str(file)):
+            if format is None and file.is_file():
+                # A log is read record by record, as it may be larger than any message.
+                with open(file, "rb") as stream:
+                    if events.is_record_header(stream.peek(events.HEADER_BYTES)):
+                        graph = events.read_graph(stream, str(file))
+                        return Source("events", False, file, graph, str(file))
             data = read_file(file)
     return source_of(data, format, file if file.is_file() else None, str(file))
 
@@ -137,10 +150,15 @@ def source_of(data: bytes, format: str | None, path: Path | None = None, name: s
     format = None if format is None else format_named(format, FORMATS).name
     with naming(name):
         data = decompressed(data)
+        if format is None and events.is_record_header(data):
+            return Source("events", False, path, events.read_graph(io.BytesIO(data), name), name)
         if kind := binary_kind(data, name, format):
             return Source(kind, False, path, data, name)
         text = as_utf8(data)
         kind = text_kind(text, format)
+        if kind == "tfjs":
+            reader = import_module("tensorgraph.formats.tfjs.reader")
+            return Source(kind, True, path, reader.to_meta_graph(text, path), name)
         if kind in MESSAGES:
             return Source(
                 kind, True, path, FORMATS["pbtxt"].module.to_wire(text, MESSAGES[kind]), name
@@ -166,6 +184,12 @@ def _main_file(path: Path) -> Path:
         for child in path.iterdir()
         if child.name.lower().endswith(_GRAPH_SUFFIXES) or os.path.isfile(child / _MAIN_FILES[0])
     )
+    # TensorFlow 1 puts graph.pbtxt beside its logs. Any other graph may be the one that is meant.
+    if all(Path(each).name == "graph.pbtxt" for each in found):
+        if log := events.find_graph_file(path):
+            return log
+    else:
+        found += map(str, events.event_files(path))
     offer = f" Name one of {listed(found)}." if found else ""
     raise FileError(f"{path} is a folder with no saved_model.pb or saved_model.pbtxt in it.{offer}")
 

@@ -1,6 +1,7 @@
 """The formats. Each is a module, imported on first use, with `read` and perhaps `write`.
 
-The two of protobuf have no `read`: they may hold a whole model, which `Source` takes apart.
+The two of protobuf have no `read`: they may hold a whole model, which `Source` takes apart. Nor has
+TensorFlow.js's, which `Source` translates into a MetaGraph, and `save` writes as several files.
 """
 
 from __future__ import annotations
@@ -26,6 +27,7 @@ class Format(NamedTuple):
         return import_module(f"tensorgraph.formats.{self.module_name}")
 
 
+TFJS_FILE = "model.json"
 FORMATS = {
     each.name: each
     for each in (
@@ -35,6 +37,7 @@ FORMATS = {
         ),
         Format("yaml", "yaml", (".yaml", ".yml"), has_weights_file=True),
         Format("graphml", "graphml", (".graphml", ".graphmlz"), has_weights_file=True),
+        Format("tfjs", "tfjs", (TFJS_FILE,)),
         Format("tensor_stream", "tensor_stream"),
     )
 }

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import NoReturn
 
 from tensorgraph.errors import FormatError
 from tensorgraph.proto import wire
+from tensorgraph.proto.graph_pb2 import OpDef
 
 LFS_POINTER = b"version https://git-lfs"
 
@@ -16,6 +18,13 @@ _UNPACK = "Unpack it, and give the graph file or the SavedModel folder inside."
 _CONVERTED = "Use the GraphDef or SavedModel that it was converted from."
 _BESIDE = "The graph is in the .meta file beside it, or in the saved_model.pb of its model."
 _CHECKPOINT = f"part of a checkpoint, which holds the values of variables. {_BESIDE}"
+_TFJS = "Give the model.json of the model."
+_OP_LIST = (
+    "an op list, which declares ops and holds no nodes. "
+    "Give it to `tensorgraph check --against` or to `tg.register_ops`."
+)
+_SAMPLED_OPS = 8
+_MAX_OP_BYTES = 1 << 16
 TABLE_END = bytes.fromhex("57fb808b247547db")
 
 # Patterns for a file's first bytes.
@@ -36,9 +45,8 @@ _SIGNATURES = {
     rb"PK\x03\x04.{26}[ -~]*/data\.pkl|\x80[\x02-\x05][\x8a\x95]": "a pickle or a PyTorch model.",
     rb"PK(?:\x03\x04|\x05\x06)|.{257}ustar(?:\x0000|  \0)": f"a zip or tar archive. {_UNPACK}",
     rb"tensorgraph weights \d": "the weights of a YAML or GraphML file. Give that file instead.",
-    rb".\0{7}.{4}\x09.{8}\x1a.brain\.Event": "a TensorBoard event log. Use the graph's own file.",
     rb"\s*(?:all_)?model_checkpoint_paths?:": f"the list of a folder's checkpoints. {_BESIDE}",
-    rb'\s*\{.*"(?:modelTopology|weightsManifest)"': f"a TensorFlow.js model. {_CONVERTED}",
+    rb'\s*\[\s*\{\s*"(?:paths|weights)"': f"the manifest of TensorFlow.js weights. {_TFJS}",
 }
 
 
@@ -58,6 +66,25 @@ def refuse_by_signature(head: bytes) -> None:
             _refuse(what)
 
 
+def refuse_op_list() -> NoReturn:
+    _refuse(_OP_LIST)
+
+
+def is_op_list(data: bytes) -> bool:
+    """Whether the first entries are OpDefs. They start as NodeDefs do, but have messages inside."""
+    names: list[str] = []
+    try:
+        for number, wire_type, _, start, end in islice(wire.fields(data), _SAMPLED_OPS):
+            if (number, wire_type) != (1, wire.DELIMITED) or end - start > _MAX_OP_BYTES:
+                return False
+            op = wire.parse(OpDef, data[start:end])
+            names += [arg.name for arg in (*op.input_arg, *op.output_arg)]
+            names += [attr.name for attr in op.attr]
+    except FormatError:
+        return False
+    return bool(names) and all(map(str.isidentifier, names))
+
+
 def refuse_binary(data: bytes, first_fields: Iterable[tuple[int, int]], name: str) -> None:
     """Say what a binary file is that does not read as a graph, if that can be told."""
     fields = set(first_fields)
@@ -73,6 +100,8 @@ def refuse_binary(data: bytes, first_fields: Iterable[tuple[int, int]], name: st
         )
     if data.endswith(TABLE_END) or re.search(r"(?:\.data)?-\d{5}-of-\d{5}$", name):
         _refuse(_CHECKPOINT)
+    if re.search(r"group\d+-shard\d+of\d+(?:\.bin)?$", name):
+        _refuse(f"a shard of TensorFlow.js weights. {_TFJS}")
     if sum((number, wire.VARINT) in fields for number in range(2, 6)) >= 3 and len(data) < 200:
         _refuse("the fingerprint of a SavedModel. Give the folder that it is in.")
     if re.match(rb"(?s)\n.{1,4}(?:\x10.)?[\x1a\x22].root", data):

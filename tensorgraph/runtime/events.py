@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 import os
-import struct
 import threading
 import time
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any, Self
 
 from tensorgraph.errors import DTypeError, FailedPreconditionError
 from tensorgraph.files import PathLike, explained
-from tensorgraph.formats.checksums import checksum_bytes
+from tensorgraph.formats.events import record
 from tensorgraph.graph import Graph, as_graph, encode_graph
 from tensorgraph.proto import wire
 from tensorgraph.proto.event_pb2 import Event, Summary
@@ -58,11 +57,10 @@ class EventWriter:
 
     def _write(self, **fields: Any) -> None:
         data = wire.serialize(Event(wall_time=time.time(), **fields))
-        length = struct.pack("<Q", len(data))
         with self._lock, explained("write", self.path):
             if self._file.closed:
                 raise FailedPreconditionError(f"The writer of {self.path} is closed.")
-            self._file.writelines([length, checksum_bytes(length), data, checksum_bytes(data)])
+            self._file.writelines(record(data))
             self._file.flush()
 
     def close(self) -> None:

@@ -18,8 +18,9 @@ import tensorgraph as tg
 from tensorgraph.formats import limits
 from tensorgraph.formats.source import read_source, source_of
 from tensorgraph.proto import wire
-from tensorgraph.proto.graph_pb2 import GraphDef
+from tensorgraph.proto.graph_pb2 import GraphDef, OpList
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SavedModel
+from tensorgraph.registry.catalog import get_schema
 from tests.reference import canonical, tf
 from tools.fuzz import wire as fuzz_target
 
@@ -252,7 +253,11 @@ REFUSED = [
     ("zip or tar archive", zipped("saved_model.pb")),
     ("tar archive", written(tarred)),
     ("not a TensorFlow graph", written(lambda buffer: np.save(buffer, [1]))),
-    ("TensorFlow.js", b'{"format": "graph-model", "modelTopology": {}}'),
+    ("layers model", b'{"modelTopology": {"model_config": {}}}'),
+    ("manifest of TensorFlow.js weights", b'[{"paths": ["group1-shard1of1"], "weights": []}]'),
+    ("an op list", b'# Ops\nop {\n  name: "Abs"\n}\n'),
+    ("an op list", wire.serialize(OpList(op=[get_schema("Abs").op_def]))),
+    ("an op list", wire.serialize(OpList(op=[{"name": "A"}, {"attr": [{"name": "T"}]}]))),
     ("Unknown key 'message'", b'{"message": "Bad credentials", "status": "401"}'),
     ("Unknown key 'outs'", b"outs:\n- md5: 0\n  path: model.pb\n"),
     ("Unknown key 'node'", json_format.MessageToJson(GRAPH_DEF).encode()),

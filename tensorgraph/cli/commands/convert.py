@@ -1,7 +1,7 @@
 """Write a graph in another format.
 
 Nothing is lost, or a note says what is: of a SavedModel or a MetaGraph, only the graph is taken,
-except with --to savedmodel.
+except with --to savedmodel or tfjs.
 """
 
 from __future__ import annotations
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     with progress(f"Reading {args.input}"):
         told = args.input_format
         source = read_source(args.input, told) if told else read_model_source(args.input)
-        model = whole_model(source) if format == destinations.SAVED_MODEL else None
+        model = whole_model(source) if format in destinations.MODEL_FORMATS else None
         graph = model.graph if model else source.graph()
     if model:
         destinations.write(model, args)

@@ -40,6 +40,8 @@ _KINDS = {
     "yaml": "YAML graph",
     "graphml": "GraphML graph",
     "tensor_stream": "tensor_stream graph",
+    "tfjs": "TensorFlow.js graph model",
+    "events": "TensorBoard event file",
 }
 
 

@@ -1,0 +1,1 @@
+"""TensorFlow.js graph models: a GraphDef as JSON, with the values of its constants in shards."""
