@@ -5,17 +5,23 @@ from __future__ import annotations
 import argparse
 import ast
 import json
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from tensorgraph.errors import Error
+from tensorgraph.errors import Error, listed
 from tensorgraph.files import explained
-from tensorgraph.values.numpy_files import read_numpy
+from tensorgraph.runtime.feeds import FileContents
+from tensorgraph.values.arrays import Array
+from tensorgraph.values.numpy_files import read_npz, read_numpy
 from tensorgraph.values.tensor_shape import TensorShape
 
 FILE_HELP = "a graph in any format, a model's folder, or - for stdin"
-FEED_HELP = "a value for an input: a JSON or Python literal, or a .npy file"
+FEED_HELP = (
+    "a value for an input: a JSON or Python literal, a .npy file, or @FILE for its bytes as a "
+    "string; or just FILE.npz for several inputs"
+)
 SHAPE_HELP = "such as x=1,224,224,3 or x=batch,?,3"
 
 
@@ -26,27 +32,54 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def parse_feeds(arguments: Iterable[str] | None) -> dict[str, Any]:
-    """The values that `NAME=VALUE` arguments give, by name."""
+    """The values that `NAME=VALUE` and `FILE.npz` arguments give, by name."""
     feeds = {}
     for argument in arguments or ():
-        name, equals, text = argument.partition("=")
-        if not equals or not name:
-            raise Error(f"Write a feed as NAME=VALUE, as in x=[1,2] or x=x.npy, not {argument!r}.")
-        if name in feeds:
-            raise Error(f"{name!r} is fed twice. Give it one value.")
-        feeds[name] = read_arrays(text) if text.lower().endswith(".npy") else _literal(name, text)
+        for name, value in _given(argument).items():
+            if name in feeds:
+                raise Error(f"{name!r} is fed twice. Give it one value.")
+            feeds[name] = value
     return feeds
 
 
-def _literal(name: str, text: str) -> Any:
-    """JSON, or Python's spelling, as in `True` and the `[4. , .5]` that results are printed in."""
-    for parse in json.loads, ast.literal_eval:
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return parse(text)
-    raise Error(
-        f"The value for {name!r} is neither JSON nor a .npy file: {text[:80]!r}. "
-        f"""Text needs quotes that the shell leaves, as in '{name}="word"'."""
-    )
+def _given(argument: str) -> Mapping[str, object]:
+    name, equals, text = argument.partition("=")
+    if argument.lower().endswith(".npz") and (not equals or os.path.isfile(argument)):
+        return _named_arrays(argument.removeprefix("@"))
+    if not equals or not name:
+        raise Error(
+            "Write a feed as NAME=VALUE, as in x=[1,2], x=x.npy or x=@photo.jpg, or give an .npz "
+            f"file, not {argument!r}."
+        )
+    return {name: _value(name, text)}
+
+
+def _value(name: str, text: str) -> object:
+    path = text.removeprefix("@")
+    if path.lower().endswith(".npy"):
+        return read_arrays(path)
+    if path.lower().endswith(".npz"):
+        arrays = _named_arrays(path)
+        if name not in arrays and len(arrays) != 1:
+            raise Error(f"{path} has no array {name!r}, but {listed(arrays)}.")
+        return arrays[name] if name in arrays else arrays.popitem()[1]
+    if path == text:
+        # Python's spelling too, as in `True` and the `[4. , .5]` that results are printed in.
+        for parse in json.loads, ast.literal_eval:
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return parse(text)
+        if not os.path.isfile(path):
+            raise Error(
+                f"The value for {name!r} is neither JSON nor a file: {text[:80]!r}. "
+                f"""Text needs quotes that the shell leaves, as in '{name}="word"'."""
+            )
+    with explained("read", path), open(os.path.expanduser(path), "rb") as file:
+        return FileContents(file.read())
+
+
+def _named_arrays(path: str) -> dict[str, Array]:
+    with explained("read", path), open(path, "rb") as file:
+        return read_npz(file, path)
 
 
 def read_arrays(path: str) -> Any:

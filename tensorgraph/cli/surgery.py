@@ -27,7 +27,7 @@ from tensorgraph.graph.lookup import find_op, has_name
 from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.graph.variables import variable_ops
-from tensorgraph.model.model import Model, meant_key, resolve_keys, signature_of
+from tensorgraph.model.model import Model, meant_key, signature_of
 from tensorgraph.model.provenance import Provenance
 from tensorgraph.model.roots import narrow
 from tensorgraph.model.signature import DEFAULT_SIGNATURE, all_parts
@@ -35,7 +35,9 @@ from tensorgraph.saved_model.loader import model_of, read_model_source
 from tensorgraph.transforms import extract, set_input_shapes
 from tensorgraph.transforms.freeze import freeze
 from tensorgraph.transforms.freeze.signatures import chosen_signature
+from tensorgraph.transforms.names import with_short_names
 from tensorgraph.transforms.subgraph import given_shapes
+from tensorgraph.transforms.user_names import find_names, resolve_names
 from tensorgraph.values.tensor_shape import TensorShape
 
 _Value = TypeVar("_Value")
@@ -58,6 +60,11 @@ def add_common_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"a tensor to feed, perhaps with a new shape, {SHAPE_HELP}",
     )
     parser.add_argument("--signature", metavar="KEY", help=f"(default: {DEFAULT_SIGNATURE})")
+    parser.add_argument(
+        "--short-names",
+        action="store_true",
+        help="drop the StatefulPartitionedCall/ scopes of inlined calls from the names",
+    )
     add_model_arguments(parser)
 
 
@@ -109,7 +116,7 @@ def prepare(
         model.signatures = {key: signature_of(model, key)}
     inputs, values = _by_node(model, inputs), _by_node(model, values)
     if keeps_state:
-        narrow(model, outputs and resolve_keys(model, outputs, "outputs"), ())
+        narrow(model, outputs and resolve_names(model, outputs, "outputs", key), ())
     elif has_state:
         # A flag may rule out a branch that writes variables, which could not be frozen.
         flags = {name: values.pop(name) for name in list(values) if _is_flag(model.graph, name)}
@@ -155,7 +162,7 @@ def whole_model(source: Source) -> Model:
 
 
 def _by_node(model: Model, given: Mapping[str, _Value]) -> dict[str, _Value]:
-    return {n: value for key, value in given.items() for n in resolve_keys(model, key, "inputs")}
+    return {n: value for key, value in given.items() for n in find_names(model, key, "inputs")}
 
 
 def _is_flag(graph: Graph, name: str) -> bool:
@@ -187,6 +194,7 @@ def lacking_values(graph: Graph) -> str:
 
 def write_result(model: Model, args: argparse.Namespace) -> None:
     """Write OUT."""
+    model = with_short_names(model) if args.short_names else model
     destinations.write(model, args)
     if args.to != destinations.SAVED_MODEL and (advice := lacking_values(model.graph)):
         note(f"note: {advice}")

@@ -1,4 +1,4 @@
-"""Finding the operation or tensor that a user names.
+"""Finding an operation or a tensor by its exact name. `name_search` takes short ones.
 
 A name is `op`, `op:1` or `^op`. A tensor, an operation or a variable is looked up by its name, so
 one of another graph finds its counterpart, as in a copy.
@@ -23,6 +23,12 @@ Names: TypeAlias = Named | Iterable[Named]
 _Item = TypeVar("_Item")
 
 
+class ExactName(str):
+    """A name that has been resolved. Once its node is gone, it never stands for another one."""
+
+    __slots__ = ()
+
+
 def name_of(item: Named) -> str:
     """The name of a tensor, an operation or a variable, or a name without its `^`."""
     name = getattr(item, "name", item)
@@ -30,7 +36,7 @@ def name_of(item: Named) -> str:
         raise DTypeError(
             f"Expected a tensor, an operation or a name, but got {reprlib.repr(item)}."
         )
-    return name.removeprefix("^")
+    return name[1:] if name.startswith("^") else name
 
 
 def one_or_many(items: _Item | Iterable[_Item]) -> list[_Item]:

@@ -32,6 +32,19 @@ class MissingFeedError(InvalidArgumentError):
         return type(self), self.args
 
 
+class FileContents(bytes):
+    """A file's bytes, as the one string of a tensor of any rank."""
+
+    def fitted_to(self, tensor: Tensor) -> Array:
+        if tensor.dtype is not dtypes.string:
+            raise DTypeError(
+                f"{tensor.name!r} takes {tensor.dtype} of shape {tensor.shape}, and not a file's "
+                "bytes. Decode an image to pixels yourself, resize and scale them as the model "
+                "expects, write them with `numpy.save`, and give that .npy file."
+            )
+        return np.array(bytes(self), object).reshape([1] * (tensor.shape.rank or 0))
+
+
 class Feeds:
     """The tensors that one kind of run is fed."""
 
@@ -88,6 +101,8 @@ class Feeds:
 
 
 def _converted(tensor: Tensor, value: object) -> Array:
+    if isinstance(value, FileContents):
+        return value.fitted_to(tensor)
     if isinstance(value, bytearray) and tensor.dtype is dtypes.string:
         value = bytes(value)
     if tensor.dtype is dtypes.bool_:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import NoReturn
 
 from tensorgraph.errors import DTypeError, UnknownNameError, listed, suggest
 from tensorgraph.model.model import Model, signature_of
@@ -21,12 +22,17 @@ def signature_run(
         raise DTypeError(f"Give the inputs as a dict with the keys {listed(signature.inputs)}.")
     for name in inputs:
         if name not in signature.inputs:
-            raise UnknownNameError(
-                f"The signature {key!r} has no input {name!r}."
-                f"{suggest(str(name), signature.inputs)} Its inputs are {listed(signature.inputs)}."
-            )
+            refuse_input(key, signature, name)
     feeds = {signature.inputs[name]: value for name, value in inputs.items()}
     return dict(signature.outputs), feeds
+
+
+def refuse_input(key: str, signature: Signature, name: str) -> NoReturn:
+    """Raise the error for a name that is none of the signature's inputs."""
+    raise UnknownNameError(
+        f"The signature {key!r} has no input {name!r}."
+        f"{suggest(str(name), signature.inputs)} Its inputs are {listed(signature.inputs)}."
+    ) from None
 
 
 @contextmanager

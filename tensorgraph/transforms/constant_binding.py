@@ -15,13 +15,14 @@ from tensorgraph.graph.lookup import find_ops
 from tensorgraph.graph.op_types import ASSIGNMENTS, PLACEHOLDERS, VARIABLE_OPS
 from tensorgraph.graph.traversal import all_operations, ancestors, descendants
 from tensorgraph.graph.variables import declared, sharing
-from tensorgraph.model.model import resolve_keys
 from tensorgraph.model.roots import model_roots
 from tensorgraph.model.signature import parts
 from tensorgraph.rewrite.control_dependence import ControlDependence
 from tensorgraph.rewrite.edits import become, constant_attrs
 from tensorgraph.rewrite.pass_manager import PassManager, Subject
 from tensorgraph.rewrite.registry import transform
+from tensorgraph.runtime.feeds import FileContents
+from tensorgraph.transforms.user_names import find_names, reveal
 from tensorgraph.transforms.variables_to_constants import holders, replace_variables
 from tensorgraph.values import dtypes
 from tensorgraph.values.numpy_files import read_npz
@@ -58,12 +59,11 @@ def fitted_values(manager: PassManager, values: Values) -> dict[Operation, Tenso
             values = read_npz(file, os.fspath(values))
     if not isinstance(values, Mapping):
         raise DTypeError(f"Expected values by node name, but got {type(values).__name__}.")
-    model = manager.model
-    return {
-        op: _fitted(op, value)
-        for name, value in values.items()
-        for op in find_ops(manager.graph, resolve_keys(model, name, "inputs") if model else name)
-    }
+    subject = manager.model or manager.graph
+    found = {n: value for key, value in values.items() for n in find_names(subject, key, "inputs")}
+    reveal(manager.graph, found)
+    ops = find_ops(manager.graph, list(found))
+    return {op: _fitted(op, value) for op, value in zip(ops, found.values())}
 
 
 def bind(manager: PassManager, values: Mapping[Operation, TensorValue]) -> None:
@@ -107,6 +107,8 @@ def _fitted(op: Operation, value: object) -> TensorValue:
             f"{op.name!r} is a {op.type}, and not a placeholder, a variable or a constant. "
             "Make it a placeholder with `extract`."
         )
+    if isinstance(value, FileContents):
+        value = value.fitted_to(op.output())
     try:
         fitted = TensorValue.of(value, None if dtype is dtypes.unknown else dtype)
     except GraphError as error:

@@ -9,13 +9,13 @@ from typing import Any
 from tensorgraph.errors import DTypeError, GraphError, Notice, listed
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.inference.engine import infer_all
-from tensorgraph.graph.lookup import find_tensor, name_of
+from tensorgraph.graph.lookup import find_tensor
 from tensorgraph.graph.op_types import PLACEHOLDERS
-from tensorgraph.model.model import resolve_keys
 from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.transforms.batch_sizes import free_reshapes
 from tensorgraph.transforms.stored_shapes import forget_shapes
+from tensorgraph.transforms.user_names import find_names
 from tensorgraph.values.dims import Size
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 
@@ -41,7 +41,7 @@ def reshape_inputs(manager: PassManager, shapes: Mapping[Any, ShapeLike]) -> Non
     new = {
         _placeholder(graph, name): TensorShape(shape)
         for item, shape in shapes.items()
-        for name in (resolve_keys(model, item, "inputs") if model else [name_of(item)])
+        for name in find_names(model or graph, item, "inputs")
     }
     old = {op: shape for op in new if (shape := op.output().shape) != new[op]}
     if not old:

@@ -12,13 +12,17 @@ from tensorgraph.errors import DTypeError, GraphError, listed
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.call_graph import redirect_calls
 from tensorgraph.graph.lookup import find_op
-from tensorgraph.graph.names import check_name
+from tensorgraph.graph.names import VALID_NAME, check_name
 from tensorgraph.graph.op_types import ENTERS
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.graph.variables import ANONYMOUS
+from tensorgraph.model.model import Model
 from tensorgraph.rewrite.edits import remove_functions, reserve_name
 from tensorgraph.rewrite.pass_manager import PassManager, Subject
 from tensorgraph.rewrite.registry import transform
+from tensorgraph.transforms.user_names import find_name, reveal
+
+_CALL_SCOPE = re.compile(r"(?<![^/])(Stateful)?PartitionedCall(_\d+)*/")
 
 
 @transform
@@ -31,26 +35,60 @@ def rename(graph: Subject, names: Mapping[Any, str]) -> Subject:
         raise DTypeError(f"Expected new names by the old ones, but got {type(names).__name__}.")
     manager = PassManager(graph)
     scopes = {old: new for old, new in names.items() if isinstance(old, str) and old.endswith("/")}
-    new_names = _moved_scopes(manager.graph, scopes) if scopes else {}
-    for old, new in names.items():
-        if old not in scopes:
-            new_names[find_op(manager.graph, old)] = new
-    _rename_operations(manager.graph, new_names)
+    edited, own = manager.graph, dict[Operation, str]()
+    subject = manager.model or edited
+    found = {old: find_name(subject, old, layers=False) for old in names if old not in scopes}
+    reveal(edited, found.values())
+    for old, name in found.items():
+        op, new = find_op(edited, name), names[old]
+        if own.setdefault(op, new) != new:
+            raise GraphError(f"{op.name!r} is given two names, {own[op]!r} and {new!r}.")
+    moved = _moved_scopes(edited, {_whole_scope(edited, old): new for old, new in scopes.items()})
+    _rename_operations(edited, moved | own)
     return manager.finish(graph)
+
+
+def _scopes_of(op: Operation) -> Iterator[str]:
+    return accumulate(f"{part}/" for part in op.name.split("/")[:-1])
+
+
+def _whole_scope(graph: Graph, ending: str) -> str:
+    """The scope of this name, or else the one whose name ends so."""
+    scopes = dict.fromkeys(scope for op in graph for scope in _scopes_of(op))
+    found = [ending] if ending in scopes else [s for s in scopes if s.endswith(f"/{ending}")]
+    if not found:
+        raise GraphError(f"The graph has no operation in the scope {ending!r}.")
+    if len(found) > 1:
+        raise GraphError(f"{ending!r} is ambiguous. Name one of {listed(found)}.")
+    return found[0]
 
 
 def _moved_scopes(graph: Graph, scopes: Mapping[str, str]) -> dict[Operation, str]:
     """The new names of the operations in these scopes. The innermost scope decides."""
-    names, empty = {}, dict.fromkeys(scopes)
+    names = {}
     for op in graph:
-        for scope in accumulate(f"{part}/" for part in op.name.split("/")[:-1]):
+        for scope in _scopes_of(op):
             if scope in scopes:
                 prefix = scopes[scope].rstrip("/") + "/" if scopes[scope] else ""
                 names[op] = prefix + op.name.removeprefix(scope)
-                empty.pop(scope, None)
-    if empty:
-        raise GraphError(f"The graph has no operation in the scope {listed(empty)}.")
     return names
+
+
+def with_short_names(model: Model) -> Model:
+    """Without the scopes that inlined calls leave, where no other node has the shorter name."""
+    taken, names = {op.name for op in model.graph}, {}
+    for op in model.graph:
+        if (short := _CALL_SCOPE.sub("", op.name)) not in taken and VALID_NAME.fullmatch(short):
+            taken.add(short)
+            names[op.name] = short
+    model = rename(model, names)
+    for key, each in model.signatures.items():
+        inputs, outputs = (
+            {k if names.get(k) in side else names.get(k, k): entry for k, entry in side.items()}
+            for side in (each.inputs, each.outputs)
+        )
+        model.signatures[key] = each._replace(inputs=inputs, outputs=outputs)
+    return model
 
 
 @transform

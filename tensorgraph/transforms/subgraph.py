@@ -5,23 +5,24 @@ from __future__ import annotations
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from tensorgraph.errors import GraphError, Notice, listed
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.clone import clone
-from tensorgraph.graph.lookup import Names, find_element, find_ops, find_tensor, name_of, names_of
+from tensorgraph.graph.lookup import Names, find_element, find_ops, find_tensor, name_of
 from tensorgraph.graph.op_types import PLACEHOLDERS, VARIABLE_OPS
 from tensorgraph.graph.traversal import ancestors, reachable
-from tensorgraph.model.model import Model, resolve_keys, table_initializers
+from tensorgraph.model.model import Model, table_initializers
 from tensorgraph.model.roots import Roots, model_roots, narrow
 from tensorgraph.rewrite.control_dependence import ControlDependence
 from tensorgraph.rewrite.edits import add_constant, free_name
 from tensorgraph.rewrite.pass_manager import Pass, PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.transforms.input_shapes import own_placeholder, reshape_inputs
+from tensorgraph.transforms.user_names import find_names, reveal
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attrs
 from tensorgraph.values.tensor_shape import ShapeLike
@@ -64,13 +65,16 @@ def select(
     Named outputs, or `is_whole=False`, narrow a model to the state that its signatures use.
     """
     graph, model = manager.graph, manager.model
-    named = None if outputs is None else _names(model, outputs, "outputs")
+    named = None if outputs is None else find_names(model or graph, outputs, "outputs")
+    given = find_names(model or graph, inputs, "inputs")
+    shapes = resolved_shapes(model or graph, inputs)
+    reveal(graph, [*(named or ()), *given])
     if named == []:
         raise GraphError("Name at least one output. `tensorgraph inspect` lists the likely ones.")
     manager.keeps_every_end = named is None and not _has_signatures(manager)
     ends = [op.name for op in graph if not op.users()] if manager.keeps_every_end else []
     wanted = [find_element(graph, name) for name in named or ends]
-    fed = [find_tensor(graph, name) for name in _names(model, inputs, "inputs")]
+    fed = [find_tensor(graph, name) for name in given]
     if cut := dict.fromkeys(tensor for tensor in fed if not own_placeholder(tensor)):
         _refuse_loops(ControlDependence(graph), cut)
         roots = [*wanted, *(manager.fetched if named is None else ())]
@@ -84,13 +88,9 @@ def select(
     manager.preserve(kept._replace(fetched=[*kept.fetched, *wanted, *fed]))
     manager.prune()
     manager.preserved.update(op for op in graph if op.type in PLACEHOLDERS)
-    reshape_inputs(manager, given_shapes(inputs))
+    reshape_inputs(manager, shapes)
     if named or fed:
         manager.note_signatures()
-
-
-def _names(model: Model | None, items: Names, side: Literal["inputs", "outputs"]) -> list[str]:
-    return names_of(items) if model is None else resolve_keys(model, items, side)
 
 
 def _note_lost_loads(graph: Graph, kept: list[Operation]) -> None:
@@ -111,6 +111,12 @@ def given_shapes(inputs: Inputs) -> dict[str, ShapeLike]:
     """The new shapes that `inputs` state, by name."""
     pairs = inputs.items() if isinstance(inputs, Mapping) else ()
     return {name_of(item): shape for item, shape in pairs if shape is not None}
+
+
+def resolved_shapes(subject: Graph | Model, inputs: Inputs) -> dict[str, ShapeLike]:
+    """The new shapes that `inputs` state, by the exact names of the tensors."""
+    shapes = given_shapes(inputs).items()
+    return {n: shape for key, shape in shapes for n in find_names(subject, key, "inputs")}
 
 
 def _refuse_loops(dependence: ControlDependence, cut: Iterable[Tensor]) -> None:

@@ -35,6 +35,7 @@ _READS = {
 # For each op that passes its inputs to functions: how many of the first it keeps to itself.
 _CALLS = {"PartitionedCall": 0, "BatchFunction": 0, "While": 0, "If": 1, "Case": 1}
 _STALE = (STORED_SHAPES, "_read_only_resource_inputs", "_handle_dtypes", "_handle_shapes")
+INFERENCE_ONLY = "Choose outputs, or a signature, for inference only."
 
 _ValueOf: TypeAlias = Callable[[Operation], TensorValue | Tensor | None]
 
@@ -46,18 +47,23 @@ class _Variable(NamedTuple):
     tensor_type: TensorType
 
 
+def only_reads(op: Operation) -> bool:
+    """Whether `op` looks at the variable that it takes, and does no more with it."""
+    return op.type in _READS
+
+
 def holders(graph: Graph, sources: Iterable[Operation]) -> dict[Operation, list[Operation]]:
     """For each variable or table: the operations that take it itself, other than to read it."""
     users = handle_users(graph, sources).items()
-    return {source: [op for op in ops if op.type not in _READS] for source, ops in users}
+    return {source: [op for op in ops if not only_reads(op)] for source, ops in users}
 
 
-def replace_variables(graph: Graph, value_of: _ValueOf) -> None:
+def replace_variables(graph: Graph, value_of: _ValueOf, advice: str = INFERENCE_ONLY) -> None:
     """In place: put what `value_of` gives in the place of each variable, unless that is None.
 
-    All that read the variable then take that value. An op that writes it is an error.
+    All that read the variable then take that value. A write is an error, with `advice`.
     """
-    converter = _Converter(value_of)
+    converter = _Converter(value_of, advice)
     for function in graph.functions.values():
         if variable_ops(function.graph):
             handles = converter.run(function.graph)
@@ -68,8 +74,8 @@ def replace_variables(graph: Graph, value_of: _ValueOf) -> None:
 
 
 class _Converter:
-    def __init__(self, value_of: _ValueOf) -> None:
-        self._value_of = value_of
+    def __init__(self, value_of: _ValueOf, advice: str) -> None:
+        self._value_of, self._advice = value_of, advice
         self._specializer = Specializer("_frozen")
         self._returned: defaultdict[Hashable, dict[int, _Variable]] = defaultdict(dict)
 
@@ -111,7 +117,7 @@ class _Converter:
             return results
         kept = _CALLS.get(call_kind(op))
         if kept is None or any(f.name not in library for f in op.attrs.functions()):
-            _refuse(op, next(iter(taken.values())))
+            _refuse(op, next(iter(taken.values())), self._advice)
         arguments = {index - kept: held for index, held in taken.items()}
 
         def specialized(function: FunctionRef) -> FunctionRef:
@@ -208,7 +214,7 @@ def _replace_read(op: Operation, held: _Variable, has_loops: bool) -> None:
     graph.update(op, type=op_type, inputs=inputs, control_inputs=controls, attrs=attrs)
 
 
-def _refuse(op: Operation, held: _Variable) -> NoReturn:
+def _refuse(op: Operation, held: _Variable, advice: str) -> NoReturn:
     function = op.graph.function
     who = f"{op.type} {op.name!r}" + (f" in function {function.name!r}" if function else "")
     if op.schema is None or any(op.attrs.functions()):
@@ -218,5 +224,5 @@ def _refuse(op: Operation, held: _Variable) -> NoReturn:
         )
     raise GraphError(
         f"Cannot freeze the variable {held.name!r}, as the outputs write it, through {who}. "
-        "Choose outputs, or a signature, for inference only."
+        + advice
     )

@@ -11,10 +11,11 @@ from tensorgraph.analysis import unwrap_graph
 from tensorgraph.errors import GraphError, OpError
 from tensorgraph.graph import FeedDict, Graph
 from tensorgraph.graph.lookup import Names, find_element, find_ops, find_tensor, has_name, names_of
-from tensorgraph.model.model import Model, resolve_keys
+from tensorgraph.model.model import Model
 from tensorgraph.model.signature import all_parts, parts
 from tensorgraph.runtime.session import Session
 from tensorgraph.transforms.sample_inputs import sample_inputs
+from tensorgraph.transforms.user_names import find_names
 
 
 def verify(
@@ -70,7 +71,7 @@ def verify(
 
 
 def _names(subject: Graph | Model, items: Names, side: Literal["inputs", "outputs"]) -> list[str]:
-    names = resolve_keys(subject, items, side) if isinstance(subject, Model) else names_of(items)
+    names = find_names(subject, items, side)
     return [find_element(unwrap_graph(subject), name).name for name in names]
 
 

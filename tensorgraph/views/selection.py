@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from tensorgraph.drawing.scope_tree import Scope, drawn_operations, graph_tree, 
 from tensorgraph.errors import GraphError, Notice, UnknownNameError, listed, suggest
 from tensorgraph.graph import FeedDict, Function, Graph, Operation, Tensor
 from tensorgraph.graph.lookup import Named, find_op, find_tensor, has_name, name_of
+from tensorgraph.graph.name_search import last_results, search
 from tensorgraph.graph.traversal import ancestors, needed_functions, reachable
 from tensorgraph.values.arrays import Array
 from tensorgraph.views.overview import LARGE, Overview
@@ -145,7 +147,14 @@ def _operations(graph: Graph, subject: Named) -> list[Operation]:
     paths = {op: path_of(op) for op in _all_operations(graph)}
     prefix = f"{name.rstrip('/')}/"
     found = [op for op, path in paths.items() if path == name]
-    found = found or [op for op, path in paths.items() if path.startswith(prefix)]
+    if found:
+        return found
+    found = [op for op, path in paths.items() if path.startswith(prefix)]
+    # In a TF2 model, the scope that has a layer's name holds only its weights.
+    if not found or (graph.functions and not last_results(found)):
+        with suppress(UnknownNameError):
+            site = search(graph, name)
+            found = list(site.layer) or [site.op]
     if not found:
         hint = suggest(name, [*paths.values(), *_scope_paths(graph)])
         raise UnknownNameError(f"The graph has no operation, scope or function {name!r}.{hint}")

@@ -24,6 +24,7 @@ from tensorgraph.model.signature import DEFAULT_SIGNATURE
 from tensorgraph.runtime.session import Session
 from tensorgraph.saved_model.loader import model_of, read_model_source
 from tensorgraph.saved_model.meta_graphs import choose, meta_graphs
+from tensorgraph.transforms.user_names import find_name
 from tensorgraph.views.draw import FORMATS, draw, format_for
 from tensorgraph.views.probes import initializers, observable
 from tensorgraph.views.selection import HIDEABLE
@@ -129,7 +130,7 @@ def _input(model: Model, name: str) -> Tensor:
     """A tensor by its name, or by its key in the signatures."""
     keyed: set[Tensor] = {s.inputs[name] for s in model.signatures.values() if name in s.inputs}
     if name in model.graph or not keyed:
-        return find_tensor(model.graph, name)
+        return find_tensor(model.graph, find_name(model, name))
     default = model.signatures.get(DEFAULT_SIGNATURE)
     keyed = {default.inputs[name]} if default and name in default.inputs else keyed
     if len(keyed) > 1:

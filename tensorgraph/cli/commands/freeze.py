@@ -25,6 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     surgery.add_common_arguments(parser)
     surgery.add_value_arguments(parser)
     parser.add_argument("--keep-devices", action="store_true", help="keep the nodes' placements")
+    parser.add_argument(
+        "--expose-state",
+        action="store_true",
+        help="make each written variable v the input v and the output v_next",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -32,7 +37,14 @@ def run(args: argparse.Namespace) -> None:
     inputs, values = parse_inputs(args.input), surgery.given_values(args)
     with progress("Freezing"):
         frozen = freeze(
-            model, key, args.output, inputs=inputs, values=values, keep_devices=args.keep_devices
+            model,
+            key,
+            args.output,
+            inputs=inputs,
+            values=values,
+            keep_devices=args.keep_devices,
+            expose_state=args.expose_state,
+            short_names=args.short_names,
         )
     destinations.write(frozen, args)
     for signature in frozen.signatures.values():

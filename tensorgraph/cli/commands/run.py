@@ -15,16 +15,17 @@ from tensorgraph.analysis.summary import summarize
 from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, add_model_arguments, parse_feeds
 from tensorgraph.cli.destinations import protect_from_drawing
 from tensorgraph.cli.terminal import note, progress, say
-from tensorgraph.errors import Error
+from tensorgraph.errors import Error, UnknownNameError, listed
 from tensorgraph.files import replacing
 from tensorgraph.graph import FeedDict
 from tensorgraph.graph.lookup import find_element, name_of
-from tensorgraph.model.model import Model, meant_key
-from tensorgraph.model.signature import DEFAULT_SIGNATURE, Signature
+from tensorgraph.model.model import Model, meant_key, signature_of
+from tensorgraph.model.signature import DEFAULT_SIGNATURE, Entry, Signature
 from tensorgraph.runtime.op_lists import load_op_library
 from tensorgraph.runtime.session import Session
-from tensorgraph.runtime.signatures import inputs_by_key, signature_run
+from tensorgraph.runtime.signatures import inputs_by_key, refuse_input
 from tensorgraph.saved_model.loader import model_of, read_model_source
+from tensorgraph.transforms.user_names import find_name, reveal
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.nest import Nest
@@ -89,14 +90,15 @@ def run(args: argparse.Namespace) -> int:
     for target in filter(None, (args.heat, args.trace)):
         protect_from_drawing(source, target)
     fetches, feeds, signature = _request(model, args, values)
+    setup = [find_name(model, name, layers=False) for name in args.init or ()]
     options = {"target": args.target, "xla": args.xla, "timeout": args.timeout}
     with (
         progress("Running"),
         inputs_by_key(signature),
         Session(model, allow_soft_placement=True, **options) as session,
     ):
-        for name in args.init or ():
-            session.run(name_of(name))
+        for name in setup:
+            session.run(name)
         if args.find_nonfinite:
             found = session.find_nonfinite(fetches, feeds, allow_infinity=args.allow_infinity)
         else:
@@ -125,21 +127,48 @@ def _request(
     model: Model, args: argparse.Namespace, values: dict[str, object]
 ) -> tuple[dict[str, Nest], FeedDict, Signature]:
     """The fetches by the names that their results get, the feeds, and the signature if any."""
+    key, signature = meant_key(model, args.signature or DEFAULT_SIGNATURE), _NO_SIGNATURE
     if args.fetch:
-        known = model.signatures.get(meant_key(model, DEFAULT_SIGNATURE), _NO_SIGNATURE)
-        graph = model.graph
-        # The keys of the signature serve as names where no node has them.
-        inputs, outputs = ({k: v for k, v in side.items() if k not in graph} for side in known[:2])
-        fetches = {n: outputs[n] if n in outputs else find_element(graph, n) for n in args.fetch}
-        return fetches, {inputs.get(name, name): value for name, value in values.items()}, known
-    if args.signature or model.signatures:
-        key = meant_key(model, args.signature or DEFAULT_SIGNATURE)
-        return *signature_run(model, key, values), model.signatures[key]
+        signature = model.signatures.get(key, _NO_SIGNATURE)
+        fetches = {name: _entry(model, key, signature.outputs, name) for name in args.fetch}
+    elif args.signature or model.signatures:
+        signature = signature_of(model, key)
+        fetches = dict(signature.outputs)
+    else:
+        fetches = _likeliest(model)
+    fed = []
+    for name in values:
+        is_key = not args.fetch and name in signature.inputs
+        try:
+            fed.append(
+                signature.inputs[name] if is_key else _entry(model, key, signature.inputs, name)
+            )
+        except UnknownNameError:
+            if args.fetch or not model.signatures:
+                raise
+            refuse_input(key, signature, name)
+    reveal(model.graph, [entry for entry in (*fetches.values(), *fed) if isinstance(entry, str)])
+
+    def found(entry: Entry) -> Entry:
+        return find_element(model.graph, entry) if isinstance(entry, str) else entry
+
+    feeds = dict(zip(map(found, fed), values.values()))
+    if len(feeds) < len(values):
+        raise Error(f"Two of {listed(values)} name one input. Give it one value.")
+    return {name: found(entry) for name, entry in fetches.items()}, feeds, signature
+
+
+def _entry(model: Model, key: str, keyed: dict[str, Entry], name: str) -> Entry:
+    """A signature's entry, where no node has that key as its name; or else an exact name."""
+    return keyed[name] if name in keyed and name not in model.graph else find_name(model, name, key)
+
+
+def _likeliest(model: Model) -> dict[str, Entry]:
     likely = summarize(model.graph).outputs
     if not likely:
         raise Error("The graph has no likely output. Name what to run with --fetch.")
     note(f"note: Fetching {likely[0].name!r}, the likeliest output. Name others with --fetch.")
-    return {likely[0].name.removesuffix(":0"): likely[0]}, values, _NO_SIGNATURE
+    return {likely[0].name.removesuffix(":0"): likely[0]}
 
 
 def _arrays(results: dict[str, object]) -> Iterator[tuple[str, Array]]:

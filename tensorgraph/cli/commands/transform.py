@@ -14,6 +14,7 @@ from tensorgraph.cli import surgery
 from tensorgraph.cli.terminal import note
 from tensorgraph.errors import Error, suggest
 from tensorgraph.files import explained
+from tensorgraph.graph.lookup import ExactName
 from tensorgraph.rewrite.registry import TRANSFORMS, apply_transform, parameters
 from tensorgraph.rewrite.rules import Rule
 from tensorgraph.transforms.subgraph import given_shapes
@@ -68,7 +69,9 @@ def run(args: argparse.Namespace) -> None:
         assert model.provenance is not None
         # The options go by the names in IN, whatever an earlier transform has made of them.
         current = model.provenance.current_name
-        inputs = {current(node): shape for node, shape in given_inputs.items()}
+        inputs: surgery.Shapes = {
+            ExactName(current(node)): shape for node, shape in given_inputs.items()
+        }
         if name == "extract":
             model = surgery.extracted(model, inputs, args)
             continue
@@ -78,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
             outputs=surgery.kept_outputs(model, args),
             inputs=list(inputs),
             shapes=given_shapes(inputs),
-            values={current(node): value for node, value in values.items()},
+            values={ExactName(current(node)): value for node, value in values.items()},
             names=renames,
             prefix=args.prefix,
             rules=rules,

@@ -13,7 +13,7 @@ from tensorgraph.graph.lookup import Named, Names, find_ops
 from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.traversal import all_graphs, all_operations
 from tensorgraph.graph.variables import declared, sharing, variable_ops
-from tensorgraph.model.model import INIT_ALL_TABLES, Model, as_model, resolve_keys
+from tensorgraph.model.model import INIT_ALL_TABLES, Model, as_model, copy_with_shared_values
 from tensorgraph.model.signature import (
     DEFAULT_SIGNATURE,
     Signature,
@@ -31,15 +31,22 @@ from tensorgraph.transforms.constant_binding import Values, bind, fitted_values
 from tensorgraph.transforms.dead_branches import BRANCH_PASSES
 from tensorgraph.transforms.freeze import initializers as startup
 from tensorgraph.transforms.freeze.signatures import chosen_signature, name_outputs
+from tensorgraph.transforms.freeze.state import STRAIGHT_LINE_ONLY, expose_writes, with_state
 from tensorgraph.transforms.inliner import inline_everywhere
 from tensorgraph.transforms.input_shapes import reshape_inputs
+from tensorgraph.transforms.names import with_short_names
 from tensorgraph.transforms.stored_shapes import forget_shapes
-from tensorgraph.transforms.subgraph import Inputs, given_shapes, select
-from tensorgraph.transforms.variables_to_constants import replace_variables
+from tensorgraph.transforms.subgraph import Inputs, resolved_shapes, select
+from tensorgraph.transforms.user_names import find_names
+from tensorgraph.transforms.variables_to_constants import INFERENCE_ONLY, replace_variables
 from tensorgraph.values.tensors import TensorValue
 
 # More than the attrs of a constant take besides its values.
 _BYTES_AROUND_A_VALUE = 100
+_EXPOSE_STATE = (
+    f"{INFERENCE_ONLY} Or make it an input and an output, with `freeze --expose-state` or "
+    "`expose_state=True`."
+)
 
 
 @collector_paused()
@@ -51,6 +58,8 @@ def freeze(
     inputs: Inputs = (),
     values: Values | None = None,
     keep_devices: bool = False,
+    expose_state: bool = False,
+    short_names: bool = False,
 ) -> Model:
     """A model of just what one signature needs, with constants in place of its variables.
 
@@ -63,19 +72,20 @@ def freeze(
         values: Constants for placeholders, such as `{"training": False}`. The branches that they
             rule out go first, so it does not matter if those write variables.
         keep_devices: Keep the placements, which are mostly those of the machines that trained it.
+        expose_state: Make each variable `v` that the outputs write into the input `v` and the
+            output `v_next`, which the caller feeds to the next run.
+        short_names: Drop the `StatefulPartitionedCall/` scopes of inlined calls from the names.
     """
-    model = as_model(model)
+    # Naming an output inside a function edits the graph, so the inputs are found in the original.
+    original = copy(as_model(model))
+    model = model if outputs is None else copy_with_shared_values(model)
     key, chosen, is_cut = chosen_signature(model, signature, outputs)
     manager = _serving_part(model, key, chosen)
     graph, part = manager.graph, as_model(manager.model)
-    named = resolve_keys(part, inputs, "inputs")
+    original.signatures = {key: original.signatures.get(key, chosen)}
+    named, shapes = find_names(original, inputs, "inputs"), resolved_shapes(original, inputs)
     bound = {} if values is None else fitted_values(manager, values)
     inner = [tensor for tensor in all_parts(chosen.inputs) if tensor.op.type not in PLACEHOLDERS]
-    shapes = {
-        name: shape
-        for key, shape in given_shapes(inputs).items()
-        for name in resolve_keys(part, key, "inputs")
-    }
     keys = {entry.name: name for name, entry in chosen.inputs.items() if isinstance(entry, Tensor)}
     if is_cut:
         inner, part.signatures[key] = [], part.signatures[key]._replace(inputs={})
@@ -98,14 +108,19 @@ def freeze(
     loads = startup.needed_loads(graph, results, initializers, model.saved_tables)
     prune(graph, [*results, *fed, *loads])
     prune_functions(graph)
+    states = expose_writes(graph, all_parts(chosen.outputs)) if expose_state else []
     stored.check(graph)
-    replace_variables(graph, stored.of)
+    replace_variables(graph, stored.of, STRAIGHT_LINE_ONLY if expose_state else _EXPOSE_STATE)
     forget_shapes(stored.resized)
     reshape_inputs(manager, shapes)
     if not keep_devices:
         remove_placement(graph, keep_colocation=False)
     if named or is_cut:
         chosen = with_needed_inputs(chosen, (), keys, PLACEHOLDERS)
+    chosen = with_state(chosen, states)
+    if states:
+        prune(graph, [*producers(chosen.inputs), *producers(chosen.outputs), *fed, *loads])
+        stored.note_starts([state.op for state in states])
     frozen = Model(
         graph,
         signatures={key: name_outputs(graph, chosen)},
@@ -113,7 +128,7 @@ def freeze(
         assets={op.output(): path for op, path in assets.items() if op in graph},
     )
     _report_start(frozen, loads, model.opaque_state.targets if model.opaque_state else [])
-    return frozen
+    return with_short_names(frozen) if short_names else frozen
 
 
 def _serving_part(model: Model, key: str, signature: Signature) -> PassManager:
@@ -166,6 +181,17 @@ class _Weights:
             warnings.warn(
                 f"The model's init op would overwrite {listed(overwritten)} when it is loaded. "
                 "The frozen graph has the saved values instead.",
+                Notice,
+                stacklevel=4,
+            )
+
+    def note_starts(self, exposed: list[Operation]) -> None:
+        """A caller would start a state at zero, so name those that the model does not."""
+        saved = [self._own[op.name] for op in exposed if op.name in self._own]
+        if names := [op.name for op in saved if self._model.value_of(op).astype(bool).any()]:
+            warnings.warn(
+                f"The saved values of {listed(names)} are not zero, and are not in the frozen "
+                "graph. Start from those in `model.variables`, or from `tensorgraph weights`.",
                 Notice,
                 stacklevel=4,
             )

@@ -21,6 +21,7 @@ from tensorgraph.model.signature import (
     with_parts,
 )
 from tensorgraph.rewrite.edits import add_identity
+from tensorgraph.transforms.user_names import find_name, reveal
 
 
 def chosen_signature(
@@ -28,7 +29,8 @@ def chosen_signature(
 ) -> tuple[str, Signature, bool]:
     """The result's key and signature, and whether its inputs are still to be found.
 
-    They are where the outputs are not all keys of the signature.
+    They are where the outputs are not all keys of the signature. The calls that lead to an output
+    inside a function are inlined, in place.
     """
     key = meant_key(model, key)
     if outputs is None and not model.signatures:
@@ -45,7 +47,11 @@ def chosen_signature(
     else:
         named = {name.removesuffix(":0"): name for name in names_of(outputs)}
     by_key = [isinstance(name, str) and name in signature.outputs for name in named.values()]
-    entries = {k: signature.outputs[v] if b else v for (k, v), b in zip(named.items(), by_key)}
+    entries = {
+        k: signature.outputs[v] if b else find_name(model, v, key) if isinstance(v, str) else v
+        for (k, v), b in zip(named.items(), by_key)
+    }
+    reveal(model.graph, [entry for entry in entries.values() if isinstance(entry, str)])
     if not entries:
         raise GraphError("Name at least one output. `tensorgraph inspect` lists the likely ones.")
     if all(by_key):
