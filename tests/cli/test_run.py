@@ -79,7 +79,7 @@ def test_a_signature(capsys, saved_model):
         assert "y: float32 (2,)\n[0., 6.]" in out
         assert "sparse/values: float32 (1,)\n[6.]" in out
     assert "Did you mean 'serving_default'" in run(capsys, "model", "--signature", "serving")[2]
-    assert "Its inputs are" in run(capsys, "model", "--feed", "inner_name=[1]")[2]
+    assert "Its inputs are" in run(capsys, "model", "--feed", "other=[1]")[2]
     assert "\n  x: float32 (None,)" in run(capsys, "model")[2]
 
 

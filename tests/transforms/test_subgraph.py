@@ -50,7 +50,7 @@ def test_bad_requests_are_explained():
     with pytest.raises(GraphError, match="inside a loop"):
         extract(graph, "y", "while/Identity")
     with pytest.raises(UnknownNameError, match="Did you mean 'while/Exit'"):
-        extract(graph, "Exit")
+        extract(graph, "exit")
     with pytest.raises(GraphError, match="at least one output"):
         extract(graph, [])
 
