@@ -12,7 +12,10 @@ from typing import Any
 
 from tensorgraph.errors import Error, listed
 from tensorgraph.files import explained
+from tensorgraph.model.model import Model
 from tensorgraph.runtime.feeds import FileContents
+from tensorgraph.saved_model.callables import callables
+from tensorgraph.saved_model.provenance import container_of
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.numpy_files import read_npz, read_numpy
 from tensorgraph.values.tensor_shape import TensorShape
@@ -28,7 +31,31 @@ SHAPE_HELP = "such as x=1,224,224,3 or x=batch,?,3"
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     """Which graph of a model to take, and which values."""
     parser.add_argument("--checkpoint", metavar="PREFIX", help="(default: the model's own)")
-    parser.add_argument("--tags", help="the MetaGraph's, such as serve,gpu (default: serve)")
+    add_graph_arguments(parser)
+
+
+def add_graph_arguments(parser: argparse.ArgumentParser) -> None:
+    """Which graph of a model to take."""
+    add_tags_argument(parser)
+    parser.add_argument(
+        "--function",
+        metavar="NAME[:TRACE]",
+        help="a callable of a TF2 model, as `inspect` lists them, in place of its signatures",
+    )
+
+
+def add_tags_argument(parser: argparse.ArgumentParser) -> None:
+    """Which of several MetaGraphs to take."""
+    parser.add_argument(
+        "--tags", help="the MetaGraph's, such as serve,gpu (default: serve, or else none)"
+    )
+
+
+def require_entry_point(model: Model) -> None:
+    """Refuse a TF2 model that has callables and no signature, as its graph calls none of them."""
+    file = None if model.signatures else container_of(model)
+    if file and (names := callables(file.fields.object_graph_def)):
+        raise Error(f"The model has no signature. Choose with --function from {listed(names)}.")
 
 
 def parse_feeds(arguments: Iterable[str] | None) -> dict[str, Any]:

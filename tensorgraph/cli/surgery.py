@@ -18,6 +18,7 @@ from tensorgraph.cli.arguments import (
     parse_feeds,
     parse_inputs,
     read_arrays,
+    require_entry_point,
 )
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error, listed
@@ -93,7 +94,10 @@ def read_model(args: argparse.Namespace, *, may_replace: bool = False) -> Model:
         source = read_model_source(args.source)
         if not may_replace:
             destinations.protect_model(source, args.target)
-        return model_of(source, args.tags, args.checkpoint)
+        model = model_of(source, args.tags, args.checkpoint, args.function)
+    if not (args.output or may_replace):
+        require_entry_point(model)
+    return model
 
 
 def prepare(
@@ -106,7 +110,8 @@ def prepare(
     inputs, values = parse_inputs(args.input), given_values(args) if "value" in args else {}
     keeps_state = args.to == destinations.SAVED_MODEL and not freezes
     model = read_model(
-        args, may_replace=keeps_state and not (args.output or args.signature or inputs)
+        args,
+        may_replace=keeps_state and not (args.output or args.signature or args.function or inputs),
     )
     has_state = bool(model.variables or model.assets or model.saved_tables)
     needs_outputs = needs_outputs or has_state or keeps_state or bool(args.output)
@@ -154,9 +159,9 @@ def guessed_outputs(model: Model) -> list[str] | None:
     return outputs
 
 
-def whole_model(source: Source) -> Model:
+def whole_model(source: Source, tags: str | None = None) -> Model:
     """The model in a file, with a signature for its likeliest outputs if it has none."""
-    model = model_of(source)
+    model = model_of(source, tags)
     narrow(model, guessed_outputs(model), ())
     return model
 

@@ -41,8 +41,8 @@ def load(path: PathLike, format: str | None = None) -> Graph:
     """Read the graph in a file or a SavedModel folder; `-` is standard input.
 
     The kind of file is detected, unless `format` is "pb", "pbtxt", "yaml", "graphml", "tfjs" or
-    "tensor_stream". Of several MetaGraphs the first is taken, of numbered versions the highest,
-    and of the graphs in a TensorBoard log the last.
+    "tensor_stream". Of several MetaGraphs a Hub module's untagged one is taken, or else the first;
+    of numbered versions the highest; and of the graphs in a TensorBoard log the last.
     """
     return read_source(path, format).graph()
 

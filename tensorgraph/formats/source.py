@@ -32,6 +32,7 @@ from tensorgraph.formats.decoding import (
 )
 from tensorgraph.formats.detection import MESSAGES, binary_kind, damaged, text_kind
 from tensorgraph.formats.table import FORMATS, TFJS_FILE, WRITABLE, format_named
+from tensorgraph.formats.tag_sets import report_guess, tags_of, untagged_or_first
 from tensorgraph.graph import Graph, decode_graph
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SavedModel
@@ -60,7 +61,7 @@ class Source(NamedTuple):
     name: str = ""
 
     def graph(self) -> Graph:
-        """The graph. Of several MetaGraphs, the first one's."""
+        """The graph. Of several MetaGraphs, a Hub module's untagged one, or else the first."""
         if self.kind in _TRANSLATED:
             return self._replace(kind=_TRANSLATED[self.kind]).graph()
         if self.kind not in MESSAGES:
@@ -74,6 +75,11 @@ class Source(NamedTuple):
                 if self.kind == "graphdef":
                     return decode_graph(self.data)
                 number = MetaGraphDef.GRAPH_DEF_FIELD_NUMBER
+                if len(metas) > 1:
+                    tag_sets = list(map(tags_of, metas))
+                    index = untagged_or_first(tag_sets)
+                    report_guess(tag_sets, index)
+                    metas = [metas[index]]
                 if metas and (graphs := wire.split(metas[0], number)[0]):
                     return decode_graph(wire.merged(graphs))
             raise FormatError(f"This {MESSAGES[self.kind].__name__} holds no graph.")

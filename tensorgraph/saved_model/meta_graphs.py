@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from tensorgraph.errors import FormatError, UnknownNameError
 from tensorgraph.formats.source import Source, naming
+from tensorgraph.formats.tag_sets import for_inference, report_guess
 from tensorgraph.graph import Graph
 from tensorgraph.graph.serde.node_def import split_index
-from tensorgraph.model.model import SERVE, as_tags
+from tensorgraph.model.model import as_tags
 from tensorgraph.model.signature import Sparse
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SignatureDef, TensorInfo, TypeSpecProto
@@ -69,13 +70,18 @@ def meta_graphs(source: Source) -> list[MetaGraph]:
 
 
 def choose(metas: list[MetaGraph], tags: str | Iterable[str] | None) -> MetaGraph:
-    """The one with just these tags. Without tags, the one for serving, or else the first."""
-    wanted = {SERVE} if tags is None else set(as_tags(tags))
+    """The one with just these tags. Without tags, the one for inference; a guess gets a notice."""
+    tag_sets = [meta.tags for meta in metas]
+    if tags is None:
+        index = for_inference(tag_sets)
+        report_guess(tag_sets, index)
+        return metas[index]
+    wanted = set(as_tags(tags))
     found = next((meta for meta in metas if set(meta.tags) == wanted), None)
-    if found is None and tags is not None:
-        choices = " or ".join(str(list(meta.tags)) for meta in metas)
+    if found is None:
+        choices = " or ".join(str(list(each)) for each in tag_sets)
         raise UnknownNameError(f"No MetaGraph has the tags {sorted(wanted)}. Choose {choices}.")
-    return found or metas[0]
+    return found
 
 
 def leaf_infos(info: TensorInfo) -> list[TensorInfo]:

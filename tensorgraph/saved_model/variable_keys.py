@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from tensorgraph.errors import FormatError
+from tensorgraph.errors import FormatError, Notice, listed
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.op_types import ASSIGNMENTS, VARIABLE_OPS
 from tensorgraph.graph.variables import declared, sharing, variable_ops
+from tensorgraph.model.restored_copies import restored_copies
 from tensorgraph.model.values import SavedTable
 from tensorgraph.proto import wire
 from tensorgraph.proto.checkpoint_pb2 import TrackableObjectGraph
@@ -57,14 +59,17 @@ class Restoration(NamedTuple):
 
 
 def restoration(graph: Graph, restore: Operation | None) -> Restoration:
-    """Follow one restore op, or with None, all that the graph has."""
-    found = Restoration({}, {}, [])
+    """Follow one restore op, or with None, all that the graph has.
+
+    What goes to a Keras 3 copy of a variable counts as going to the variable.
+    """
+    found, originals = Restoration({}, {}, []), restored_copies(graph)
     for use in uses_of_checkpoint(graph if restore is None else [restore]):
         first, *rest = use.inputs
         target = first.op if isinstance(first, Tensor) and first.graph is graph else None
         places = [value for value in rest if isinstance(value, Saved)]
         if target and target.type in VARIABLE_OPS and use.op.type in ASSIGNMENTS:
-            found.variables.setdefault(target.name, []).extend(places)
+            found.variables.setdefault(originals.get(target, target).name, []).extend(places)
         elif target and use.op.type in _TABLE_IMPORTS and len(places) == 2:
             found.tables[target.name] = places
         # How far training had got through its data is no part of the model.
@@ -85,21 +90,47 @@ def match(
     If the saver decides, a variable that it leaves out is a local one, and is not looked for.
     """
     parts, objects = _declared_parts(meta), None
-    places = {}
+    places, disputed, renamed = {}, {}, {}
     for op in variable_ops(graph):
         by_saver = restored.get(op.name, [])
         if saver_decides and not by_saver:
             continue
         names = [op.name, *(name.decode(errors="replace") for name in sharing(op)[1:])]
         by_name = [*parts.get(op.name, []), *map(Saved, names)]
-        choices = by_saver + by_name if saver_decides else by_name + by_saver
+        stored = [place for place in dict.fromkeys(by_saver) if place.key in checkpoint]
+        choices = [*(place for place in by_name if place in stored), *stored, *by_name]
         found = next((place for place in choices if place.key in checkpoint), None)
+        if found is not None and len(stored) > 1:
+            disputed[op.name] = [found, *(place for place in stored if place != found)]
+        elif found is not None and by_saver and not stored:
+            renamed[op.name] = by_saver[0]
         if found is None:
             objects = _object_keys(checkpoint) if objects is None else objects
             found = next((Saved(objects[name]) for name in names if name in objects), None)
         if found is not None:
             places[op.name] = found
+    _report_guesses(disputed, renamed, checkpoint)
     return places
+
+
+def _report_guesses(
+    disputed: dict[str, list[Saved]], renamed: dict[str, Saved], checkpoint: Checkpoint
+) -> None:
+    if disputed:
+        name, (taken, other, *_) = next(iter(disputed.items()))
+        warnings.warn(
+            f"The graph's savers disagree on {listed(disputed, 3)}: {name!r} gets {taken.key!r}, "
+            f"but could get {other.key!r}. To choose, load the .meta file of the right saver.",
+            Notice,
+            stacklevel=5,
+        )
+    if renamed:
+        warnings.warn(
+            f"{checkpoint.prefix} lacks {listed((place.key for place in renamed.values()), 3)}, "
+            f"which the graph restores from. So {listed(renamed, 3)} go by their own names.",
+            Notice,
+            stacklevel=5,
+        )
 
 
 def check_fit(variable: Operation, checkpoint: Checkpoint, place: Saved, shapes: bool) -> None:
@@ -139,12 +170,17 @@ def _declared_parts(meta: MetaGraphDef) -> dict[str, list[Saved]]:
     return parts
 
 
+def stored_objects(checkpoint: Checkpoint) -> TrackableObjectGraph:
+    """The object graph of a checkpoint, which is empty for a name-based one."""
+    if OBJECT_GRAPH not in checkpoint or checkpoint.shape(OBJECT_GRAPH):
+        return TrackableObjectGraph()
+    encoded = checkpoint[OBJECT_GRAPH].item()
+    return wire.parse(TrackableObjectGraph, encoded if isinstance(encoded, bytes) else b"")
+
+
 def _object_keys(checkpoint: Checkpoint) -> dict[str, str]:
     """In an object-based checkpoint, the key of each variable whose name no other has."""
-    if OBJECT_GRAPH not in checkpoint or checkpoint.shape(OBJECT_GRAPH):
-        return {}
-    encoded = checkpoint[OBJECT_GRAPH].item()
-    objects = wire.parse(TrackableObjectGraph, encoded if isinstance(encoded, bytes) else b"").nodes
+    objects = stored_objects(checkpoint).nodes
     tensors = [t for node in objects for t in node.attributes if t.name == "VARIABLE_VALUE"]
     counts = Counter(tensor.full_name for tensor in tensors)
     return {

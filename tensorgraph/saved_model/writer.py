@@ -27,7 +27,7 @@ from tensorgraph.saved_model import assets, folders, meta_graph_reader, meta_gra
 from tensorgraph.saved_model.checkpoint import Checkpoint, slices
 from tensorgraph.saved_model.checkpoint.encoding import Record
 from tensorgraph.saved_model.checkpoint.prefixes import SAVED_MODEL_PREFIX
-from tensorgraph.saved_model.checkpoint.reader import files_of, records_of
+from tensorgraph.saved_model.checkpoint.reader import V1Checkpoint, files_of, records_of
 from tensorgraph.saved_model.checkpoint.writer import records_for, write_records
 from tensorgraph.saved_model.collection_defs import encode_meta_graph
 from tensorgraph.saved_model.loader import load_model, restore_op
@@ -133,6 +133,8 @@ def _saver_fits(
     if origin.values is None:
         return not restored and not valued
     places, checkpoint = origin.values.places, origin.values.checkpoint
+    if isinstance(checkpoint, V1Checkpoint):  # Hosts look for the index that only V2 has.
+        return False
     former = origin.former_names()
     return all(places.get(former(op.name)) in restored.get(op.name, ()) for op in valued) and all(
         place.key in checkpoint for each in restored.values() for place in each

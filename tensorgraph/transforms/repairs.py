@@ -21,6 +21,7 @@ from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.inference.hints import drop_hints, stale_hints
 from tensorgraph.graph.names import valid_name
 from tensorgraph.graph.traversal import all_graphs, topological_order
+from tensorgraph.model.restored_copies import merge_copy, restored_copies
 from tensorgraph.rewrite.edits import free_name
 from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform
@@ -32,10 +33,14 @@ def repair(graph: Subject, *, report: Report = None) -> Subject:
     """Fix ref ops on constants, dangling colocations, invalid names and stale stored shapes.
 
     Also put control inputs last, make ref dtypes in attrs plain, and add the dtype and length
-    attrs that the inputs imply. `report` is called with a line for each change. What has no single
-    safe cure is left for `check`.
+    attrs that the inputs imply, and make a Keras 3 model's saver restore the variables that it
+    uses. `report` is called with a line for each change. What has no single safe cure is left for
+    `check`.
     """
     manager = PassManager(graph, report)
+    for copy, original in restored_copies(manager.graph).items():
+        manager.remark(f"{original.name!r}: now restored itself, not its copy {copy.name!r}")
+        merge_copy(copy, original)
     for body in all_graphs(manager.graph):
         function = body.function
         ops = topological_order(body if function is None else function.operations)

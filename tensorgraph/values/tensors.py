@@ -101,7 +101,7 @@ class TensorValue:
         if min(self.shape, default=0) < 0:
             raise FormatError(f"{self} has no definite shape.")
         if not len(content):
-            return self._expand(_listed_values(proto, self.dtype))
+            return self._expand(listed_values(proto, self.dtype))
         if self.dtype is dtypes.string:
             return _packed_strings(content, self.size).reshape(self.shape)
         expected = self.size * self.dtype.numpy.itemsize
@@ -168,7 +168,8 @@ def _parse(encoded: Buffer) -> tuple[TensorProto, Buffer]:
     return wire.parse(TensorProto, rest), contents[-1] if contents else b""
 
 
-def _listed_values(proto: TensorProto, dtype: DType) -> Array:
+def listed_values(proto: TensorProto, dtype: DType) -> Array:
+    """The values in the field that `value_list` names, as a flat array."""
     field, stored = value_list(dtype)
     values = getattr(proto, field)
     if isinstance(values, bytes):

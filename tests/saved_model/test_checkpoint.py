@@ -145,9 +145,6 @@ def test_each_way_to_name_a_checkpoint():
 
 
 def test_other_files_are_told():
-    tf.raw_ops.SaveSlices(filename="old", tensor_names=["a"], shapes_and_slices=[""], data=[1.0])
-    with pytest.raises(tg.errors.FormatError, match="V1 checkpoint"):
-        tg.read_checkpoint("old")
     for content, cause in ((b"", "cut short"), (b"version https://git-lfs.github", "LFS")):
         Path("c.index").write_bytes(content)
         with pytest.raises(tg.errors.FormatError, match=cause):

@@ -8,11 +8,12 @@ import tensorflow as tf2
 from google.protobuf import text_format
 
 import tensorgraph as tg
+from tensorgraph.cli import main
 from tensorgraph.formats.source import read_source
 from tensorgraph.proto.model_pb2 import SavedModel
 from tensorgraph.saved_model.meta_graphs import meta_graphs
 from tests.reference import tf
-from tests.tf_models import WORDS, estimator_like, module, served
+from tests.tf_models import WORDS, estimator_like, files_in, module, served
 
 
 @pytest.fixture(autouse=True)
@@ -149,3 +150,56 @@ def test_values_that_are_set_are_used_and_checked():
     model.variables["scale"] = [1, 2]
     with pytest.raises(tg.errors.ShapeError, match="'scale'"):
         tg.Session(model)
+
+
+def test_a_bare_graph_goes_by_its_restore_ops():
+    tg.write_checkpoint("c", {"w": 3.0, "w/average": 2.0})
+    tg.write_checkpoint("raw", {"w": 3.0})
+    with tf.Graph().as_default() as graph:
+        w = tf.Variable(0.0, name="w")
+        tf.train.Saver({"w/average": w})
+        tf.io.write_graph(graph, ".", "one.pbtxt")
+        tf.train.Saver()
+        tf.io.write_graph(graph, ".", "two.pbtxt")
+    assert tg.load_model("one.pbtxt", checkpoint="c").variables["w"] == 2
+    with pytest.warns(
+        tg.errors.Notice, match="savers disagree.*gets 'w', but could get 'w/average'"
+    ):
+        assert tg.load_model("two.pbtxt", checkpoint="c").variables["w"] == 3
+    with pytest.warns(tg.errors.Notice, match="lacks 'w/average'"):
+        assert tg.load_model("one.pbtxt", checkpoint="raw").variables["w"] == 3
+
+
+def with_tag_sets(*tag_sets):
+    saved = SavedModel(saved_model_schema_version=1)
+    for tags in tag_sets:
+        with tf.Graph().as_default():
+            x = tf.placeholder(tf.float32, name="x")
+            y = tf.negative(x, name="_".join(tags) or "untagged")
+            meta = tf.train.export_meta_graph()
+            meta.signature_def["default"].CopyFrom(
+                tf.saved_model.predict_signature_def({"x": x}, {"y": y})
+            )
+        meta.meta_info_def.tags.extend(tags)
+        saved.meta_graphs.add().ParseFromString(meta.SerializeToString())
+    Path("m").mkdir()
+    Path("m/saved_model.pb").write_bytes(saved.SerializeToString())
+    return "m"
+
+
+@pytest.mark.filterwarnings("error::tensorgraph.errors.Notice")
+def test_a_hub_module_gives_its_untagged_graph():
+    model = tg.load_model(with_tag_sets(["train"], []))
+    assert "untagged" in model.graph and "untagged" in tg.load("m")
+    for command, *rest in (("convert", "g.pbtxt"), ("repair", "r.pbtxt"), ("draw", "d.dot")):
+        assert main([command, "m", *rest]) == 0 and "untagged" in Path(rest[0]).read_text()
+    tg.save_model(model, "same")
+    assert files_in(Path("same")) == files_in(Path("m"))
+    assert tg.freeze(model).tags == ("serve",)
+
+
+def test_a_guess_among_meta_graphs_gets_a_notice():
+    with pytest.warns(tg.errors.Notice, match=r"\['serve', 'gpu'\] is taken.*\['train'\]"):
+        assert "serve_gpu" in tg.load_model(with_tag_sets(["train"], ["serve", "gpu"])).graph
+    with pytest.warns(tg.errors.Notice, match=r"\['train'\] is taken"):
+        assert "train" in tg.load("m")

@@ -79,9 +79,11 @@ def test_the_list_of_checkpoints_does_not_lead_outside():
     assert tg.train.latest_checkpoint("run") is None
     for named in ("../elsewhere/m", os.path.abspath("elsewhere/m")):
         Path("run/checkpoint").write_text(f'model_checkpoint_path: "{named}"')
-        assert tg.train.latest_checkpoint("run") is None
+        with pytest.warns(tg.errors.Notice, match="elsewhere/m.*passed over"):
+            assert tg.train.latest_checkpoint("run") is None
     tg.write_checkpoint("run/m", {"a": 2})
-    assert tg.train.latest_checkpoint("run") == "run/m"
+    with pytest.warns(tg.errors.Notice, match="elsewhere/m.*run/m is taken instead"):
+        assert tg.train.latest_checkpoint("run") == "run/m"
 
 
 def test_other_names_and_a_loaded_graphs_ref_variables():

@@ -28,7 +28,7 @@ atexit.register(shutil.rmtree, _FOLDER)
 WORDS = [TABLE_END, _SEPARATOR]
 
 
-class _AnyChecksum(bytes):
+class AnyChecksum(bytes):
     """Checksums would stop nearly every mutation, though a writer can give them any content."""
 
     def __ne__(self, other: object) -> bool:
@@ -50,7 +50,7 @@ def check(data: bytes) -> None:
     with ExitStack() as stack:
         if data[:1] != b"\0":
             stack.enter_context(
-                mock.patch.object(table, "checksum_bytes", lambda *_: _AnyChecksum())
+                mock.patch.object(table, "checksum_bytes", lambda *_: AnyChecksum())
             )
             stack.enter_context(mock.patch.object(encoding, "_verify", lambda *_: None))
         checkpoint = Checkpoint(_PREFIX, index)

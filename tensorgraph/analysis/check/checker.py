@@ -21,6 +21,7 @@ from tensorgraph.graph.inference.hints import stale_hints
 from tensorgraph.graph.names import VALID_NAME
 from tensorgraph.graph.traversal import all_graphs, cycles
 from tensorgraph.model.model import Model
+from tensorgraph.model.restored_copies import restored_copies
 from tensorgraph.registry import catalog
 from tensorgraph.registry.traits import rank_faults, traits
 from tensorgraph.values import shapes
@@ -47,6 +48,7 @@ def check(graph: Graph | Model, *, against: catalog.OpListLike | None = None) ->
     findings += call_faults(graph)
     for op, hint in {hint.op: hint for hint in stale_hints(graph)}.items():
         findings.append(Finding.at(op, "stale-shapes", hint.describe(), f"{REPAIR} removes it"))
+    findings += _restore_faults(graph)
     if against is not None:
         findings += lacking_in(graph, hooks.read_op_list(against))
     return Findings(findings)
@@ -60,6 +62,16 @@ def _version_faults(graph: Graph) -> Iterator[Finding]:
     if versions.min_consumer > _CONSUMER or _CONSUMER in versions.bad_consumers:
         problem = f"it may not be read by GraphDef version {_CONSUMER}, which is TensorFlow 2.22's"
         yield Finding("version", "", problem, "Use the TensorFlow that wrote it")
+
+
+def _restore_faults(graph: Graph) -> Iterator[Finding]:
+    if originals := list(restored_copies(graph).values()):
+        problem = (
+            f"the restore op fills copies of {listed((op.name for op in originals), 3)}, as after "
+            "`tf.saved_model.save` of a Keras 3 model, so a session finds them uninitialized"
+        )
+        cure = f"{REPAIR} with `--to savedmodel` makes it fill the variables themselves"
+        yield Finding.at(originals[0], "restores-copies", problem, cure)
 
 
 def _library_faults(graph: Graph) -> Iterator[Finding]:

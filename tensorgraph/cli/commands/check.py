@@ -10,9 +10,9 @@ import json
 from collections import Counter
 
 from tensorgraph.analysis.check.checker import check
-from tensorgraph.cli.arguments import FILE_HELP
+from tensorgraph.cli.arguments import FILE_HELP, add_tags_argument
 from tensorgraph.cli.terminal import counted, progress, say
-from tensorgraph.saved_model.loader import read_model_source
+from tensorgraph.saved_model.loader import read_model_source, select
 
 EXAMPLE = """
 tensorgraph check model.pb
@@ -29,12 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="RUNTIME",
         help="also tell what a runtime lacks: its op list, or its libtensorflow",
     )
+    add_tags_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
     with progress(f"Checking {args.file}"):
-        findings = check(read_model_source(args.file).graph(), against=args.against)
+        findings = check(
+            select(read_model_source(args.file), args.tags).graph, against=args.against
+        )
     if args.json:
         say(json.dumps([finding._asdict() for finding in findings], indent=2))
         return int(bool(findings))

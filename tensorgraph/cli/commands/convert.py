@@ -17,6 +17,7 @@ from tensorgraph.errors import listed, suggest
 from tensorgraph.formats.api import save
 from tensorgraph.formats.source import STANDARD_STREAM, Source, read_source
 from tensorgraph.formats.table import FORMATS
+from tensorgraph.formats.tag_sets import untagged_or_first
 from tensorgraph.graph import Graph
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto.model_pb2 import MetaGraphDef
@@ -85,11 +86,12 @@ def _first_mistake(graph: Graph) -> str:
 
 
 def _left_behind(source: Source, graph: Graph) -> str:
-    """Sentences on what a model holds beside its first graph; none for a bare graph."""
+    """Sentences on what a model holds beside this graph; none for a bare graph."""
     metas = meta_graphs(source)
     if not metas:
         return ""
-    first, *others = (meta.fields for meta in metas)
+    others = [meta.fields for meta in metas]
+    first = others.pop(untagged_or_first([meta.tags for meta in metas]))
     variables = [op.name for op in variable_ops(graph)]
     parts = {
         "the values of the variables": variables,

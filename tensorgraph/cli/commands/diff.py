@@ -21,7 +21,7 @@ from tensorgraph.errors import Error
 from tensorgraph.formats.source import Source
 from tensorgraph.graph import Graph
 from tensorgraph.model.model import Model
-from tensorgraph.saved_model.loader import model_of, read_model_source
+from tensorgraph.saved_model.loader import model_of, read_model_source, select
 from tensorgraph.views.diff_overlay import overlay
 from tensorgraph.views.draw import draw
 
@@ -78,7 +78,7 @@ def _model_or_graph(source: Source) -> Graph | Model:
             return model_of(source)
         except Error as error:
             note(f"note: Values, signatures and assets are not compared. {error}")
-    return source.graph()
+    return select(source).graph
 
 
 def _as_json(difference: Difference) -> dict[str, object]:

@@ -11,19 +11,19 @@ import re
 from contextlib import nullcontext
 from functools import partial
 
-from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, parse_feeds
+from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, add_graph_arguments, parse_feeds
 from tensorgraph.cli.destinations import protect_from_drawing
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import Error, OpError, listed
-from tensorgraph.formats.source import STANDARD_STREAM, Source
+from tensorgraph.formats.source import STANDARD_STREAM
 from tensorgraph.graph import Graph, Tensor
 from tensorgraph.graph.lookup import find_tensor
 from tensorgraph.graph.traversal import descendants
 from tensorgraph.model.model import Model
 from tensorgraph.model.signature import DEFAULT_SIGNATURE
 from tensorgraph.runtime.session import Session
-from tensorgraph.saved_model.loader import model_of, read_model_source
-from tensorgraph.saved_model.meta_graphs import choose, meta_graphs
+from tensorgraph.saved_model.loader import read_model_source, select, selected_model
+from tensorgraph.saved_model.meta_graphs import MetaGraph
 from tensorgraph.transforms.user_names import find_name
 from tensorgraph.views.draw import FORMATS, draw, format_for
 from tensorgraph.views.probes import initializers, observable
@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", metavar="FORMAT", help=f"{', '.join(FORMATS)} (default: by the suffix of OUT)"
     )
+    add_graph_arguments(parser)
     view = parser.add_argument_group("what to show (each but --radius may be repeated)")
     repeated = partial(view.add_argument, action="append", default=[])
     repeated(
@@ -72,8 +73,9 @@ def run(args: argparse.Namespace) -> None:
     feeds = parse_feeds(args.feed)
     with progress(f"Reading {args.input}"):
         source = read_model_source(args.input)
-        model = model_of(source) if feeds else None
-        graph = model.graph if model else source.graph()
+        chosen = select(source, args.tags, args.function)
+        model = selected_model(source, chosen) if feeds else None
+        graph = model.graph if model else chosen.graph
     protect_from_drawing(source, args.output)
     values = _values(model, feeds) if model else None
     # On standard output, a spinner would get between the lines.
@@ -86,16 +88,15 @@ def run(args: argparse.Namespace) -> None:
             expand=args.expand,
             focus=args.focus,
             radius=args.radius,
-            outputs=_outputs(source, graph, args.outputs),
+            outputs=_outputs(chosen.meta, graph, args.outputs),
             hide=args.hide,
             values=values,
         )
 
 
-def _outputs(source: Source, graph: Graph, names: list[str]) -> list[str]:
+def _outputs(meta: MetaGraph | None, graph: Graph, names: list[str]) -> list[str]:
     """A signature's key goes before a scope of that name, which in Keras holds only weights."""
-    metas = meta_graphs(source) if names else []
-    signatures = choose(metas, None).describe()["signatures"] if metas else {}
+    signatures = meta.describe()["signatures"] if meta and names else {}
     keyed: dict[str, str] = {}
     for key in sorted(signatures, key=lambda key: key == DEFAULT_SIGNATURE):
         keyed |= {name: row["op"] for name, row in signatures[key]["outputs"].items()}

@@ -13,13 +13,14 @@ from typing import Any, TypeAlias
 
 from tensorgraph.analysis.costs import Cost, costs_by_scope
 from tensorgraph.analysis.summary import summarize
-from tensorgraph.cli.arguments import FILE_HELP, SHAPE_HELP, parse_inputs
+from tensorgraph.cli.arguments import FILE_HELP, SHAPE_HELP, add_graph_arguments, parse_inputs
 from tensorgraph.cli.terminal import counted, progress, say, say_table
 from tensorgraph.errors import Error
 from tensorgraph.graph import Graph, Tensor
 from tensorgraph.model.signature import DEFAULT_SIGNATURE
-from tensorgraph.saved_model.loader import read_model_source
-from tensorgraph.saved_model.meta_graphs import choose, meta_graphs
+from tensorgraph.proto.model_pb2 import SavedObjectGraph
+from tensorgraph.saved_model.callables import callables, captured_parameters
+from tensorgraph.saved_model.loader import read_model_source, select
 from tensorgraph.transforms import set_input_shapes
 from tensorgraph.values.dims import SymbolicDim
 from tensorgraph.views.layers.finder import find_layers
@@ -53,8 +54,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--depth", type=int, default=1, help="the levels of scopes in the costs (default: 1)"
     )
-    parser.add_argument("--tags", help="of several MetaGraphs, the one with these, as in serve,gpu")
     parser.add_argument("--layers", action="store_true", help="list the network's layers")
+    add_graph_arguments(parser)
     parser.add_argument("--all", action="store_true", help="cut no table short")
     parser.add_argument("--json", action="store_true", help="print everything as JSON")
 
@@ -72,9 +73,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _report(args: argparse.Namespace) -> _Json:
     source = read_model_source(args.file)
-    metas = meta_graphs(source)
-    meta = choose(metas, args.tags) if metas else None
-    graph = meta.graph(source) if meta else source.graph()
+    graph, meta, metas, _ = select(source, args.tags, args.function)
+    objects = meta.fields.object_graph_def if meta else SavedObjectGraph()
+    functions = callables(objects)
     shapes = parse_inputs(args.input)
     if None in shapes.values():
         raise Error("Give each --input a shape, as in --input images=1,224,224,3.")
@@ -83,6 +84,8 @@ def _report(args: argparse.Namespace) -> _Json:
         keyed = {k: row["name"] for k, row in _main_side(model["signatures"], "inputs").items()}
         graph = set_input_shapes(graph, {keyed.get(k, k): shape for k, shape in shapes.items()})
     summary = summarize(graph)
+    # Without a signature, only the saver uses the variables in the graph.
+    captured = 0 if model["signatures"] else captured_parameters(graph, objects)
     inputs = _signature_tensors(graph, model["signatures"], "inputs")
     outputs = _signature_tensors(graph, model["signatures"], "outputs")
     return {
@@ -91,11 +94,12 @@ def _report(args: argparse.Namespace) -> _Json:
         "producer": graph.producer,
         "operations": summary.operations,
         "functions": len(graph.functions),
-        "parameters": summary.parameters,
+        "parameters": max(summary.parameters, captured),
         "inputs": list(map(_described, dict.fromkeys(inputs + summary.inputs))),
         "outputs": list(map(_described, dict.fromkeys(outputs + summary.outputs))),
         **model,
-        "other_tags": [list(other.tags) for other in metas if other is not meta],
+        "other_tags": [list(other.tags) for other in metas if [*other.tags] != model["tags"]],
+        "callables": {name: [t.describe() for t in traces] for name, traces in functions.items()},
         "op_counts": summary.op_counts,
         "unknown_ops": summary.unknown_ops,
         **({"layers": find_layers(graph, outputs or None)} if args.layers else {}),
@@ -160,8 +164,10 @@ def _print(report: _Json, most: int | None) -> None:
     counts = [counted(report[f"{noun}s"], noun) for noun in ("operation", "function", "parameter")]
     say(f"{kind}{form}: {', '.join(counts)}")
     if report["tags"] or report["other_tags"]:
-        others = "".join(f"; also --tags {','.join(tags)}" for tags in report["other_tags"])
-        say(f"Tags: {','.join(report['tags'])}{others}")
+        others = "".join(
+            f"; also --tags {','.join(tags) or repr('')}" for tags in report["other_tags"]
+        )
+        say(f"Tags: {','.join(report['tags']) or 'none'}{others}")
     for key, signature in report["signatures"].items():
         rows = [
             [side[:-1], name, t["name"], t["op"], t["index"], t["dtype"], _shape(t["shape"])]
@@ -170,7 +176,13 @@ def _print(report: _Json, most: int | None) -> None:
         ]
         headings = ["", "key", "tensor", "op", "index", "dtype", "shape"]
         _section(f"Signature {key}", headings, rows, None)
-    if not report["signatures"]:
+    rows = [
+        [f"{name}:{index}" if len(traces) > 1 else name, f"({t['arguments']}) -> {t['results']}"]
+        for name, traces in report["callables"].items()
+        for index, t in enumerate(traces)
+    ]
+    _section("Callables, for --function", [], rows, most)
+    if not report["signatures"] and not rows:
         for title, side in ("Inputs", "inputs"), ("Likely outputs", "outputs"):
             rows = [[t["name"], t["dtype"], _shape(t["shape"])] for t in report[side]]
             _section(title, [], rows, most)

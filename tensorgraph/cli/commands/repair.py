@@ -1,7 +1,8 @@
 """Fix the faults that have one safe cure, and report each change.
 
 Those are ref ops on constants, dangling colocations, invalid names, stale stored shapes, misplaced
-control inputs, and missing attrs that the inputs imply.
+control inputs, missing attrs that the inputs imply, and a saver that restores only copies of a
+Keras 3 model's variables.
 """
 
 from __future__ import annotations
@@ -10,19 +11,23 @@ import argparse
 
 from tensorgraph.analysis.check.checker import check
 from tensorgraph.cli import destinations
-from tensorgraph.cli.arguments import FILE_HELP
+from tensorgraph.cli.arguments import FILE_HELP, add_tags_argument
 from tensorgraph.cli.surgery import whole_model
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.model.model import Model
-from tensorgraph.saved_model.loader import read_model_source
+from tensorgraph.saved_model.loader import read_model_source, select
 from tensorgraph.transforms import repair
 
-EXAMPLE = "tensorgraph repair frozen.pb fixed.pb"
+EXAMPLE = """
+tensorgraph repair frozen.pb fixed.pb
+tensorgraph repair saved_model_folder fixed_folder --to savedmodel
+"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="IN", help=FILE_HELP)
     destinations.add_arguments(parser)
+    add_tags_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -33,7 +38,8 @@ def run(args: argparse.Namespace) -> None:
         if not is_whole:
             destinations.protect_model(source, args.target)
         model = repair(
-            whole_model(source) if is_whole else Model(source.graph()), report=changes.append
+            whole_model(source, args.tags) if is_whole else Model(select(source, args.tags).graph),
+            report=changes.append,
         )
         left = check(model.graph).faults
     destinations.write(model, args)

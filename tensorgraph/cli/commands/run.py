@@ -12,7 +12,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from tensorgraph.analysis.summary import summarize
-from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, add_model_arguments, parse_feeds
+from tensorgraph.cli.arguments import (
+    FEED_HELP,
+    FILE_HELP,
+    add_model_arguments,
+    parse_feeds,
+    require_entry_point,
+)
 from tensorgraph.cli.destinations import protect_from_drawing
 from tensorgraph.cli.terminal import note, progress, say
 from tensorgraph.errors import Error, UnknownNameError, listed
@@ -86,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
         load_op_library(path)
     with progress(f"Reading {args.file}"):
         source = read_model_source(args.file)
-        model = model_of(source, args.tags, args.checkpoint)
+        model = model_of(source, args.tags, args.checkpoint, args.function)
     for target in filter(None, (args.heat, args.trace)):
         protect_from_drawing(source, target)
     fetches, feeds, signature = _request(model, args, values)
@@ -164,6 +170,7 @@ def _entry(model: Model, key: str, keyed: dict[str, Entry], name: str) -> Entry:
 
 
 def _likeliest(model: Model) -> dict[str, Entry]:
+    require_entry_point(model)
     likely = summarize(model.graph).outputs
     if not likely:
         raise Error("The graph has no likely output. Name what to run with --fetch.")

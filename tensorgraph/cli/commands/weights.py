@@ -8,13 +8,12 @@ import os
 from tensorgraph.cli.arguments import add_model_arguments
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error
-from tensorgraph.formats.api import load
 from tensorgraph.graph import Graph
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.model.model import Model
 from tensorgraph.saved_model.checkpoint import Checkpoint, read_checkpoint
-from tensorgraph.saved_model.checkpoint.state_file import STATE_FILE
-from tensorgraph.saved_model.loader import load_model
+from tensorgraph.saved_model.checkpoint.state_file import STATE_FILE, has_checkpoint
+from tensorgraph.saved_model.loader import load_model, read_model_source, select
 from tensorgraph.saved_model.npz import export_weights
 
 EXAMPLE = """
@@ -42,12 +41,12 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _source(args: argparse.Namespace) -> Graph | Model | Checkpoint:
-    if args.constants and args.tags is None:
-        return load(args.input)
+    if args.constants:
+        return select(read_model_source(args.input), args.tags, args.function).graph
     is_run = os.path.isfile(os.path.join(args.input, STATE_FILE))
-    if is_run or os.path.isfile(f"{args.input}.index") or args.input.endswith(".index"):
+    if is_run or has_checkpoint(args.input) or args.input.endswith((".index", ".ckpt")):
         return read_checkpoint(args.checkpoint or args.input)
-    model = load_model(args.input, args.tags, args.checkpoint)
-    if not args.constants and not model.variables and variable_ops(model.graph):
+    model = load_model(args.input, args.tags, args.checkpoint, args.function)
+    if not model.variables and variable_ops(model.graph):
         raise Error("The variables have no values. Give --checkpoint, or take the --constants.")
-    return model.graph if args.constants else model
+    return model

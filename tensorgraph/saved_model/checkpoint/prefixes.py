@@ -6,16 +6,15 @@ import os
 import re
 from pathlib import Path
 
-from tensorgraph.errors import FileError, FormatError, listed
+from tensorgraph.errors import FileError, listed
 from tensorgraph.files import PathLike, check_not_interrupted, explained
 from tensorgraph.formats.source import path_text
-from tensorgraph.formats.wrong_files import TABLE_END
 from tensorgraph.saved_model.checkpoint.state_file import latest_checkpoint
+from tensorgraph.saved_model.checkpoint.v1_files import is_v1, v1_files, without_shard
 
 SAVED_MODEL_PREFIX = "variables/variables"
 
 _FILE_SUFFIX = re.compile(r"\.(?:index|meta|data-\d{5}-of-\d{5})$")
-_V1_SHARD = re.compile(r"-\d{5}-of-\d{5}")
 
 
 def shard_path(prefix: str, shard: int, shards: int) -> str:
@@ -32,12 +31,15 @@ def find_prefix(path: PathLike) -> str:
             check_not_interrupted(f"{prefix}.index")
             if os.path.isfile(f"{prefix}.index"):
                 return prefix
+        for prefix in (without_shard(stem), os.path.join(text, SAVED_MODEL_PREFIX)):
+            if v1_files(prefix):
+                return prefix
         is_folder = os.path.isdir(text)
-        folder = Path(text) if is_folder else Path(text).parent
-        choices = sorted(str(index.with_suffix("")) for index in folder.glob("*.index"))
-        if is_folder and (found := latest_checkpoint(text) or (len(choices) == 1 and choices[0])):
-            return found
-        refuse_v1(stem)
+        if is_folder and (latest := latest_checkpoint(text)):
+            return latest
+        choices = prefixes_in(Path(text) if is_folder else Path(text).parent)
+        if is_folder and len(choices) == 1:
+            return choices[0]
     offer = f" The checkpoints there are {listed(choices)}." if choices else ""
     if is_folder:
         offer = offer or " It has none."
@@ -45,20 +47,7 @@ def find_prefix(path: PathLike) -> str:
     raise FileError(f"There is no checkpoint {text}: {stem}.index is missing.{offer}")
 
 
-def refuse_v1(prefix: str) -> None:
-    """Raise an error for a V1 checkpoint, as TensorFlow wrote before 0.12."""
-    path = Path(prefix)
-    siblings = os.listdir(path.parent) if path.parent.is_dir() else []
-    shards = [
-        n for n in siblings if _V1_SHARD.fullmatch(n.removeprefix(path.name)) or n == path.name
-    ]
-    for file in (path.parent / name for name in sorted(shards)):
-        if file.is_file() and file.stat().st_size > len(TABLE_END):
-            with file.open("rb") as opened:
-                opened.seek(-len(TABLE_END), os.SEEK_END)
-                if opened.read() == TABLE_END:
-                    raise FormatError(
-                        f"{file} is a V1 checkpoint, as TensorFlow wrote before 0.12; only V2 is "
-                        "read, which has an .index file. To convert it, read the values with "
-                        "`tf.train.load_checkpoint`, and give them to `tg.write_checkpoint`."
-                    )
+def prefixes_in(folder: Path) -> list[str]:
+    """Those of all the checkpoints in a folder."""
+    v1 = filter(is_v1, {without_shard(str(file)) for file in folder.glob("*")})
+    return sorted({*v1, *(str(index.with_suffix("")) for index in folder.glob("*.index"))})

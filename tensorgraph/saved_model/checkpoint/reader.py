@@ -16,12 +16,14 @@ from tensorgraph.files import PathLike, explained
 from tensorgraph.formats.source import naming
 from tensorgraph.formats.wrong_files import LFS_POINTER, TABLE_END, refuse_by_signature
 from tensorgraph.proto import wire
-from tensorgraph.proto.checkpoint_pb2 import BundleEntryProto, BundleHeaderProto
+from tensorgraph.proto.checkpoint_pb2 import BundleEntryProto, BundleHeaderProto, SavedSliceMeta
 from tensorgraph.saved_model.checkpoint import encoding, slices
 from tensorgraph.saved_model.checkpoint.encoding import Record
 from tensorgraph.saved_model.checkpoint.prefixes import find_prefix, shard_path
 from tensorgraph.saved_model.checkpoint.slices import Extents
 from tensorgraph.saved_model.checkpoint.table import read_table
+from tensorgraph.saved_model.checkpoint.v1_files import v1_files, without_shard
+from tensorgraph.saved_model.checkpoint.v1_table import V1Table
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType
 
@@ -32,9 +34,11 @@ def read_checkpoint(prefix: PathLike) -> Checkpoint:
     """The tensors of a checkpoint by name. Each is read, and checked, when it is asked for.
 
     `prefix` may also be one of the checkpoint's files, a SavedModel, or a folder of checkpoints,
-    which stands for the latest.
+    which stands for the latest. It may be of format V2 or V1.
     """
     found = os.path.abspath(find_prefix(prefix))
+    if not os.path.isfile(f"{found}.index"):
+        return V1Checkpoint(without_shard(found))
     with explained("read", f"{found}.index"):
         return Checkpoint(found, Path(f"{found}.index").read_bytes())
 
@@ -55,14 +59,16 @@ class Checkpoint(Mapping[str, Array]):
             if b"" not in rows:
                 raise FormatError("it has no header")
             self._header = wire.parse(BundleHeaderProto, rows.pop(b""))
-            if self._header.version.min_consumer > VERSION:
-                raise FormatError("it is of a later version of the format. Upgrade tensorgraph")
-            self._entries = {key: wire.parse(BundleEntryProto, row) for key, row in rows.items()}
-            self._types = {
-                key.decode(errors="surrogateescape"): encoding.described(entry)
-                for key, entry in self._entries.items()
-                if not key.startswith(b"\0")
-            }
+            _check_version(self._header.version.min_consumer)
+            self._list({key: wire.parse(BundleEntryProto, row) for key, row in rows.items()})
+
+    def _list(self, entries: dict[bytes, BundleEntryProto]) -> None:
+        self._entries = entries
+        self._types = {
+            key.decode(errors="surrogateescape"): encoding.described(entry)
+            for key, entry in entries.items()
+            if not key.startswith(b"\0")
+        }
         self._names = {n: None for n, (t, _) in self._types.items() if t.is_numpy_compatible}
 
     def __iter__(self) -> Iterator[str]:
@@ -106,7 +112,7 @@ class Checkpoint(Mapping[str, Array]):
             if self._entries[key].slices:
                 array = self._assemble(key, wanted, self._parts(key, extents))
             else:
-                array = _view(self._array(self._entries[key]), list(map(range, shape)), wanted)
+                array = _view(self._array(key), list(map(range, shape)), wanted)
         array.setflags(write=False)
         return array
 
@@ -125,10 +131,11 @@ class Checkpoint(Mapping[str, Array]):
                 range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(held, wanted)
             ]
             if all(shared):
-                entry = self._entries.get(slices.part_key(key, extents))
+                part = slices.part_key(key, extents)
+                entry = self._entries.get(part)
                 if entry is None or encoding.described(entry) != (dtype, tuple(map(len, held))):
                     raise FormatError(f"its part {extents} is missing or malformed")
-                pieces.append((shared, _view(self._array(entry), held, shared)))
+                pieces.append((shared, _view(self._array(part), held, shared)))
         sizes = tuple(map(len, wanted))
         if sum(piece.size for _, piece in pieces) != math.prod(sizes):
             raise FormatError("its parts do not make up the whole")
@@ -142,7 +149,8 @@ class Checkpoint(Mapping[str, Array]):
             raise FormatError("its parts overlap")
         return whole
 
-    def _array(self, entry: BundleEntryProto) -> Array:
+    def _array(self, key: bytes) -> Array:
+        entry = self._entries[key]
         is_big_endian = self._header.endianness == BundleHeaderProto.BIG
         return encoding.decode(entry, self._bytes(entry), is_big_endian)
 
@@ -170,6 +178,67 @@ class Checkpoint(Mapping[str, Array]):
         return path
 
 
+class V1Checkpoint(Checkpoint):
+    """A checkpoint of format V1. Each tensor is listed as V2 lists a partitioned one."""
+
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+        self._tables: list[V1Table] = []
+        entries: dict[bytes, BundleEntryProto] = {}
+        for path in _all_v1_files(prefix):
+            with _error_context(f"Cannot read {path}"):
+                table = V1Table(path)
+                _check_version(table.meta.versions.min_consumer)
+                for tensor in table.meta.tensor:
+                    _add_v1_entries(entries, tensor, len(self._tables))
+            self._tables.append(table)
+        self._list(dict(sorted(entries.items())))
+
+    def _array(self, key: bytes) -> Array:
+        entry = self._entries[key]
+        return self._tables[entry.shard_id].array(key, *encoding.described(entry))
+
+
+def _all_v1_files(prefix: str) -> list[str]:
+    files = v1_files(prefix)
+    if files == [prefix]:
+        return files
+    count = int(files[0][-5:]) if files else 0
+    if not files or files != [f"{prefix}-{n:05d}-of-{count:05d}" for n in range(count)]:
+        raise FileError(
+            f"The checkpoint {prefix} has a shard missing, or one left from another save. "
+            f"Those present are: {listed(map(os.path.basename, files))}."
+        )
+    return files
+
+
+def _add_v1_entries(
+    entries: dict[bytes, BundleEntryProto], tensor: SavedSliceMeta, shard: int
+) -> None:
+    key = tensor.name.encode()
+    if key[:1] in (b"", b"\0") or not tensor.slice:
+        raise FormatError(f"its entry for {tensor.name!r} is malformed")
+    stated = BundleEntryProto(shape=tensor.shape)
+    stated.dtype = tensor.type
+    dtype, shape = encoding.described(stated)
+    whole = entries.setdefault(key, stated)
+    if encoding.described(whole) != (dtype, shape):
+        raise FormatError(f"{tensor.name!r} is listed twice, with different dtypes or shapes")
+    whole.slices.extend(tensor.slice)
+    for extents in map(slices.from_proto, tensor.slice):
+        part = BundleEntryProto(shard_id=shard)
+        part.dtype = tensor.type
+        for axis in slices.bounds(extents, shape):
+            part.shape.dim.add(size=len(axis))
+        if entries.setdefault(slices.part_key(key, extents), part) is not part:
+            raise FormatError(f"the part {extents} of {tensor.name!r} is stored twice")
+
+
+def _check_version(min_consumer: int) -> None:
+    if min_consumer > VERSION:
+        raise FormatError("it is of a later version of the format. Upgrade tensorgraph")
+
+
 def read_part(checkpoint: Checkpoint, name: str, extents: Extents | None) -> Array:
     """A slice of a tensor, however the checkpoint partitions it; with None, the whole."""
     return checkpoint._read(name, extents)
@@ -177,16 +246,21 @@ def read_part(checkpoint: Checkpoint, name: str, extents: Extents | None) -> Arr
 
 def files_of(checkpoint: Checkpoint) -> list[str]:
     """The index and the shards. One that is needed and missing is an error."""
+    if isinstance(checkpoint, V1Checkpoint):
+        return [table.path for table in checkpoint._tables]
     needed = {entry.shard_id for entry in checkpoint._entries.values() if not entry.slices}
     return [f"{checkpoint.prefix}.index", *map(checkpoint._shard, sorted(needed))]
 
 
 def records_of(checkpoint: Checkpoint, without: Container[str]) -> Iterator[Record]:
-    """The index entries and bytes of all tensors but some, as they are stored."""
+    """The index entries and bytes of all tensors but some, as V2 stores them."""
     for name in checkpoint._types:
         if name in without:
             continue
         key = name.encode(errors="surrogateescape")
+        if isinstance(checkpoint, V1Checkpoint):
+            yield encoding.encode(key, checkpoint[name], checkpoint.dtype(name))
+            continue
         stored = checkpoint._entries[key].slices
         for each in [key, *(slices.part_key(key, slices.from_proto(part)) for part in stored)]:
             with _error_context(f"Cannot copy {name!r} from {checkpoint.prefix}"):

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from tensorgraph.errors import FileError, FormatError
+from tensorgraph.errors import FileError, FormatError, Notice
 from tensorgraph.files import PathLike, check_not_interrupted, explained, inside, write_file
 from tensorgraph.proto.checkpoint_pb2 import CheckpointState
+from tensorgraph.saved_model.checkpoint.v1_files import is_v1, without_shard
 
 STATE_FILE = "checkpoint"
 
@@ -19,7 +21,8 @@ STATE_FILE = "checkpoint"
 def latest_checkpoint(checkpoint_dir: PathLike, latest_filename: str | None = None) -> str | None:
     """The prefix of the checkpoint that was saved last in a folder, or None if there is none.
 
-    A path that leads elsewhere, as after the folder was moved, counts by its last part.
+    A path that leads elsewhere, as after the folder was moved, counts by its last part. If
+    there is a checkpoint at that other place, which TensorFlow would read, a notice says so.
     """
     path = Path(checkpoint_dir, latest_filename or STATE_FILE)
     if not path.is_file():
@@ -31,13 +34,30 @@ def latest_checkpoint(checkpoint_dir: PathLike, latest_filename: str | None = No
             named = text_format.Merge(text, CheckpointState()).model_checkpoint_path
         except (text_format.ParseError, UnicodeDecodeError) as error:
             raise FormatError(f"{path} is not a list of checkpoints: {error}") from None
-    last_part = re.split(r"[/\\]", named)[-1]
-    check_not_interrupted(os.path.join(checkpoint_dir, f"{last_part}.index"))
-    with suppress(FileError, OSError):
-        if inside(checkpoint_dir, f"{named}.index").is_file():
-            return os.path.join(checkpoint_dir, named)
-    prefix = os.path.join(checkpoint_dir, last_part)
-    return prefix if os.path.isfile(f"{prefix}.index") else None
+    stated = os.path.join(checkpoint_dir, named)
+    beside = os.path.join(checkpoint_dir, re.split(r"[/\\]", named)[-1])
+    check_not_interrupted(f"{beside}.index")
+    found = beside if has_checkpoint(beside) else None
+    if not has_checkpoint(stated):
+        return found
+    with suppress(FileError):
+        inside(checkpoint_dir, f"{named}.index" if os.path.isfile(f"{stated}.index") else named)
+        return stated
+    taken = f"{found} is taken instead" if found else "it is passed over"
+    warnings.warn(
+        f"{path} names {stated!r}, which TensorFlow would read. As that is outside the folder, "
+        f"{taken}. To read it, give its prefix.",
+        Notice,
+        stacklevel=2,
+    )
+    return found
+
+
+def has_checkpoint(prefix: str) -> bool:
+    """Whether this is the prefix of a checkpoint, of either format."""
+    return "\0" not in prefix and (
+        os.path.isfile(f"{prefix}.index") or is_v1(without_shard(prefix))
+    )
 
 
 def write_state(prefixes: Sequence[str], latest_filename: str | None) -> None:

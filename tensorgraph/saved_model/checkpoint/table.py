@@ -1,9 +1,11 @@
-"""A checkpoint's index file: a sorted string table (SSTable) in LevelDB's format."""
+"""A checkpoint's index, or a V1 file: a sorted string table (SSTable) in LevelDB's format."""
 
 from __future__ import annotations
 
 import struct
 from collections.abc import Iterator, Mapping
+from mmap import mmap
+from typing import NamedTuple
 
 from tensorgraph.errors import FormatError, LimitError
 from tensorgraph.formats.checksums import checksum_bytes
@@ -16,22 +18,43 @@ _PLAIN, _SNAPPY = b"\0", b"\1"
 _ROWS_IN_A_BLOCK = 1024
 
 
+class Block(NamedTuple):
+    """Where some rows are. No key of theirs is greater than `last_key`."""
+
+    last_key: bytes
+    offset: int
+    size: int
+
+
 def read_table(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     """Each key and value, in order."""
-    if len(data) < _FOOTER_BYTES or not data.endswith(TABLE_END):
-        raise FormatError("it does not end as an index does, so it is cut short, or is no index")
-    footer = data[-_FOOTER_BYTES:]
-    index_handle = _handle(footer, _handle(footer, 0)[2])
     # Keys are prefix-compressed, so a small file could expand enormously.
-    budget, covered = MAX_EXPANSION * len(data), 0
-    for _, place in _rows(_block(data, *index_handle[:2]), budget):
+    budget = MAX_EXPANSION * len(data)
+    for block in read_blocks(data):
+        for key, value in _rows(_block(data, block.offset, block.size), budget):
+            budget -= len(key)
+            yield key, value
+
+
+def read_blocks(data: bytes | mmap) -> list[Block]:
+    """The table's blocks in order, none of which is read."""
+    footer = data[-_FOOTER_BYTES:]
+    if len(footer) < _FOOTER_BYTES or not footer.endswith(TABLE_END):
+        raise FormatError("it does not end as an index does, so it is cut short, or is no index")
+    index_handle = _handle(footer, _handle(footer, 0)[2])
+    blocks, covered = [], 0
+    for key, place in _rows(_block(data, *index_handle[:2]), MAX_EXPANSION * len(data)):
         offset, size, _end = _handle(place, 0)
         if offset < covered:
             raise FormatError("its blocks overlap")
         covered = offset + size
-        for key, value in _rows(_block(data, offset, size), budget):
-            budget -= len(key)
-            yield key, value
+        blocks.append(Block(key, offset, size))
+    return blocks
+
+
+def block_rows(data: bytes | mmap, block: Block) -> Iterator[tuple[bytes, bytes]]:
+    """The keys and values of one block."""
+    return _rows(_block(data, block.offset, block.size), MAX_EXPANSION * block.size)
 
 
 def _handle(data: bytes, position: int) -> tuple[int, int, int]:
@@ -40,7 +63,7 @@ def _handle(data: bytes, position: int) -> tuple[int, int, int]:
     return offset, *read_varint(data, position)
 
 
-def _block(data: bytes, offset: int, size: int) -> bytes:
+def _block(data: bytes | mmap, offset: int, size: int) -> bytes:
     end = offset + size
     if end + _TRAILER_BYTES > len(data):
         raise FormatError("a block lies past the end of the file")

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from tensorgraph.analysis.costs import _flops as op_flops
-from tensorgraph.analysis.costs import parameter_count
+from tensorgraph.analysis.costs import op_flops, parameter_count
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import runs_functions
 from tensorgraph.graph.gc_pause import collector_paused
