@@ -16,6 +16,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from tensorgraph.errors import GraphError, LimitError, Notice, UnknownNameError, listed, suggest
@@ -159,8 +160,9 @@ def _layers(graph: Graph, words: list[str]) -> Iterator[list[Site]]:
                 # The scope `dense_1` is Keras 3's layer `dense`, so that name may mean either.
                 is_rival = is_ending or _NUMBER.search(words[-1])
                 ranks[key] = 0 if is_ending and end == len(words) else 1 if is_rival else 2
-    for rank in range(3):
-        keys = [key for key in members if ranks[key] == rank]
+    # The ops in a layer's loop have its scope too.
+    for rank, is_plain in product(range(3), (True, False)):
+        keys = [k for k in members if ranks[k] == rank and all(map(callee, k[0])) == is_plain]
         yield [
             Site(key[0], *last, members[key]) for key in keys for last in last_results(members[key])
         ]

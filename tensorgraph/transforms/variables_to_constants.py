@@ -34,7 +34,7 @@ _READS = {
 }
 # For each op that passes its inputs to functions: how many of the first it keeps to itself.
 _CALLS = {"PartitionedCall": 0, "BatchFunction": 0, "While": 0, "If": 1, "Case": 1}
-_STALE = (STORED_SHAPES, "_read_only_resource_inputs", "_handle_dtypes", "_handle_shapes")
+STALE_ATTRS = (STORED_SHAPES, "_read_only_resource_inputs", "_handle_dtypes", "_handle_shapes")
 INFERENCE_ONLY = "Choose outputs, or a signature, for inference only."
 
 _ValueOf: TypeAlias = Callable[[Operation], TensorValue | Tensor | None]
@@ -64,7 +64,7 @@ def replace_variables(graph: Graph, value_of: _ValueOf, advice: str = INFERENCE_
     All that read the variable then take that value. A write is an error, with `advice`.
     """
     converter = _Converter(value_of, advice)
-    for function in graph.functions.values():
+    for function in list(graph.functions.values()):
         if variable_ops(function.graph):
             handles = converter.run(function.graph)
             if returned := [handles[t].name for t in function.outputs if t in handles]:
@@ -188,7 +188,7 @@ def _retype(
                 changes[arg.type_list_attr] = [new.get(i, dtype) for i, dtype in zip(span, old)]
             elif new and arg.type_attr:
                 changes[arg.type_attr] = next(iter(new.values()))
-    entries = {key: attr for key, attr in op.attrs.entries.items() if key not in _STALE}
+    entries = {key: attr for key, attr in op.attrs.entries.items() if key not in STALE_ATTRS}
     op.graph.update(op, type=op_type, attrs=Attrs.of(entries | changes))
 
 

@@ -82,11 +82,35 @@ def test_reads_in_a_branch_and_a_loop():
     check(body)
 
 
+def test_writes_in_branches_and_loops():
+    def body(v, x):
+        def turn(i, total):
+            v.assign_add(x * START)
+            tf.cond(i > 0, lambda: v.scatter_nd_sub([[1]], [x]) * 1, lambda: v * 1)
+            return i + 1, total + v
+
+        @tf.function(autograph=False)
+        def step():
+            first = tf.cond(x[0] > 0, lambda: v.assign(v * x) + 1, lambda: -v)
+            total = tf.while_loop(lambda i, t: (i < 3) & (v[0, 0] < 1e6), turn, (0, first))[1]
+            cases = [lambda: v * 2, lambda: v.assign_sub(START) * 1]
+            return total + tf.switch_case(tf.cast(x[0] < 0, tf.int32), cases) + v
+
+        return step()
+
+    check(body)
+
+
+def v1_branch(v, x):
+    taken = tf.raw_ops.Switch(data=v * x, pred=x[0] > 0)[1]
+    return v.assign(taken)
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [
         (lambda v, x: v.assign(v * x) + v.assign(START), "nothing orders its writes"),
-        (lambda v, x: tf.cond(x[0] > 0, lambda: v.assign(v * x), lambda: v * 1), "outside branch"),
+        (v1_branch, "in a v1 branch"),
     ],
 )
 def test_what_cannot_be_exposed(body, message):

@@ -31,7 +31,7 @@ from tensorgraph.transforms.constant_binding import Values, bind, fitted_values
 from tensorgraph.transforms.dead_branches import BRANCH_PASSES
 from tensorgraph.transforms.freeze import initializers as startup
 from tensorgraph.transforms.freeze.signatures import chosen_signature, name_outputs
-from tensorgraph.transforms.freeze.state import STRAIGHT_LINE_ONLY, expose_writes, with_state
+from tensorgraph.transforms.freeze.state import WHAT_IS_EXPOSED, expose_writes, with_state
 from tensorgraph.transforms.inliner import inline_everywhere
 from tensorgraph.transforms.input_shapes import reshape_inputs
 from tensorgraph.transforms.names import with_short_names
@@ -110,7 +110,7 @@ def freeze(
     prune_functions(graph)
     states = expose_writes(graph, all_parts(chosen.outputs)) if expose_state else []
     stored.check(graph)
-    replace_variables(graph, stored.of, STRAIGHT_LINE_ONLY if expose_state else _EXPOSE_STATE)
+    replace_variables(graph, stored.of, WHAT_IS_EXPOSED if expose_state else _EXPOSE_STATE)
     forget_shapes(stored.resized)
     reshape_inputs(manager, shapes)
     if not keep_devices:

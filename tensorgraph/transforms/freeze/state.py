@@ -1,36 +1,44 @@
 """Making the variables that a graph writes into inputs and outputs.
 
-This is conversion to SSA form for straight-line code: each write computes a new value, and each
-read takes that of the last write that it depends on.
+This is conversion to SSA form: each write computes a new value, and each read takes that of the
+last write that it depends on. A branch that writes gains a result, and a loop carries the value.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import NoReturn
 
 from tensorgraph.builder import build
 from tensorgraph.builder.scopes import name_scope
 from tensorgraph.errors import GraphError
-from tensorgraph.graph import Graph, Operation, Tensor
-from tensorgraph.graph.call_graph import is_call
+from tensorgraph.graph import Function, Graph, Operation, Tensor
+from tensorgraph.graph.call_graph import is_call, redirect_calls, runs_functions
 from tensorgraph.graph.context import Context, using
-from tensorgraph.graph.handles import takes_ref
-from tensorgraph.graph.op_types import LOOPS, VARIABLE_OPS
-from tensorgraph.graph.traversal import all_operations, descendants, topological_order
+from tensorgraph.graph.handles import source_of, takes_ref
+from tensorgraph.graph.op_types import BRANCHES, LOOPS, VARIABLE_OPS
+from tensorgraph.graph.traversal import (
+    all_operations,
+    ancestors,
+    called_functions,
+    descendants,
+    topological_order,
+)
 from tensorgraph.graph.variables import declared, sharing, variable_ops
 from tensorgraph.model.signature import Signature
 from tensorgraph.registry.traits import traits
 from tensorgraph.rewrite.control_dependence import ControlDependence
-from tensorgraph.rewrite.edits import forward, free_name
-from tensorgraph.transforms.variables_to_constants import holders, only_reads
+from tensorgraph.rewrite.edits import add_constant, forward, free_name
+from tensorgraph.rewrite.specialization import Specializer
+from tensorgraph.transforms.variables_to_constants import STALE_ATTRS, holders, only_reads
 from tensorgraph.values import dtypes
+from tensorgraph.values.attrs import Attrs
+from tensorgraph.values.facts import TensorType
+from tensorgraph.values.tensor_shape import TensorShape
 
-STRAIGHT_LINE_ONLY = (
-    "State is exposed only for assignments and scatters outside branches and loops. "
-    "Compute the new value there, and assign it afterwards."
-)
+WHAT_IS_EXPOSED = "Only assignments and scatters are exposed, outside v1 branches and loops."
 _WRITE = re.compile(
     r"(?:Resource)?(Assign|ScatterNd|Scatter|StridedSliceAssign)"
     r"(Update|Add|Sub|Mul|Div|Min|Max|)(?:VariableOp)?"
@@ -39,24 +47,30 @@ _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_ax
 
 
 class State:
-    """A written variable. Its node becomes the placeholder of its value before the run."""
+    """A written variable within one graph or body, and the values that it has there."""
 
-    def __init__(self, nodes: list[Operation], writes: list[Operation]) -> None:
-        self.op, self.writes = nodes[0], writes
-        self.nodes = nodes
-        """All that stand for the variable, by a shared name."""
+    def __init__(self, nodes: list[Operation], outer: State | None = None) -> None:
+        self.op, self.nodes = nodes[0], nodes
+        """The variable's nodes, which share a name; or in a body, its argument."""
+        self.name: str = outer.name if outer else self.op.name
+        self._type: str = outer._type if outer else self.op.type
+        dtype, shape = (outer.dtype, outer.shape) if outer else declared(self.op)
+        self.dtype: dtypes.DType = dtype
+        self.shape: TensorShape = shape
+        self.is_ref = self._type != "VarHandleOp"
         self.values = [self.op.output()]
         """At the start, and after each write."""
-        self.is_ref = self.op.type != "VarHandleOp"
-        self._type, (dtype, shape) = self.op.type, declared(self.op)
-        self.attrs = {"dtype": dtype, "shape": shape}
-        self._after = [descendants(op.users()) for op in writes]
-        for later, write, after in zip(writes[1:], writes, self._after):
-            if later not in after:
-                self.refuse(
-                    f"nothing orders its writes {write.name!r} and {later.name!r}. "
-                    "Give one a control input on the other."
-                )
+        self.writes: list[Operation] = []
+        self._after: list[dict[Operation, None]] = []
+
+    def add_write(self, op: Operation) -> None:
+        if self.writes and op not in self._after[-1]:
+            self.refuse(
+                f"nothing orders its writes {self.writes[-1].name!r} and {op.name!r}. "
+                "Give one a control input on the other."
+            )
+        self.writes.append(op)
+        self._after.append(descendants(op.users()))
 
     def version(self, op: Operation) -> int:
         """How many writes `op` comes after."""
@@ -65,69 +79,154 @@ class State:
     def variable_for(self, op: Operation) -> Tensor:
         """A variable whose input is the value that `op` sees, for `replace_variables` to remove."""
         graph, value = op.graph, self.values[self.version(op)]
-        name = free_name(graph, f"{self.op.name}/value")
-        return graph.add(self._type, [value], self.attrs, name=name).output()
+        name, attrs = (
+            free_name(graph, f"{self.op.name}/value"),
+            {"dtype": self.dtype, "shape": self.shape},
+        )
+        return graph.add(self._type, [value], attrs, name=name).output()
 
     def refuse(self, reason: str) -> NoReturn:
-        raise GraphError(f"Cannot expose the variable {self.op.name!r}, as {reason}")
+        raise GraphError(f"Cannot expose the variable {self.name!r}, as {reason}")
 
 
 def expose_writes(graph: Graph, outputs: Iterable[Tensor | Operation]) -> list[State]:
-    """In place: replace each write by the computation of the new value."""
-    order = topological_order(graph)
-    states = _written(graph, order)
-    aliases, uses = _uses(order, states)
+    """In place: compute each write's new value, and make placeholders of the written variables."""
+    groups: dict[object, list[Operation]] = {}
+    for op in variable_ops(graph):
+        groups.setdefault(sharing(op) or op, []).append(op)
+    converter, states = _Converter(), [State(nodes) for nodes in groups.values()]
+    converter.find_writes(graph, states)
+    states = [state for state in states if state.writes]
+    inner = (op for op in all_operations(graph) if op.type in VARIABLE_OPS and op not in graph)
+    shared = set(map(sharing, inner)) - {()}
+    aliases, uses = _uses(graph, states)
     for tensor in (t for t in outputs if isinstance(t, Tensor) and t in aliases):
         state = aliases[tensor]
         if state.version(tensor.op) + (tensor.op in state.writes) < len(state.writes):
             state.refuse(f"the output {tensor.name!r} shares its memory, which is written later.")
     for state in states:
-        graph.update(state.op, type="Placeholder", inputs=[], attrs=state.attrs)
-        for other in state.nodes[1:]:
-            graph.update(
-                other, type="Identity", inputs=state.values, attrs={"T": state.attrs["dtype"]}
-            )
-    for op, taken in uses.items():
-        inputs = list(op.inputs)
-        for index, state in taken.items():
-            is_value = state.is_ref and not takes_ref(op, index)
-            if is_value or (index == 0 and op in state.writes):
-                inputs[index] = state.values[state.version(op)]
-            else:
-                inputs[index] = state.variable_for(op)
-        if 0 in taken and op in (state := taken[0]).writes:
-            with using(Context(graph)), name_scope(f"{op.name}/"):
-                state.values.append(_new_value(op, *inputs))
-            forward(op, state.values[-1:] * state.is_ref)
-        else:
-            graph.update(op, inputs=inputs)
-    return states
-
-
-def _written(graph: Graph, order: list[Operation]) -> list[State]:
-    groups: dict[object, list[Operation]] = {}
-    for op in variable_ops(graph):
-        groups.setdefault(sharing(op) or op, []).append(op)
-    users, position = holders(graph, variable_ops(graph)), {op: n for n, op in enumerate(order)}
-    inner = {
-        sharing(op) for op in all_operations(graph) if op.type in VARIABLE_OPS and op not in graph
-    }
-    dependence, states = ControlDependence(graph), []
-    for key, nodes in groups.items():
-        found = {op for node in nodes for op in users[node] if _WRITE.fullmatch(op.type)}
-        if not found:
-            continue
-        states.append(state := State(nodes, sorted(found, key=position.__getitem__)))
-        if key in inner:
+        if sharing(state.op) in shared:
             state.refuse("a function has a node of its own for it.")
-        for op in state.writes:
-            if not dependence.runs_with(op, state.op):
-                state.refuse(f"{op.name!r} writes it in a branch or a loop. {STRAIGHT_LINE_ONLY}")
+        attrs = {"dtype": state.dtype, "shape": state.shape}
+        graph.update(state.op, type="Placeholder", inputs=[], attrs=attrs)
+        for other in state.nodes[1:]:
+            graph.update(other, type="Identity", inputs=state.values, attrs={"T": state.dtype})
+    converter.convert(graph, uses)
     return states
+
+
+class _Converter:
+    def __init__(self) -> None:
+        self._specializer = Specializer("_stateless")
+        self._written: dict[Operation, bool] = {}
+
+    def find_writes(self, graph: Graph, states: list[State]) -> None:
+        users = holders(graph, (op for state in states for op in state.nodes))
+        dependence = ControlDependence(graph)
+        position = {op: number for number, op in enumerate(topological_order(graph))}
+        for state in states:
+            found = {op for node in state.nodes for op in users[node] if self._writes(op, node)}
+            for op in sorted(found, key=position.__getitem__):
+                if not dependence.runs_with(op, state.op):
+                    state.refuse(f"{op.name!r} writes it in a v1 branch or loop. {WHAT_IS_EXPOSED}")
+                state.add_write(op)
+
+    def _writes(self, op: Operation, variable: Operation) -> bool:
+        """Whether `op`, which takes a variable, writes it."""
+        if op.type not in BRANCHES | LOOPS or not runs_functions(op):
+            return bool(_WRITE.fullmatch(op.type))
+        arguments = op.inputs[op.type in BRANCHES :]
+        return any(
+            self._is_written(argument.op)
+            for function in called_functions(op)
+            for argument, given in zip(function.inputs, arguments)
+            if source_of(given).op is variable
+        )
+
+    def _is_written(self, argument: Operation) -> bool:
+        if argument not in self._written:
+            self._written[argument] = False  # A recursion ends here.
+            users = holders(argument.graph, [argument])[argument]
+            self._written[argument] = any(self._writes(op, argument) for op in users)
+        return self._written[argument]
+
+    def convert(self, graph: Graph, uses: Mapping[Operation, Mapping[int, State]]) -> None:
+        """Give each use its value, in topological order."""
+        for op, taken in uses.items():
+            written = {i: s for i, s in taken.items() if op in s.writes and (is_call(op) or not i)}
+            inputs = list(op.inputs)
+            for index, state in taken.items():
+                is_value = index in written or (state.is_ref and not takes_ref(op, index))
+                inputs[index] = (
+                    state.values[state.version(op)] if is_value else state.variable_for(op)
+                )
+            if not written:
+                graph.update(op, inputs=inputs)
+            elif is_call(op):
+                self._convert_call(op, inputs, written)
+            else:
+                with using(Context(graph)), name_scope(f"{op.name}/"):
+                    written[0].values.append(_new_value(op, *inputs))
+                forward(op, written[0].values[-1:] * written[0].is_ref)
+
+    def _convert_call(self, op: Operation, inputs: list[Tensor], written: dict[int, State]) -> None:
+        is_loop = op.type in LOOPS
+        given = {index - (not is_loop): state for index, state in written.items()}
+        states = list(given.values())
+        if twice := [state for state in states if states.count(state) > 1]:
+            twice[0].refuse(f"{op.type} {op.name!r} takes it twice.")
+        key = is_loop, tuple((index, s.dtype, s.shape.dims) for index, s in given.items())
+        names = {}
+        for function in called_functions(op):
+            is_test = is_loop and function.name == op.get_attr("cond").name
+            edit = partial(self._convert_body, given, is_loop, is_test)
+            names[function.name] = self._specializer.get(function, key, edit).name
+        taken = list(op.get_attr("T" if is_loop else "Tin"))
+        for index, state in given.items():
+            taken[index] = state.dtype
+        changes, results = {"T": taken}, list(given)
+        if not is_loop:
+            changes = {"Tin": taken, "Tout": [*op.get_attr("Tout"), *(s.dtype for s in states)]}
+            results = list(range(len(op.outputs), len(changes["Tout"])))
+        stale = (*STALE_ATTRS, "output_shapes")
+        kept = {name: attr for name, attr in op.attrs.entries.items() if name not in stale}
+        op.graph.update(op, inputs=inputs, attrs=Attrs.of({**kept, **changes}))
+        redirect_calls(op, names)
+        for index, state in zip(results, states):
+            state.values.append(op.output(index))
+
+    def _convert_body(
+        self, given: Mapping[int, State], is_loop: bool, is_test: bool, function: Function
+    ) -> bool:
+        """Make a function take these arguments as values, and return their last values."""
+        body, is_carried = function.graph, is_loop and not is_test
+        states = {i: State([function.inputs[i].op], outer) for i, outer in given.items()}
+        self.find_writes(body, list(states.values()))
+        needed = ancestors(function.exits)
+        for index, state in states.items():
+            if state.writes and (is_test or state.writes[-1] not in needed):
+                state.refuse(f"a loop's test, or an op that may not run, writes it in {function}.")
+            if is_carried and source_of(function.outputs[index]) is not state.values[0]:
+                state.refuse(f"{function} does not return it in its place.")
+        # Meanwhile, so that returning a handle is no use of it.
+        blanks = {index: add_constant(body, 0, "blank") for index in states if is_carried}
+        for index, blank in blanks.items():
+            function.set_output(index, blank)
+        uses = _uses(body, list(states.values()))[1]
+        for index, state in states.items():
+            function.set_input(index, TensorType(state.dtype, state.shape.dims).fact())
+        self.convert(body, uses)
+        for index, state in states.items():
+            if is_carried:
+                function.set_output(index, state.values[-1])
+            elif not is_loop:
+                function.add_output(state.values[-1])
+        body.remove([blank.op for blank in blanks.values()])
+        return True
 
 
 def _uses(
-    order: list[Operation], states: list[State]
+    graph: Graph, states: list[State]
 ) -> tuple[dict[Tensor, State], dict[Operation, dict[int, State]]]:
     """The tensors that stand for each variable, and the inputs at which ops take those.
 
@@ -135,11 +234,11 @@ def _uses(
     """
     aliases = {op.output(): state for state in states for op in state.nodes}
     uses = {}
-    for op in order:
+    for op in topological_order(graph):
         if taken := {i: aliases[t] for i, t in enumerate(op.inputs) if t in aliases}:
             uses[op] = taken
         for index, state in taken.items():
-            is_write = index == 0 and op in state.writes
+            is_write = index == 0 and op in state.writes and not is_call(op)
             if (
                 traits(op.type).passes_input
                 or op.type == "RefIdentity"
@@ -153,7 +252,7 @@ def _uses(
             elif not is_call(op) or any(
                 t.dtype is dtypes.resource and t.consumers() for t in op.outputs
             ):
-                state.refuse(f"{op.type} {op.name!r} takes it. {STRAIGHT_LINE_ONLY}")
+                state.refuse(f"{op.type} {op.name!r} takes it. {WHAT_IS_EXPOSED}")
     return aliases, uses
 
 
@@ -181,7 +280,7 @@ def with_state(signature: Signature, states: list[State]) -> Signature:
     """With the input `v` and the output `v_next` for each variable `v`."""
     inputs, outputs = dict(signature.inputs), dict(signature.outputs)
     for state in states:
-        name, first = state.op.name, state.values[0]
+        name, first = state.name, state.values[0]
         if inputs.setdefault(name, first) is not first or f"{name}_next" in outputs:
             state.refuse(
                 f"the signature has the key {name!r} or '{name}_next'. Rename the variable."
