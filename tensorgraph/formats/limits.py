@@ -7,6 +7,8 @@ from tensorgraph.proto.wire import MAX_MESSAGE_BYTES
 
 MAX_DEPTH = 100
 MAX_XML_DEPTH = 1000
+# The longest text that libxml2 reads.
+MAX_XML_TEXT_BYTES = 10**9
 # A byte of weights takes up to four in text.
 MAX_TEXT_BYTES = 8 << 30
 # Compressed data may expand to the first figure, or by the second, but never beyond the third.

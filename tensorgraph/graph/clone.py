@@ -132,5 +132,6 @@ def copy_into(copy: Graph, graph: Graph) -> CloneMap:
     copy._made_variables = [rebound(made) for made in graph._made_variables if made.op in graph]
     copy._variable_store = rebound(graph._variable_store)
     copy._header, copy._producer, copy._source = graph._header, graph._producer, graph._source
+    copy._file_contents = graph._file_contents
     copy.seed, copy._next_op_seed = graph.seed, graph._next_op_seed
     return mapping

@@ -71,6 +71,8 @@ class Graph:
         self._producer = PRODUCER
         # The bytes that the graph was read from, until the first change.
         self._source: Buffer | None = None
+        # What else the model's file held, as names by kind, so that a save can say what it drops.
+        self._file_contents: dict[str, list[str]] = {}
         # Only in a function's body.
         self._function: Function | None = None
         self._ports: dict[Operation, dict[str, Tensor]] = {}

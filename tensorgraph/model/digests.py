@@ -1,13 +1,14 @@
 """Telling whether a TensorFlow 2 model's object graph still computes what its signatures do.
 
 `tf.saved_model.load` goes by the object graph and the functions. It looks neither at the
-signatures that other hosts use, nor at the nodes outside of functions.
+signatures that other hosts use, nor at the nodes outside of functions, except for the constants
+that functions capture.
 """
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.digests import node_digest
@@ -15,10 +16,13 @@ from tensorgraph.graph.traversal import ancestors, needed_functions, topological
 from tensorgraph.model.signature import Signature, parts, producers
 
 
-def signature_digest(signature: Signature, shared_functions: Container[str]) -> bytes:
+def signature_digest(
+    signature: Signature, shared_functions: Container[str], shared_constants: Mapping[str, str]
+) -> bytes:
     """How the outputs follow from the inputs, whatever the nodes' names.
 
     The bodies of `shared_functions` do not count, as an edit of one reaches the object graph too.
+    Nor do the values of `shared_constants`, which gives their names in the file by those they have.
     """
     inputs = {
         tensor: f"{key}.{index} {tensor.shape}".encode()
@@ -34,6 +38,9 @@ def signature_digest(signature: Signature, shared_functions: Container[str]) -> 
 
     needed = ancestors(producers(signature.outputs), inputs)
     for op in topological_order(needed):
+        if op.type == "Const" and op.name in shared_constants:
+            digests[op] = shared_constants[op.name].encode()
+            continue
         private = [name for name in op.attrs if name.startswith("_")]
         operands = [*map(of, op.inputs), *sorted(map(of, op.control_inputs))]
         digests[op] = node_digest(op, operands, private)

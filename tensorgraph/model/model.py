@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, MutableMapping
+import warnings
+from collections.abc import Container, Iterable, Mapping, MutableMapping
 from copy import copy
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Generic, Literal, Protocol, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
 from tensorgraph.builder.collections import GraphKeys
-from tensorgraph.errors import DTypeError, GraphError, ShapeError, UnknownNameError, listed, suggest
+from tensorgraph.errors import (
+    DTypeError,
+    GraphError,
+    Notice,
+    ShapeError,
+    UnknownNameError,
+    listed,
+    suggest,
+)
 from tensorgraph.files import PathLike
-from tensorgraph.graph.graph import Graph
+from tensorgraph.graph.graph import Graph, as_graph
 from tensorgraph.graph.lookup import (
     Named,
     Names,
@@ -28,14 +37,26 @@ from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import Tensor
 from tensorgraph.graph.variables import declared, variable_ops
 from tensorgraph.model.provenance import Provenance
-from tensorgraph.model.signature import DEFAULT_SIGNATURE, PREDICT, Endpoints, Signature, parts
+from tensorgraph.model.renames import find_renames
+from tensorgraph.model.session_state import mutable_tables, table_contents, variable_values
+from tensorgraph.model.signature import (
+    DEFAULT_SIGNATURE,
+    PREDICT,
+    Endpoints,
+    Signature,
+    edited,
+    parts,
+)
 from tensorgraph.model.values import OpaqueState, SavedTable, Values, copy_values
 from tensorgraph.values.arrays import Array, to_array
 from tensorgraph.values.nest import Nest
+from tensorgraph.variables.variable import Variable
 
 SERVE = "serve"
 # TensorFlow's name for the op that loads all tables, by which a bare graph's is found.
 INIT_ALL_TABLES = "init_all_tables"
+
+_State = TypeVar("_State")
 
 
 class Runs(Protocol):
@@ -47,6 +68,23 @@ class Runs(Protocol):
     def graph(self) -> Graph: ...
 
     def run(self, fetches: Nest) -> Nest: ...
+
+
+class _ByNodeName(Generic[_State]):
+    """An attribute of a model that holds names of nodes, and follows when they are renamed."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, model: Model | None, owner: type) -> _State:
+        if model is None:
+            return cast(_State, self)
+        model._follow_renames()
+        return cast(_State, vars(model)[self._name])
+
+    def __set__(self, model: Model, value: _State) -> None:
+        model._follow_renames()
+        vars(model)[self._name] = value
 
 
 class Model:
@@ -66,6 +104,12 @@ class Model:
 
     provenance: Provenance | None = None
     """What `load_model` read, so that `save_model` can write back what is not modelled here."""
+    variables = _ByNodeName[MutableMapping[str, ArrayLike]]()
+    saved_tables = _ByNodeName[list[SavedTable]]()
+    opaque_state = _ByNodeName[OpaqueState | None]()
+    # The nodes by the names that those attributes have for them, and the graph's revision then.
+    _nodes: Mapping[str, Operation] = {}
+    _revision: tuple[int, int, int] | None = None
 
     def __init__(
         self,
@@ -94,21 +138,48 @@ class Model:
             for tensor, path in (assets or {}).items()
         }
         given: Any = {} if variables is None else variables
-        self.variables: MutableMapping[str, ArrayLike] = Values({}, given)
+        vars(self).update(variables=Values({}, given), saved_tables=[], opaque_state=None)
         for name in given:
             _variable(graph, name)
         for key, signature in (signatures or {}).items():
             self.signatures[key] = signature.in_graph(graph)
         if inputs is not None or outputs is not None:
             self.add_signature(DEFAULT_SIGNATURE, inputs, outputs)
-        self.saved_tables: list[SavedTable] = []
-        self.opaque_state: OpaqueState | None = None
+        self._follow_renames()
+
+    def _follow_renames(self) -> None:
+        graph, state = self.graph, vars(self)
+        if self._revision == (revision := (id(graph), graph.revision, len(graph))):
+            return
+        self._revision = revision
+        former, self._nodes = self._nodes, dict(graph._by_name)
+        renames = {old: op.name for old, op in former.items() if op.name != old and op in graph}
+        if renames:
+            taken = set(renames.values())
+            same = {name: name for name in state["variables"] if name not in taken}
+            if any(name in state["variables"] for name in (*renames, *taken)):
+                state["variables"] = copy_values(state["variables"], same | renames)
+            state["saved_tables"] = [
+                table._replace(name=renames.get(table.name, table.name))
+                for table in state["saved_tables"]
+            ]
+            if opaque := state["opaque_state"]:
+                targets = [renames.get(name, name) for name in opaque.targets]
+                state["opaque_state"] = opaque._replace(targets=targets)
+
+    def __getstate__(self) -> dict[str, object]:
+        self._follow_renames()
+        return {k: v for k, v in vars(self).items() if k not in ("_nodes", "_revision")}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._follow_renames()
 
     @classmethod
     def from_session(
         cls, session: Runs, inputs: Endpoints = None, outputs: Endpoints = None, **options: Any
     ) -> Model:
-        """A model of a session's graph, with the values that its variables have now.
+        """A model of a session's graph, with what its variables and mutable tables hold now.
 
         If the session was made of a model, that one's initializers and assets are the defaults.
         """
@@ -118,17 +189,21 @@ class Model:
         if source is not None:
             options = {"initializers": source.initializers, "assets": source.assets} | options
         model = cls(session.graph, inputs, outputs, **options)
-        if source is not None:
-            model.saved_tables = source.saved_tables
+        stored = {table.name for table in source.saved_tables} if source else set()
+        tables = table_contents(session, mutable_tables(model.graph))
+        model.saved_tables = [t for t in tables if t.keys().size or t.name in stored]
         local = {variable.op for variable in model.graph.get_collection(GraphKeys.LOCAL_VARIABLES)}
         wanted = [op for op in variable_ops(model.graph) if op not in local]
-        model.variables.update(session.run({op.name: _read_of(op) for op in wanted}))
+        model.variables.update(variable_values(session, wanted))
         return model
 
     def update_variables(self, session: Runs) -> None:
-        """Take the values that this model's variables have in a session, as after training."""
-        reads = {name: _read_of(_variable(session.graph, name)) for name in self.variables}
-        self.variables.update(session.run(reads))
+        """Take what this model's variables and tables hold in a session, as after training."""
+        graph = session.graph
+        variables = [_variable(graph, name) for name in self.variables]
+        self.variables.update(variable_values(session, variables))
+        tables = [graph[table.name] for table in self.saved_tables if table.name in graph]
+        self.saved_tables = table_contents(session, tables)
 
     def add_signature(
         self, key: str, inputs: Endpoints, outputs: Endpoints, *, method_name: str = PREDICT
@@ -140,6 +215,68 @@ class Model:
         if not signature.outputs:
             raise GraphError(f"The signature {key!r} needs at least one output.")
         self.signatures[key] = signature
+
+    def remove_signature(self, key: str) -> None:
+        """Remove a signature. Its nodes stay in the graph."""
+        signature_of(self, key)
+        del self.signatures[key]
+
+    def rename_signature(self, key: str, new_key: str) -> None:
+        """Give a signature a key that no other has."""
+        signature_of(self, key)
+        if not isinstance(new_key, str) or not new_key:
+            raise DTypeError(f"A signature's key is a string, not {new_key!r}.")
+        if new_key != key and new_key in self.signatures:
+            raise GraphError(f"The model has a signature {new_key!r} already. Remove that first.")
+        self.signatures[new_key] = self.signatures.pop(key)
+
+    def edit_signature(
+        self,
+        key: str = DEFAULT_SIGNATURE,
+        *,
+        inputs: Endpoints = None,
+        outputs: Endpoints = None,
+        rename_inputs: Mapping[str, str] | None = None,
+        rename_outputs: Mapping[str, str] | None = None,
+        remove_inputs: str | Iterable[str] = (),
+        remove_outputs: str | Iterable[str] = (),
+    ) -> None:
+        """Change a signature's keys: remove some, rename some, then add `inputs` and `outputs`.
+
+        The renames are new keys by old ones. A result that could not be run is refused.
+        """
+        key = meant_key(self, key)
+        self.signatures[key] = edited(
+            signature_of(self, key),
+            Signature.of(self.graph, inputs, outputs),
+            {"inputs": rename_inputs or {}, "outputs": rename_outputs or {}},
+            {"inputs": remove_inputs, "outputs": remove_outputs},
+        )
+
+    def with_graph(self, graph: Graph) -> Model:
+        """This model around a copy of another graph, such as its own after an edit in a file.
+
+        Values, signatures and all else go to the nodes of the same names. A node that differs from
+        a removed one only by its name takes that one's place, with a notice.
+        """
+        old, graph = self.copy(), as_graph(graph).copy()
+        if renames := find_renames(old.graph, graph):
+            pairs = listed(f"{before} -> {after}" for before, after in renames.items())
+            warnings.warn(f"Taken as renamed: {pairs}.", Notice, stacklevel=2)
+        for before, after in renames.items():
+            old.graph.rename(before, after)
+        _copy_collections(old.graph, graph)
+        try:
+            model = _around(old, graph)
+        except UnknownNameError as error:
+            raise UnknownNameError(
+                f"{error} A signature or an initializer of the model needs it. Keep that node "
+                "under its name, or change the signature first."
+            ) from None
+        for op in variable_ops(graph):
+            if op.name in model.variables and declared(op) != declared(old.graph[op.name]):
+                _check_declared(op, old.value_of(old.graph[op.name]), old.graph[op.name])
+        return model
 
     def value_of(self, variable: Operation) -> Array:
         """A variable's value as an array of its dtype. One that was set must fit its shape."""
@@ -173,8 +310,40 @@ class Model:
 
 def copy_with_shared_values(model: Model) -> Model:
     """A model around a copy of the graph, whose `variables` are the original's."""
+    return _around(model, model.graph.copy())
+
+
+def _copy_collections(source: Graph, graph: Graph) -> None:
+    """Give `graph` the collections of `source`, as far as it has nodes of the same names."""
+    for key in source.get_all_collection_keys():
+        items = graph.get_collection_ref(key)
+        items.clear()
+        for item in source.get_collection(key):
+            if isinstance(item, Variable):
+                nodes = item.handle, item.as_fetch(), item.initializer
+                if all(has_name(graph, node) for node in nodes):
+                    handle, value = (find_tensor(graph, node) for node in nodes[:2])
+                    items.append(Variable._of_nodes(handle, value, find_op(graph, nodes[2])))
+                    items[-1].trainable = item.trainable
+            elif not isinstance(item, Tensor | Operation):
+                items.append(item)
+            elif has_name(graph, item):
+                items.append((find_tensor if isinstance(item, Tensor) else find_op)(graph, item))
+
+
+def _check_declared(variable: Operation, value: Array, former: Operation) -> None:
+    dtype, shape = declared(variable)
+    if dtype is not declared(former)[0] or not shape.is_compatible_with(value.shape):
+        raise ShapeError(
+            f"The variable {variable.name!r} is now {dtype} {shape}, but the model's value is "
+            f"{declared(former)[0]} {value.shape}. Undo that edit."
+        )
+
+
+def _around(model: Model, graph: Graph) -> Model:
+    """The model's parts on the nodes of the same names in `graph`."""
     new = copy(model)
-    graph = new.graph = model.graph.copy()
+    new.graph = graph
     new.signatures = {key: each.in_graph(graph) for key, each in model.signatures.items()}
     new.initializers = find_ops(graph, model.initializers)
     present = [tensor for tensor in model.assets if has_name(graph, tensor)]
@@ -187,15 +356,14 @@ def copy_with_shared_values(model: Model) -> Model:
     return new
 
 
-def follow_renames(model: Model, names: Mapping[str, str]) -> None:
-    """After edits of its graph, keep the state of just these nodes, under their new names."""
+def keep_state(model: Model, names: Container[str]) -> None:
+    """After edits of its graph, keep the state of just the nodes of these names."""
     graph = model.graph
-    model.variables = copy_values(model.variables, names)
-    tables = [table for table in model.saved_tables if table.name in names]
-    model.saved_tables = [table._replace(name=names[table.name]) for table in tables]
+    model.variables = copy_values(model.variables, {n: n for n in model.variables if n in names})
+    model.saved_tables = [table for table in model.saved_tables if table.name in names]
     model.assets = {tensor: path for tensor, path in model.assets.items() if tensor.op in graph}
     if state := model.opaque_state:
-        targets = [names[name] for name in state.targets if name in names]
+        targets = [name for name in state.targets if name in names]
         model.opaque_state = state._replace(targets=targets) if state.restore in graph else None
 
 
@@ -266,17 +434,3 @@ def _variable(graph: Graph, name: str) -> Operation:
         hint = suggest(name, (op.name for op in variable_ops(graph)))
         raise UnknownNameError(f"The graph has no variable {name!r}.{hint}")
     return graph[name]
-
-
-def _read_of(variable: Operation) -> Tensor:
-    """A tensor with the variable's value, added to the graph only if there is none."""
-    graph, handle = variable.graph, variable.output()
-    if variable.type != "VarHandleOp":
-        return handle
-    for user in handle.consumers():
-        if user.type == "ReadVariableOp" and not user.control_inputs:
-            return user.output()
-    name = graph.unique_name(f"{variable.name}/Read/ReadVariableOp")
-    return graph.add(
-        "ReadVariableOp", [handle], {"dtype": declared(variable)[0]}, name=name
-    ).output()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from tensorgraph.errors import DTypeError
+from tensorgraph.errors import DTypeError, GraphError, UnknownNameError, listed, suggest
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.lookup import Named, Names, find_element, find_tensor, one_or_many
 from tensorgraph.graph.op_types import REQUIRED_INPUTS
@@ -114,6 +114,57 @@ def with_needed_inputs(
     found = (cut & used).union(op.output() for op in needed if op.type in op_types) - own
     added = {keys.get(t.name, t.name.removesuffix(":0")): t for t in found}
     return signature._replace(inputs=kept | dict(sorted(added.items())))
+
+
+def edited(
+    signature: Signature,
+    added: Signature,
+    renames: Mapping[str, Mapping[str, str]],
+    removed: Mapping[str, str | Iterable[str]],
+) -> Signature:
+    """With keys removed, renamed and added. The mappings are by side: "inputs" and "outputs"."""
+    sides, stored = [], SignatureDef()
+    stored.CopyFrom(signature.stored or SignatureDef())
+    for side in ("inputs", "outputs"):
+        entries = getattr(signature, side)
+        keys = _new_keys(list(entries), renames[side], removed[side], side)
+        sides.append({new: entries[old] for old, new in keys.items()} | getattr(added, side))
+        kept = {old: new for old, new in keys.items() if new not in getattr(added, side)}
+        for field in (side, "defaults") if side == "inputs" and signature.stored else (side,):
+            stored.ClearField(field)
+            for old, message in getattr(signature.stored, field, {}).items():
+                if old in kept:
+                    getattr(stored, field)[kept[old]].CopyFrom(message)
+    result = Signature(sides[0], sides[1], signature.method_name, stored)
+    if not result.outputs:
+        raise GraphError("A signature needs at least one output. To have none, remove it whole.")
+    if unfed := [name for name in _unfed(result) if name not in _unfed(signature)]:
+        raise GraphError(f"The outputs need {listed(unfed)}, which must be among the inputs.")
+    return result
+
+
+def _new_keys(
+    keys: list[str], renames: Mapping[str, str], removed: str | Iterable[str], side: str
+) -> dict[str, str]:
+    gone = [removed] if isinstance(removed, str) else list(removed)
+    for key in (*gone, *renames):
+        if key not in keys:
+            raise UnknownNameError(
+                f"The signature's {side} have no key {key!r}.{suggest(key, keys)} "
+                f"They are {listed(keys)}."
+            )
+    new = {key: renames.get(key, key) for key in keys if key not in gone}
+    if not all(isinstance(key, str) and key for key in new.values()):
+        raise DTypeError(f"A key is a string, and not empty: {dict(renames)!r}.")
+    if len(set(new.values())) < len(new):
+        raise GraphError(f"Two {side} would have the same key: {listed(new.values())}.")
+    return new
+
+
+def _unfed(signature: Signature) -> list[str]:
+    needed = with_needed_inputs(signature)
+    own = set(all_parts(signature.inputs))
+    return [tensor.op.name for tensor in all_parts(needed.inputs) if tensor not in own]
 
 
 def _keyed(

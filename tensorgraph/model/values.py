@@ -20,6 +20,8 @@ class SavedTable(NamedTuple):
     name: str
     keys: Callable[[], Array]
     values: Callable[[], Array]
+    is_changed: bool = False
+    """Whether they were taken from a session instead."""
 
 
 class OpaqueState(NamedTuple):

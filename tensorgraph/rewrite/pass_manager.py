@@ -16,7 +16,7 @@ from tensorgraph.graph.inference.hints import drop_hints, unconfirmed_hints
 from tensorgraph.graph.lookup import find_ops
 from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.traversal import called_functions, needed_functions
-from tensorgraph.model.model import Model, copy_with_shared_values, follow_renames
+from tensorgraph.model.model import Model, copy_with_shared_values, keep_state
 from tensorgraph.model.roots import Roots, model_roots
 from tensorgraph.rewrite.calls import differentiated_functions, unordered_writes
 from tensorgraph.rewrite.control_dependence import ControlDependence
@@ -53,7 +53,7 @@ class PassManager:
         self._has_checked_hints = False
         self._unordered_writes: list[Operation] = []
         if self.model:
-            self._former = {op: (op.name, op.type) for op in self.graph}
+            self._former = {op: op.type for op in self.graph}
             self.preserve(model_roots(self.model))
         self.note_signatures()
 
@@ -171,8 +171,8 @@ class PassManager:
                 warnings.warn(f"{line}.", Notice, stacklevel=4)
         if (model := self.model) is None:
             return cast(Subject, self.graph)
-        same = (op for op, (_, op_type) in self._former.items() if op.type == op_type)
-        follow_renames(model, {self._former[op][0]: op.name for op in same if op in self.graph})
+        same = (op for op, op_type in self._former.items() if op.type == op_type)
+        keep_state(model, {op.name for op in same if op in self.graph})
         if model.provenance and self._current and self.keeps_results:
             model.provenance = model.provenance.agreeing_with(model.signatures, self._current)
         return cast(Subject, model)

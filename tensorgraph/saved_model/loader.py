@@ -27,6 +27,7 @@ from tensorgraph.saved_model.checkpoint.reader import files_of
 from tensorgraph.saved_model.checkpoint.state_file import has_checkpoint, latest_checkpoint
 from tensorgraph.saved_model.checkpoint.v1_files import v1_files, without_shard
 from tensorgraph.saved_model.entry_point import EntryPoint
+from tensorgraph.saved_model.losses import note_contents
 from tensorgraph.saved_model.meta_graphs import MetaGraph, choose, meta_graphs
 from tensorgraph.saved_model.object_values import object_restoration
 from tensorgraph.saved_model.provenance import ModelFile, snapshot
@@ -145,6 +146,7 @@ def selected_model(source: Source, chosen: Selection, checkpoint: PathLike | Non
         snapshot=snapshot(model),
         functions=frozenset(graph.functions),
     )
+    note_contents(model)
     return model
 
 

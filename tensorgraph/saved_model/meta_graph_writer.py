@@ -54,7 +54,7 @@ def describe(meta: MetaGraphDef, model: Model, graph: Graph, files: Mapping[str,
         asset.tensor_info.name: asset.filename for asset in meta_graph_reader.asset_defs(meta)
     }
     if ("assets",) in changed or not files.items() <= stored.items():
-        _write_assets(meta, files)
+        write_assets(meta, files)
 
 
 def _signature_def(signature: Signature, is_resized: bool) -> SignatureDef:
@@ -110,7 +110,8 @@ def write_initializers(meta: MetaGraphDef, graph: Graph, ops: list[Operation]) -
         )
 
 
-def _write_assets(meta: MetaGraphDef, files: Mapping[str, str]) -> None:
+def write_assets(meta: MetaGraphDef, files: Mapping[str, str]) -> None:
+    """List these files, which are by the names of their tensors."""
     # An object graph refers to assets by their positions.
     is_kept = meta.HasField("object_graph_def")
     names = {a.tensor_info.name: a.filename for a in meta_graph_reader.asset_defs(meta) if is_kept}

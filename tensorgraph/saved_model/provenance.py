@@ -74,14 +74,23 @@ class ModelFile(Provenance):
         return read_extras(self, model) if self.meta else None
 
     def digests(self, signatures: Mapping[str, Signature]) -> dict[str, bytes]:
+        return self._digests(signatures, self.current_name)
+
+    def _digests(
+        self, signatures: Mapping[str, Signature], name: Callable[[str], str]
+    ) -> dict[str, bytes]:
         if not self.fields.HasField("object_graph_def"):
             return {}
-        return {key: signature_digest(each, self.functions) for key, each in signatures.items()}
+        constants = {name(each): each for each in names_in(self.fields.object_graph_def)}
+        return {
+            key: signature_digest(each, self.functions, constants)
+            for key, each in signatures.items()
+        }
 
     def traced_digests(self) -> Mapping[str, bytes]:
         if self.traced is not None or self.meta is None:
             return self.traced or {}
-        return self.digests(read_signatures(self.meta.graph(self.source), self.meta))
+        return self._digests(read_signatures(self.meta.graph(self.source), self.meta), str)
 
     def former_names(self) -> Callable[[str], str]:
         """From the name of an operation or a tensor to the one in the file; "" if it has none."""

@@ -155,8 +155,10 @@ def saved_tables(restored: Restoration, checkpoint: Checkpoint) -> list[SavedTab
     for place in (place for places in restored.tables.values() for place in places):
         checkpoint.dtype(place.key)
     return [
-        SavedTable(name, *(partial(read_part, checkpoint, *place) for place in places))
-        for name, places in restored.tables.items()
+        SavedTable(
+            name, partial(read_part, checkpoint, *keys), partial(read_part, checkpoint, *values)
+        )
+        for name, (keys, values) in restored.tables.items()
     ]
 
 

@@ -14,7 +14,7 @@ from tensorgraph.files import PathLike, inside, write_file
 from tensorgraph.formats.limits import check_message_size
 from tensorgraph.formats.source import path_text
 from tensorgraph.graph import Graph, Operation, encode_graph
-from tensorgraph.graph.lookup import find_op, find_ops, has_name
+from tensorgraph.graph.lookup import find_op, find_ops
 from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.traversal import ancestors
 from tensorgraph.graph.variables import variable_ops
@@ -25,13 +25,16 @@ from tensorgraph.proto.model_pb2 import MetaGraphDef, SavedModel
 from tensorgraph.proto.wire import Buffer
 from tensorgraph.saved_model import assets, folders, meta_graph_reader, meta_graph_writer
 from tensorgraph.saved_model.checkpoint import Checkpoint, slices
+from tensorgraph.saved_model.checkpoint.copying import copy_checkpoint, verified_records
 from tensorgraph.saved_model.checkpoint.encoding import Record
 from tensorgraph.saved_model.checkpoint.prefixes import SAVED_MODEL_PREFIX
-from tensorgraph.saved_model.checkpoint.reader import V1Checkpoint, files_of, records_of
+from tensorgraph.saved_model.checkpoint.reader import V1Checkpoint, files_of
 from tensorgraph.saved_model.checkpoint.writer import records_for, write_records
 from tensorgraph.saved_model.collection_defs import encode_meta_graph
 from tensorgraph.saved_model.loader import load_model, restore_op
-from tensorgraph.saved_model.node_names import forget_removed, names_in, rename_nodes
+from tensorgraph.saved_model.losses import report_losses
+from tensorgraph.saved_model.node_names import forget_removed, rename_nodes
+from tensorgraph.saved_model.object_graph_writer import review_object_graph
 from tensorgraph.saved_model.provenance import ModelFile, container_of, file_of
 from tensorgraph.saved_model.saver_ops import table_keys
 from tensorgraph.saved_model.variable_keys import StoredValues, restoration
@@ -64,7 +67,9 @@ def save_model(model: Model, folder: PathLike) -> None:
     if not keeps_saver:
         _replace_saver(meta, model, graph, valued)
     elif origin and meta.HasField("object_graph_def") and (is_edited or meta != origin.fields):
-        _review_object_graph(meta, graph, model, origin)
+        review_object_graph(meta, graph, model, origin)
+    if _lost_objects(meta, origin):
+        meta_graph_writer.write_assets(meta, asset_files)
     if meta_graph_reader.INIT_SIGNATURE in meta.signature_def and _lost_objects(meta, origin):
         # Without the objects, TensorFlow 2 would take this signature for one that users call.
         initializers = [find_op(graph, op) for op in model.initializers]
@@ -76,13 +81,16 @@ def save_model(model: Model, folder: PathLike) -> None:
     with folders.replacing_model(target) as staged:
         prefix = str(staged / SAVED_MODEL_PREFIX)
         if keeps_saver and origin and origin.values is not None:
-            is_same &= _write_stored(prefix, model, origin, origin.values, valued)
+            is_same &= _write_stored(
+                prefix, model, origin, origin.values, valued, _changed_tables(model, graph, meta)
+            )
         elif (not keeps_saver and meta.HasField("saver_def")) or _shared_checkpoint(origin):
             write_records(prefix, _new_records(model, origin, valued))
         if origin and origin.folder:
             _copy_companions(origin, origin.folder, staged, is_same)
         assets.copy_new(model, asset_files, staged)
         write_file(staged / folders.MAIN_FILES[0], chunks)
+    report_losses(model, meta, keeps_saver)
     _report_left_out(model, origin, target)
     _follow_own_files(model, target)
 
@@ -161,8 +169,8 @@ def _replace_saver(meta: MetaGraphDef, model: Model, graph: Graph, valued: list[
     }
     if any(lost.values()):
         warnings.warn(
-            "The model's own saver does not fit its variables any more, so it gets a new one, and "
-            f"loses {' and '.join(what for what in lost if lost[what])}.",
+            "The model's own saver does not fit its variables any more, so the model loses "
+            f"{' and '.join(what for what in lost if lost[what])}.",
             Notice,
             stacklevel=3,
         )
@@ -178,30 +186,6 @@ def _lost_objects(meta: MetaGraphDef, origin: ModelFile | None) -> bool:
     return had_them and not meta.HasField("object_graph_def")
 
 
-def _review_object_graph(meta: MetaGraphDef, graph: Graph, model: Model, origin: ModelFile) -> None:
-    traced = origin.traced_digests()
-    now = origin.digests({key: each.in_graph(graph) for key, each in model.signatures.items()})
-    if lost := [name for name in names_in(meta.object_graph_def) if not has_name(graph, name)]:
-        meta.ClearField("object_graph_def")
-        message = f"The model loses its object graph, as that needs the removed {listed(lost)}."
-        warnings.warn(message, Notice, stacklevel=3)
-    elif changed := [key for key in now if traced.get(key, now[key]) != now[key]]:
-        meta.ClearField("object_graph_def")
-        warnings.warn(
-            f"The signatures {listed(changed)} have changed, so the model loses its object graph. "
-            "With that, `tf.saved_model.load` would go on giving the former results.",
-            Notice,
-            stacklevel=3,
-        )
-    elif added := [key for key in model.signatures if key not in origin.fields.signature_def]:
-        warnings.warn(
-            f"The new signatures {listed(added)} serve TensorFlow Serving and the C API. "
-            "`tf.saved_model.load` goes by the model's object graph, and will not list them.",
-            Notice,
-            stacklevel=3,
-        )
-
-
 def _encode(meta: MetaGraphDef, graph: Graph, origin: ModelFile | None) -> list[Buffer]:
     own = wire.framed(_META_GRAPHS, encode_meta_graph(meta, graph))
     if origin is None or not origin.is_saved_model:
@@ -214,12 +198,27 @@ def _encode(meta: MetaGraphDef, graph: Graph, origin: ModelFile | None) -> list[
     return chunks
 
 
+def _changed_tables(model: Model, graph: Graph, meta: MetaGraphDef) -> dict[str, Array]:
+    """Contents that were taken from a session, by their keys in the model's checkpoint."""
+    changed = [table for table in model.saved_tables if table.is_changed]
+    places = restoration(graph, restore_op(graph, meta)).tables if changed else {}
+    return {
+        place.key: read()
+        for table in changed
+        for place, read in zip(places.get(table.name, ()), (table.keys, table.values))
+    }
+
+
 def _write_stored(
-    prefix: str, model: Model, origin: ModelFile, stored: StoredValues, valued: list[Operation]
+    prefix: str,
+    model: Model,
+    origin: ModelFile,
+    stored: StoredValues,
+    valued: list[Operation],
+    changes: dict[str, Array],
 ) -> bool:
     """Write the model's checkpoint with the values that were set. True if it is as its folder's."""
     checkpoint, former = stored.checkpoint, origin.former_names()
-    changes: dict[str, Array] = {}
     for op in (op for op in valued if op.name in changed_values(model)):
         key, extents = stored.places[former(op.name)]
         if extents is None:
@@ -235,10 +234,11 @@ def _write_stored(
         for file in files:
             inside(folder, os.path.relpath(file, folder), origin.source.path)
     if changes:
-        write_records(prefix, chain(records_of(checkpoint, changes), records_for(changes, {})))
+        write_records(
+            prefix, chain(verified_records(checkpoint, changes), records_for(changes, {}))
+        )
         return False
-    for file in files:
-        folders.copy_file(Path(file), Path(prefix + file.removeprefix(checkpoint.prefix)))
+    copy_checkpoint(checkpoint, prefix)
     return is_own
 
 
@@ -258,7 +258,7 @@ def _new_records(
         key: read for t in tables for key, read in zip(table_keys(t.name), (t.keys, t.values))
     }
     if shared := _shared_checkpoint(origin):
-        yield from records_of(shared, {*values, *contents})
+        yield from verified_records(shared, {*values, *contents})
     for key, read in (*values.items(), *contents.items()):
         yield from records_for({key: read()}, {})
 

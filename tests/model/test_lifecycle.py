@@ -66,6 +66,7 @@ def test_an_edit_that_changes_no_signature_keeps_the_object_graph():
 
 
 @pytest.mark.filterwarnings("ignore:Run 'init_all_tables'")
+@pytest.mark.filterwarnings("ignore:The graph came from")
 def test_the_loads_of_tables_are_kept_or_missed_aloud():
     model = scorer()
     with tg.Session(model) as session:

@@ -100,6 +100,7 @@ def test_a_frozen_model_takes_its_tables_and_assets_along(source):
     np.testing.assert_equal(served("frozen", {"text": WORDS}), served(source(), {"text": WORDS}))
 
 
+@pytest.mark.filterwarnings("ignore::tensorgraph.errors.Notice")
 def test_sparse_and_ragged_signatures_are_written():
     tg.save_model(tg.freeze(tg.load_model(module()), "ragged"), "ragged")
     ragged = tf2.saved_model.load("ragged").signatures["ragged"](x=tf.constant([1.0, 2.0]))["r"]
@@ -128,6 +129,7 @@ def test_a_new_variable_costs_the_object_graph():
     assert served("m", {}, "new") == {"y": 8}
 
 
+@pytest.mark.filterwarnings("ignore::tensorgraph.errors.Notice")
 def test_a_meta_graph_becomes_a_saved_model_with_a_new_variable():
     with tf.Graph().as_default(), tf.Session() as session:
         x = tf.placeholder(tf.string, [None], name="x")
@@ -238,6 +240,7 @@ def test_what_is_not_saved_is_named():
         tg.save_model(model, "m")
 
 
+@pytest.mark.filterwarnings("ignore::tensorgraph.errors.Notice")
 def test_signatures_that_a_model_does_not_show_go_with_their_nodes():
     shutil.copytree(module(), "m")
     saved = stored("m")

@@ -1,7 +1,7 @@
 """Write a graph in another format.
 
 Nothing is lost, or a note says what is: of a SavedModel or a MetaGraph, only the graph is taken,
-except with --to savedmodel or tfjs.
+except with --to savedmodel or tfjs. To put an edited graph back into its model, use --into.
 """
 
 from __future__ import annotations
@@ -13,8 +13,8 @@ from tensorgraph.cli.arguments import FILE_HELP
 from tensorgraph.cli.destinations import protect_model, target_format
 from tensorgraph.cli.surgery import whole_model
 from tensorgraph.cli.terminal import note, progress
-from tensorgraph.errors import listed, suggest
-from tensorgraph.formats.api import save
+from tensorgraph.errors import Error, listed, suggest
+from tensorgraph.formats.api import load, save
 from tensorgraph.formats.source import STANDARD_STREAM, Source, read_source
 from tensorgraph.formats.table import FORMATS
 from tensorgraph.formats.tag_sets import untagged_or_first
@@ -22,13 +22,15 @@ from tensorgraph.graph import Graph
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto.model_pb2 import MetaGraphDef
 from tensorgraph.registry.catalog import op_types
-from tensorgraph.saved_model.loader import read_model_source
+from tensorgraph.saved_model.loader import model_of, read_model_source
 from tensorgraph.saved_model.meta_graph_reader import asset_defs
 from tensorgraph.saved_model.meta_graphs import meta_graphs
+from tensorgraph.saved_model.writer import save_model
 
 EXAMPLE = """
 tensorgraph convert model.pb model.yaml
 tensorgraph convert saved_model_folder - --to pbtxt
+tensorgraph convert edited.yaml new_model --into saved_model_folder
 """
 
 _EDITED_BY_HAND = ("yaml", "graphml")
@@ -48,9 +50,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="keep large weights inside a YAML or GraphML file, not in a file beside it",
     )
+    parser.add_argument(
+        "--into",
+        metavar="MODEL",
+        help="write a SavedModel that is MODEL with the graph of IN in place of its own",
+    )
+    parser.add_argument("--tags", help="with --into, the MetaGraph's (default: the first one's)")
+
+
+def _put_back(args: argparse.Namespace) -> None:
+    if args.to not in (None, destinations.SAVED_MODEL):
+        raise Error("`--into` writes a SavedModel. Leave out `--to`.")
+    target_format(args.target, destinations.SAVED_MODEL)
+    with progress(f"Reading {args.input}"):
+        graph, source = load(args.input, args.input_format), read_model_source(args.into)
+    if mistake := _first_mistake(graph):
+        note(f"note: {mistake} For all faults, use `tensorgraph check`.")
+    # Of several MetaGraphs, this command takes the graph out of the first.
+    metas = meta_graphs(source)
+    tags = args.tags or (metas[0].tags if metas else None)
+    save_model(model_of(source, tags).with_graph(graph), args.target)
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.into:
+        _put_back(args)
+        return
+    if args.tags:
+        raise Error("`--tags` goes with `--into`.")
     format = target_format(args.target, args.to)
     with progress(f"Reading {args.input}"):
         told = args.input_format
@@ -108,6 +135,7 @@ def _left_behind(source: Source, graph: Graph) -> str:
         lines.append("the object graph, which tf.saved_model.load needs")
     text = "".join(f"\n  {line}" for line in lines or ["the model's metadata"])
     advice = "\nTo keep the values, as constants, use `tensorgraph freeze`." if variables else ""
+    advice += "\nTo put the graph back after an edit, use `convert --into`."
     return f"Only the graph was converted. Left behind:{text}{advice}"
 
 

@@ -9,6 +9,8 @@ from tensorgraph.drawing.figure import Figure
 from tensorgraph.drawing.scope_roles import RoleIndex
 from tensorgraph.drawing.scope_tree import whole_tree
 from tensorgraph.drawing.yed import to_graphml
+from tensorgraph.errors import LimitError
+from tensorgraph.formats import limits
 from tensorgraph.formats.graphml import keys
 from tensorgraph.formats.plain import Plain, PlainWriter
 from tensorgraph.formats.weights import WeightsWriter
@@ -52,7 +54,13 @@ def saved_document(graph: Graph, weights: WeightsWriter | None) -> Iterator[str]
 
 def _json(value: Plain) -> str:
     """One line of ASCII, with no run of spaces for an XML tool to shrink."""
-    return json.dumps(value).replace("  ", " \\u0020").replace("\x7f", "\\u007f")
+    text = json.dumps(value).replace("  ", " \\u0020").replace("\x7f", "\\u007f")
+    if len(text) >= limits.MAX_XML_TEXT_BYTES:
+        raise LimitError(
+            f"A GraphML property would take {len(text):,} bytes, and one of over 1 GB cannot be "
+            "read back. Save to a file without inline weights, or in another format."
+        )
+    return text
 
 
 def _signature_nodes(
