@@ -37,7 +37,7 @@ def find_checkpoint(folder: Path, name: str | None) -> Path:
             f"{folder} has no {missing}. Its checkpoints are: {listed(choices)}. "
             "Name the one to use with `checkpoint`."
         )
-    return inside(folder, name)
+    return inside(folder, name, folder / "model.yaml")
 
 
 def read_values(data: bytes, wanted: dict[str, DType]) -> dict[str, Array]:

@@ -42,7 +42,7 @@ def read_model(source: Source, checkpoint: PathLike | None) -> Model:
     elif not (translation.usage.variables and source.path and source.path.name == _GRAPH_FILE):
         return Model(translation.graph)
     elif (folder / _META_FILE).is_file():
-        with _reading(inside(folder, _META_FILE)) as meta:
+        with _reading(inside(folder, _META_FILE, source.path)) as meta:
             name = checkpoints.checkpoint_name(meta)
         path = checkpoints.find_checkpoint(folder, name)
     elif any(folder.glob("*.ckpt")):
