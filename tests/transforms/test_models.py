@@ -91,11 +91,10 @@ def apply_all(model):
     return model
 
 
-@pytest.mark.filterwarnings("error::tensorgraph.errors.Notice")
-@pytest.mark.parametrize("version", ["v1", "v2"])
 @pytest.mark.filterwarnings(
-    "ignore:Not saved.* are gone. items of the collections 'while_context'.$"
+    "error::tensorgraph.errors.Notice", "ignore:Not saved[^']*'while_context'.$"
 )
+@pytest.mark.parametrize("version", ["v1", "v2"])
 def test_state_follows_all_transforms_in_a_row(folders, tmp_path, version):
     original = tg.load_model(folders / version)
     model = apply_all(original)
