@@ -10,10 +10,11 @@ if TYPE_CHECKING:
     from tensorgraph.graph.graph import Graph
     from tensorgraph.graph.operation import Operation
     from tensorgraph.graph.tensor import FeedDict, SessionLike, Tensor, TensorLike
+    from tensorgraph.proto.config_pb2 import KernelList
     from tensorgraph.proto.graph_pb2 import OpList
     from tensorgraph.registry.catalog import OpListLike
 
-_PROVIDERS = {"run": "runtime", "read_op_list": "runtime", "to_math": "views", "to_svg": "views"}
+_PROVIDERS = {"run": "runtime", "read_runtime": "runtime", "to_math": "views", "to_svg": "views"}
 
 
 class Hooks:
@@ -24,7 +25,7 @@ class Hooks:
     unary: dict[str, Callable[[Any], Tensor]]
     # Filled by `runtime`: (fetch, feed_dict, session or None for the default one).
     run: Callable[[TensorLike | Operation, FeedDict | None, SessionLike | None], Any]
-    read_op_list: Callable[[OpListLike], OpList]
+    read_runtime: Callable[[OpListLike], tuple[OpList, KernelList | None]]
     # Filled by `views`.
     to_math: Callable[[Tensor, int], str]
     to_svg: Callable[[Graph], str]

@@ -1,4 +1,4 @@
-"""The ops that a library has, and making custom ones known."""
+"""The ops and kernels that a library has, and making custom ones known."""
 
 from __future__ import annotations
 
@@ -14,17 +14,22 @@ from tensorgraph.formats.pbtxt import parse_text
 from tensorgraph.formats.source import naming
 from tensorgraph.ops.raw_functions import raw_function
 from tensorgraph.proto import wire
+from tensorgraph.proto.config_pb2 import KernelList
 from tensorgraph.proto.graph_pb2 import OpList
 from tensorgraph.registry import catalog
 from tensorgraph.runtime.library import load
 from tensorgraph.runtime.locate_library import library_at
 
 # It imports nothing else, so no older system library is in the way.
-_PRINT_OP_LIST = """
+_PRINT_LISTS = """
 import ctypes, sys
-get = ctypes.CDLL(sys.argv[1]).TF_GetAllOpList
-get.restype = ctypes.POINTER(ctypes.c_size_t * 2)
-sys.stdout.buffer.write(ctypes.string_at(*get().contents))
+api = ctypes.CDLL(sys.argv[1])
+get_ops, get_kernels = api.TF_GetAllOpList, api.TF_GetAllRegisteredKernels
+get_ops.restype = get_kernels.restype = ctypes.POINTER(ctypes.c_size_t * 2)
+api.TF_NewStatus.restype = ctypes.c_void_p
+ops = ctypes.string_at(*get_ops().contents)
+kernels = ctypes.string_at(*get_kernels(ctypes.c_void_p(api.TF_NewStatus())).contents)
+sys.stdout.buffer.write(b"%d\\n" % len(ops) + ops + kernels)
 """
 _CHILD_SECONDS = 300
 # ELF, Mach-O (thin and universal) and PE.
@@ -34,17 +39,18 @@ _PROGRAM_MAGICS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ")
 def library_op_list(path: PathLike | None = None) -> OpList:
     """The ops of the library in use, custom ones included, or of the libtensorflow at `path`."""
     if path is not None:
-        return wire.parse(OpList, _op_list_in_child(library_at(os.fspath(path))))
+        return _lists_in_child(path)[0]
     api = load()
     with api.buffer(api.TF_GetAllOpList()) as buffer:
         return wire.parse(OpList, buffer.read())
 
 
-def _op_list_in_child(path: str) -> bytes:
+def _lists_in_child(library: PathLike) -> tuple[OpList, KernelList]:
     """A process can hold only one build of the library."""
     import subprocess  # Slow to import.
 
-    command = [sys.executable, "-I", "-S", "-c", _PRINT_OP_LIST, path]
+    path = library_at(os.fspath(library))
+    command = [sys.executable, "-I", "-S", "-c", _PRINT_LISTS, path]
     try:
         child = subprocess.run(command, capture_output=True, timeout=_CHILD_SECONDS, check=False)
     except subprocess.TimeoutExpired:
@@ -53,27 +59,33 @@ def _op_list_in_child(path: str) -> bytes:
         cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         cause = cause.partition("Error: ")[2].removeprefix(f"{path}: ") or "it crashed"
         raise LibraryError(f"Cannot use {path} as libtensorflow: {cause}.")
-    return child.stdout
+    size, _, lists = child.stdout.partition(b"\n")
+    return wire.parse(OpList, lists[: int(size)]), wire.parse(KernelList, lists[int(size) :])
 
 
 def read_op_list(source: catalog.OpListLike) -> OpList:
     """An OpList from a message, its bytes, a binary or text file of one, or a libtensorflow."""
+    return read_runtime(source)[0]
+
+
+def read_runtime(source: catalog.OpListLike) -> tuple[OpList, KernelList | None]:
+    """As `read_op_list`, with the kernels if `source` is a libtensorflow."""
     if not isinstance(source, str | os.PathLike):
-        return _named(wire.coerce(OpList, source))
+        return _named(wire.coerce(OpList, source)), None
     if os.path.isdir(source):
-        return library_op_list(source)
+        return _lists_in_child(source)
     with explained("read", source), open(source, "rb") as file:
         start = file.read(4)
         if start.startswith(_PROGRAM_MAGICS):
-            return library_op_list(source)
+            return _lists_in_child(source)
         data = start + file.read()
     with naming(os.fspath(source)):
         try:
-            return _named(wire.parse(OpList, data))
+            return _named(wire.parse(OpList, data)), None
         except FormatError:
             if b"\x12" in data:  # The tag of an op's input, which no text has.
                 raise
-        return _named(wire.parse(OpList, parse_text(as_utf8(data), OpList)))
+        return _named(wire.parse(OpList, parse_text(as_utf8(data), OpList))), None
 
 
 def _named(op_list: OpList) -> OpList:

@@ -10,7 +10,10 @@ from tensorgraph.analysis import unwrap_graph
 from tensorgraph.analysis.check.calls import argument_faults, call_faults
 from tensorgraph.analysis.check.compatibility import lacking_in
 from tensorgraph.analysis.check.findings import Finding, Findings
+from tensorgraph.analysis.check.frames import frame_faults
+from tensorgraph.analysis.check.kernels import kernel_faults
 from tensorgraph.analysis.check.nodes import REPAIR, signature_faults
+from tensorgraph.analysis.check.shapes import shape_faults
 from tensorgraph.errors import listed, suggest
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.devices import is_device
@@ -23,7 +26,7 @@ from tensorgraph.graph.traversal import all_graphs, cycles
 from tensorgraph.model.model import Model
 from tensorgraph.model.restored_copies import restored_copies
 from tensorgraph.registry import catalog
-from tensorgraph.registry.traits import rank_faults, traits
+from tensorgraph.registry.traits import traits
 from tensorgraph.values import shapes
 from tensorgraph.values.attrs import STORED_SHAPES
 
@@ -39,7 +42,7 @@ def check(graph: Graph | Model, *, against: catalog.OpListLike | None = None) ->
 
     Args:
         against: Also tell what another runtime lacks: its op list (a message, bytes or a file), or
-            the path of its libtensorflow.
+            the path of its libtensorflow, whose kernels are checked too.
     """
     graph = unwrap_graph(graph)
     findings = [*_version_faults(graph), *_library_faults(graph)]
@@ -50,7 +53,9 @@ def check(graph: Graph | Model, *, against: catalog.OpListLike | None = None) ->
         findings.append(Finding.at(op, "stale-shapes", hint.describe(), f"{REPAIR} removes it"))
     findings += _restore_faults(graph)
     if against is not None:
-        findings += lacking_in(graph, hooks.read_op_list(against))
+        op_list, kernel_list = hooks.read_runtime(against)
+        findings += lacking_in(graph, op_list)
+        findings += kernel_faults(graph, op_list, kernel_list) if kernel_list else ()
     return Findings(findings)
 
 
@@ -105,16 +110,10 @@ def _graph_faults(graph: Graph) -> Iterator[Finding]:
             problem = f"the shape rule of {op.type} raised {type(error).__name__}: {error}"
             cure = "Correct the node's inputs and attrs, or else the rule"
             yield Finding.at(op, "shape-rule", problem, cure)
-        if op in conflicts:
-            operands = "; ".join(f"{tensor.name!r} {tensor.shape}" for tensor in op.inputs[:8])
-            problem = f"{conflicts[op].rstrip('.')} ({op.type} of {operands})"
-            yield Finding.at(op, "shape", problem, "Correct these inputs, or the graph's own")
-            continue
-        if traits(op.type).input_ranks:
-            for problem in rank_faults(op.type, op.resolved, [t.fact for t in op.inputs]):
-                yield Finding.at(op, "shape", problem, "Reshape that input, or give another")
-        if stale := stale_shapes(op):
+        yield from shape_faults(op, graph._inference)
+        if op not in conflicts and (stale := stale_shapes(op)):
             yield Finding.at(op, "stale-shapes", stale, f"{REPAIR} removes it")
+    yield from frame_faults(graph)
     for group in cycles(graph):
         problem = f"it is in a cycle that is no loop, of {listed(op.name for op in group)}"
         yield Finding.at(group[0], "cycle", problem, "Remove one of the edges between them")

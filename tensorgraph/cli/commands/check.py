@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against",
         metavar="RUNTIME",
-        help="also tell what a runtime lacks: its op list, or its libtensorflow",
+        help="also tell what a runtime lacks: its op list, or its libtensorflow for kernels too",
     )
     add_tags_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
