@@ -25,6 +25,7 @@ from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.serde import node_def
 from tensorgraph.graph.serde.graph_def import encode_graph, read_into
 from tensorgraph.graph.tensor import Tensor, TensorLike
+from tensorgraph.graph.traversal import is_back_edge, reachable
 from tensorgraph.graph.use_index import UseIndex
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import GraphDef, VersionDef
@@ -356,20 +357,30 @@ class Graph:
         self.update(op, inputs=inputs)
 
     def rewire(self, old: TensorOrName, new: TensorOrName, *, keep: Iterable[OpLike] = ()) -> None:
-        """Make the consumers of `old` take `new`, except those in `keep` and `new`'s own op."""
+        """Make the consumers of `old` take `new`, except those in `keep` or that `new` needs."""
         source, target = self._tensor(old), self._tensor(new)
-        kept = {target._op, *self._op_set(keep)}
+        kept, needed = self._op_set(keep), self._needed_after([target._op], source._op)
         for user in source.consumers():
-            if user not in kept:
+            if user not in kept and (user not in needed or is_back_edge(target._op, user)):
                 self.update(user, inputs=[target if t is source else t for t in user._inputs])
 
     def rewire_control(self, old: OpLike, new: Iterable[OpLike]) -> None:
         """Replace the control input `old` with those in `new`, in each operation that has it."""
         source, targets = self._producer_op(old), self._control_ops(new)
+        needed = self._needed_after(targets, source)
         for user in source.users():
-            if source in user._control and user not in targets:
+            if source in user._control and user not in needed:
                 others = [op for op in user._control if op is not source]
                 self.update(user, control_inputs=[*others, *targets])
+
+    @staticmethod
+    def _needed_after(ops: Iterable[Operation], start: Operation) -> dict[Operation, None]:
+        """`ops` and their ancestors in the same iteration, without looking past `start`."""
+
+        def needs(op: Operation) -> list[Operation]:
+            return [o for o in op.dependencies() if o is not start and not is_back_edge(o, op)]
+
+        return reachable(ops, needs)
 
     def set_attr(self, op: OpLike, name: str, value: object) -> None:
         """Set an attr to a plain value or an AttrValue, or with None, remove it."""

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from tensorgraph.graph.function import Function
-from tensorgraph.graph.graph import Graph
 from tensorgraph.graph.op_types import MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import Tensor
+
+if TYPE_CHECKING:
+    from tensorgraph.graph.graph import Graph
 
 _Item = TypeVar("_Item", bound=Hashable)
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 import tensorgraph as tg
 from tensorgraph.proto import wire
 from tests.reference import imported, tf
+from tests.transforms.helpers import built, run, sketch
 
 UNKNOWN_FIELD = b"\xc2\x3e\x03new"
 
@@ -187,3 +188,31 @@ def test_one_item_may_stand_for_a_list(graph):
     graph.rewire_control("z", "x")
     graph.rewire("other", "y", keep=op)
     assert op.node_def.input == ["other", "^x"]
+
+
+def test_rewiring_onto_what_is_computed_from_the_old_tensor_inserts_that():
+    with tg.Graph().as_default() as graph:
+        x = tg.placeholder(tg.float32, [2], name="x")
+        y = tg.nn.relu(x, name="y")
+        with tg.control_dependencies([tg.negative(x)]):
+            graph.rewire(x, (x - 0.5) * 2 + x * 0)
+    with tf.Session(graph=imported(tg.dumps(graph, "pb"))) as session:
+        assert session.run(y.name, {"x:0": [0, 1]}).tolist() == [0, 1]
+
+
+def test_rewiring_inside_a_loop_looks_only_at_one_iteration():
+    graph = built(lambda: tf.while_loop(lambda v: v < 9, lambda v: tf.abs(v) + 1, [1.0]), v1=True)
+    old = graph["while/Abs"].output()
+    graph.rewire(old, graph.add("AddV2", [old, "while/Identity"], {"T": tg.float32}).output())
+    assert run(graph) == 15
+
+
+def test_rewiring_a_control_edge_makes_no_cycle():
+    graph = sketch("a NoOp", "b NoOp ^a", "c NoOp ^b", "d NoOp ^a")
+    graph.rewire_control("a", ["c"])
+    assert [[other.name for other in op.control_inputs] for op in graph] == [
+        [],
+        ["a"],
+        ["b"],
+        ["c"],
+    ]
