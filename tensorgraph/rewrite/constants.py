@@ -68,11 +68,8 @@ def float_value(
     if op.type == "Const":
         return stored_value(op)
     is_reshape = op.type in _RESHAPES and tensor.shape.is_fully_defined()
-    if (
-        not depth
-        or not is_well_formed(op)
-        or not (op.type in _ARITHMETIC or op.type == "Cast" or is_reshape)
-    ):
+    is_cast = op.type == "Cast" and not op.attrs.get("Truncate")
+    if not depth or not is_well_formed(op) or not (op.type in _ARITHMETIC or is_cast or is_reshape):
         return unknown(tensor)  # type: ignore[no-any-return]
     operands = []
     for operand in op.inputs[: 1 if is_reshape else 2]:
@@ -86,7 +83,7 @@ def float_value(
         with np.errstate(all="ignore"):
             if is_reshape:
                 return np.reshape(operands[0], tensor.shape.as_list())  # type: ignore[arg-type]
-            result = operands[0] if op.type == "Cast" else _ARITHMETIC[op.type](*operands)
+            result = operands[0] if is_cast else _ARITHMETIC[op.type](*operands)
             return np.asarray(result, tensor.dtype.numpy)
     except ValueError:  # The shapes do not fit.
         return None

@@ -12,6 +12,7 @@ from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.context import Context, using
 from tensorgraph.graph.inference.engine import is_sound
 from tensorgraph.graph.names import valid_name
+from tensorgraph.graph.traversal import reachable
 from tensorgraph.rewrite.control_dependence import ControlDependence, is_boundary, is_overwritten
 from tensorgraph.rewrite.edits import become, forward
 
@@ -112,6 +113,11 @@ class Rewriter:
     ) -> list[Operation]:
         """Those that `op` needs in place of `dropped`. The built operations get theirs here."""
         dependence, new = self.dependence, set(built)
+        # What was built and then not used ties `op` to nothing.
+        used = reachable(
+            (t.op for t in values if t.op in new), lambda o: new.intersection(o.dependencies())
+        )
+        built = [each for each in built if each in used]
         taken = [*values, *(tensor for each in built for tensor in each.inputs)]
         kept = [tensor for tensor in dict.fromkeys(taken) if tensor.op not in new]
         if any(tensor.op is op for tensor in kept):

@@ -6,12 +6,14 @@ import math
 from functools import partial
 from typing import NamedTuple
 
+import ml_dtypes
 import numpy as np
 
 from tensorgraph.builder import build
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.inference.engine import is_sound
 from tensorgraph.graph.lookup import Names
+from tensorgraph.graph.traversal import reachable
 from tensorgraph.ops.basics import constant
 from tensorgraph.rewrite.constants import float_value
 from tensorgraph.rewrite.pass_manager import Report, Subject
@@ -19,7 +21,9 @@ from tensorgraph.rewrite.registry import transform
 from tensorgraph.rewrite.rewriter import Rewriter
 from tensorgraph.transforms.identities import bypass_identities
 from tensorgraph.transforms.subgraph import Inputs, simplify
+from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
+from tensorgraph.values.dtypes import DType
 
 # For each linear op: the least rank of its output, and the weights' axes that make its channels.
 _LINEAR = {
@@ -37,6 +41,14 @@ _GLOBAL = "BatchNormWithGlobalNormalization"
 # These state the axis of their channels, and take vectors. The others broadcast.
 _BY_FORMAT = frozenset({*_FUSED, _GLOBAL, "BiasAdd"})
 _AFFINE = _BY_FORMAT | {"Add", "AddV2", "Sub", "Mul", "RealDiv"}
+_MOVING = frozenset(
+    "BatchToSpaceND EnsureShape Identity IdentityN Reshape Squeeze StopGradient Transpose".split()
+)
+
+# A shift may be this many times the size of the result, or more if the error stays this small.
+_CANCELLATION, _TOLERANCE = 4.0, 1e-3
+# Values that are scaled this far and back may overflow or underflow on the way.
+_FLOAT16_DETOUR = 256
 
 
 class _Channels(NamedTuple):
@@ -192,15 +204,78 @@ def _fold(
         for step in steps:
             scale, shift = scale * step.scale, shift * step.scale + step.shift
         sizes = [weights.shape[axis] if axis in axes else 1 for axis in (-2, -1)]
-        scaled = (weights * scale.reshape(sizes)).astype(weights.dtype)
-        bias = shift.astype(weights.dtype)
-    if not (np.isfinite(scaled).all() and np.isfinite(bias).all()):
-        return False
+        exact = weights * scale.reshape(sizes)
+        scaled, bias = exact.astype(weights.dtype), shift.astype(weights.dtype)
+        if not (np.isfinite(scaled).all() and np.isfinite(bias).all()):
+            return False
+        dtype = op.output().dtype
+        others = tuple(axis for axis in range(-exact.ndim, 0) if axis not in axes)
+        if _underflows(exact, dtype, others) or _rounds_differently(steps, exact, dtype, others):
+            rewriter.manager.remark(f"Not folded into {op.name!r}, as {dtype} would lose precision")
+            return False
     if is_scaled:
         rewriter.set_input(op, 1, lambda: constant(scaled, name="folded_weights"))
     for step in steps[:-1]:
         rewriter.replace(step.op, step.source)
     return rewriter.replace(last.op, partial(_add_bias, last, bias) if bias.any() else last.source)
+
+
+def _underflows(weights: Array, dtype: DType, axes: tuple[int, ...]) -> bool:
+    """Whether a weight that counts in its channel is too small to keep its precision in `dtype`."""
+    info, sizes = ml_dtypes.finfo(dtype.numpy), np.abs(weights)
+    tiny, eps = float(info.tiny), float(info.eps)
+    if dtype is not dtypes.float16:
+        # Kernels flush subnormal numbers to zero. Those too small to affect any result may go.
+        return bool(0 < sizes.max(initial=0) < tiny / eps)
+    errors = np.abs(weights.astype(dtype.numpy) - weights)
+    return bool((errors > eps * (sizes + eps * sizes.max(axes, keepdims=True, initial=0))).any())
+
+
+def _rounds_differently(
+    steps: list[_Step], weights: Array, dtype: DType, axes: tuple[int, ...]
+) -> bool:
+    """Whether the steps pass through values so far from the result's that rounding would show.
+
+    A large shift cancels most digits of what it is added to. The result is taken to be as large as
+    a batch norm makes it; or else as the weights make an input of size 1, and at most 1.
+    """
+    scale, shift, peak = np.ones(1), np.zeros(1), np.zeros(1)
+    size, gains = None, []
+    for step in steps:
+        scale, shift = scale * step.scale, shift * step.scale + step.shift
+        peak = np.maximum(peak * np.abs(step.scale), np.abs(shift))
+        gains.append(np.abs(scale).max(initial=0))
+        if step.op.type in _FUSED or step.op.type == _GLOBAL:
+            learned = step.op.inputs[1:3] if step.op.type in _FUSED else step.op.inputs[3:]
+            size = sum(np.abs(np.asarray(float_value(t), np.float64)) for t in learned)
+        elif size is not None:
+            size = size * np.abs(step.scale)
+    if size is None:
+        size = np.minimum(np.sqrt(np.square(weights).sum(axes)), 1)
+    allowed = max(_CANCELLATION, _TOLERANCE / float(ml_dtypes.finfo(dtype.numpy).eps))
+    if peak.max(initial=0) > allowed * np.max(size, initial=0):
+        return True
+    low, high = sorted([1, gains[-1]])
+    is_direct = all(low / _FLOAT16_DETOUR <= gain <= high * _FLOAT16_DETOUR for gain in gains)
+    return dtype is dtypes.float16 and not is_direct
+
+
+def rescaled_by_a_fold(a: Operation, b: Operation) -> list[Operation]:
+    """Of two versions of a linear op, the ops whose values a fold may have changed.
+
+    They keep their names, though their weights have absorbed the scales that came after them.
+    """
+    if a.type not in _LINEAR:
+        return []
+
+    def after(op: Operation, types: frozenset[str]) -> dict[Operation, None]:
+        return reachable([op], lambda each: (u for u in each.users() if u.type in types))
+
+    first, second = (
+        sorted(op.type for op in after(each, _AFFINE | _MOVING) if op.type in _AFFINE)
+        for each in (a, b)
+    )
+    return [] if first == second else [*after(a, _MOVING), *after(b, _MOVING)]
 
 
 def _add_bias(step: _Step, bias: Array) -> Tensor:

@@ -14,7 +14,7 @@ from tensorgraph.graph.clone import CloneMap, clone
 from tensorgraph.graph.inference.engine import infer_all, is_sound
 from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.op_types import LOOP_PARTS, PLACEHOLDERS, SWITCHES
-from tensorgraph.graph.traversal import called_functions
+from tensorgraph.graph.traversal import called_functions, reachable
 from tensorgraph.ops.basics import constant
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.registry.traits import traits
@@ -29,6 +29,7 @@ from tensorgraph.runtime.session import Session
 from tensorgraph.transforms.canonicalize import remove_placement
 from tensorgraph.transforms.subgraph import Inputs, simplify
 from tensorgraph.values import dtypes
+from tensorgraph.values.arrays import Array
 from tensorgraph.values.attrs import Attrs
 from tensorgraph.values.tensors import TensorValue
 
@@ -118,9 +119,26 @@ def fold_computed(rewriter: Rewriter) -> None:
         do_all_fit = False
     if not do_all_fit:
         found = _evaluate_singly(manager, cone, known)
+    _report_nans(manager, cone, known, found)
     for op, values in found.items():
         _fold(rewriter, op, values)
     rewriter.count("Constants folded", len(cone if do_all_fit else found))
+
+
+def _report_nans(
+    manager: PassManager, cone: Collection[Operation], known: _Values, found: _Values
+) -> None:
+    """A NaN that is computed from finite constants is most likely a fault in the weights."""
+    for op, values in found.items():
+        if any(np.isnan(array).any() for array in _floats(values)):
+            sources = reachable([op], lambda each: (t.op for t in each.inputs if each in cone))
+            given = [v for other in sources if other is not op for v in known.get(other, ())]
+            if all(np.isfinite(array).all() for array in _floats(given)):
+                manager.remark(f"{op.name!r} folds to NaN, though its inputs are finite", warn=True)
+
+
+def _floats(values: list[TensorValue]) -> list[Array]:
+    return [value.array() for value in values if value.dtype.is_floating or value.dtype.is_complex]
 
 
 def _fold(rewriter: Rewriter, op: Operation, values: list[TensorValue]) -> None:

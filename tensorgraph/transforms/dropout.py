@@ -3,28 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from tensorgraph.builder import build
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.handles import source_of
 from tensorgraph.graph.lookup import Names
 from tensorgraph.rewrite.constants import float_value
 from tensorgraph.rewrite.pass_manager import Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.rewrite.rewriter import Rewriter, producer
 from tensorgraph.transforms.subgraph import Inputs, simplify
+from tensorgraph.values import dtypes
 
 _UNIFORM = frozenset({"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2"})
 _ADDS = ("Add", "AddV2")
 # Stands for a rate that is fed, to test that the mask and the scale agree.
 _ANY_RATE = np.float32(0.3125)
+# By how much rounding alone can make them disagree.
+_ROUNDING = {dtypes.float16: 2**-10, dtypes.bfloat16: 2**-7}
 
 
 class _Dropout(NamedTuple):
     op: Operation
     source: Tensor
     is_idle: bool
+    noise_shape: Tensor | None
+    """The shape of the mask, unless it is known not to broadcast `source`."""
 
 
 @transform
@@ -45,8 +53,9 @@ def drop_idle_dropout(rewriter: Rewriter) -> None:
 
 
 def _remove(rewriter: Rewriter, dropouts: list[_Dropout]) -> None:
-    for op, source, is_idle in dropouts:
-        rewriter.replace(op, source, keep_effects=False)
+    for op, source, is_idle, shape in dropouts:
+        result = source if shape is None else partial(_broadcast, source, shape)
+        rewriter.replace(op, result, keep_effects=False)
         rewriter.manager.keeps_results &= is_idle
     rewriter.count("Dropouts removed", len(dropouts))
 
@@ -67,34 +76,53 @@ def _match(op: Operation, scaled: Tensor, mask: Tensor) -> _Dropout | None:
     mask = cast.inputs[0] if (cast := producer(mask, "Cast")) else mask
     test = mask.op
     if producer(mask, "Floor") and (shifted := producer(test.inputs[0], *_ADDS)):
-        level, noise = sorted(shifted.inputs, key=_is_noise)
+        level, noise = sorted(shifted.inputs, key=lambda tensor: _noise_shape(tensor) is not None)
     elif producer(mask, "GreaterEqual", "Less"):
         noise, level = test.inputs
     else:
         return None
-    amount = _scalar(level)
-    if not _is_noise(noise) or amount is None:
+    amount, shape = _scalar(level), _noise_shape(noise)
+    if shape is None or amount is None:
         return None
-    keep = 1 - amount if test.type == "GreaterEqual" else amount
-    is_idle = keep == 1 and float_value(level) is not None
+    is_rate = test.type == "GreaterEqual"
+    keep = 1 - amount if is_rate else amount
+    is_idle = amount == (0 if is_rate else 1) and float_value(level) is not None
     scaling = scaled.op
     sides = (
         (1, 0) if producer(scaled, "Mul") else (1,) if producer(scaled, "RealDiv", "Div") else ()
     )
     for side in sides:
-        factor = _scalar(scaling.inputs[side])
+        factor, source = _scalar(scaling.inputs[side]), scaling.inputs[1 - side]
         undone = factor and (factor * keep if scaling.type == "Mul" else keep / factor)
-        agrees = undone and abs(undone - 1) < 1e-2 * (1 - keep) + 1e-6
-        if agrees and (not is_idle or float_value(scaling.inputs[side]) is not None):
-            return _checked(_Dropout(op, scaling.inputs[1 - side], is_idle))
+        if is_idle:
+            agrees = undone == 1 and float_value(scaling.inputs[side]) is not None
+        else:
+            rounding = _ROUNDING.get(scaled.dtype, 1e-6)
+            agrees = bool(undone and abs(undone - 1) < 1e-2 * (1 - keep) + rounding)
+        if agrees:
+            return _checked(_Dropout(op, source, is_idle, shape), level, scaling.inputs[side])
     # The division by one may have been removed already.
-    return _checked(_Dropout(op, scaled, True)) if is_idle else None
+    return _checked(_Dropout(op, scaled, True, shape), level) if is_idle else None
 
 
-def _checked(found: _Dropout) -> _Dropout | None:
+def _checked(found: _Dropout, *numbers: Tensor) -> _Dropout | None:
     """A mask that is larger than its input makes samples, and is no dropout."""
-    before, after = found.source.shape, found.op.output().shape
-    return found if before.is_compatible_with(after) else None
+    before, after = found.source, found.op.output()
+    if before.fact.shape is not None and before.fact.shape == after.fact.shape:
+        return found._replace(noise_shape=None)
+    numbers += found.op.inputs[2:]
+    if any(t.shape.rank for t in numbers) or not before.shape.is_compatible_with(after.shape):
+        return None
+    measure = None if found.noise_shape is None else producer(source_of(found.noise_shape), "Shape")
+    scaled = [t for t in found.op.inputs if before in t.op.inputs and t.dtype is before.dtype]
+    is_own = measure and source_of(measure.inputs[0]) in {source_of(before), *scaled}
+    return found._replace(noise_shape=None) if is_own else found
+
+
+def _broadcast(source: Tensor, noise_shape: Tensor) -> Tensor:
+    own = build("Shape", source, out_type=noise_shape.dtype)
+    result: Tensor = build("BroadcastTo", source, build("BroadcastArgs", own, noise_shape))
+    return result
 
 
 def _scalar(tensor: Tensor) -> float | None:
@@ -107,9 +135,10 @@ def _is_constant(tensor: Tensor, number: float) -> bool:
     return value is not None and value.size == 1 and bool(value == number)
 
 
-def _is_noise(tensor: Tensor) -> bool:
-    """Whether `tensor` is drawn uniformly from 0 to 1."""
+def _noise_shape(tensor: Tensor) -> Tensor | None:
+    """If `tensor` is drawn uniformly from 0 to 1, the shape that it is drawn in."""
     for op_types, neutral in (_ADDS, 0), (["Mul"], 1):
-        if (op := producer(tensor, *op_types)) and _is_constant(op.inputs[1], neutral):
+        op = producer(tensor, *op_types)
+        if op and _is_constant(op.inputs[1], neutral) and not op.inputs[1].shape.rank:
             tensor = op.inputs[0]
-    return tensor.op.type in _UNIFORM
+    return tensor.op.inputs[0] if producer(tensor, *_UNIFORM) else None

@@ -120,7 +120,9 @@ def _without_neutral(neutral: int, *sides: int) -> Callable[[Operation], Tensor 
     def find(op: Operation) -> Tensor | None:
         for side in sides:
             value = stored_value(op.inputs[side].op)
-            if value is not None and value.dtype.kind in "fiu" and np.all(value == neutral):
+            dtype = op.inputs[side].dtype
+            is_number = dtype.is_floating or dtype.is_integer
+            if value is not None and is_number and np.all(value == neutral):
                 return _if_same_shape(op, 1 - side) if value.ndim else op.inputs[1 - side]
         return None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,7 +14,7 @@ from tensorgraph.graph.clone import CloneMap, clone
 from tensorgraph.graph.devices import merge_devices
 from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.op_types import ENTERS
-from tensorgraph.graph.traversal import called_functions, topological_order
+from tensorgraph.graph.traversal import called_functions, needed_functions, topological_order
 from tensorgraph.registry.schema import with_defaults
 from tensorgraph.rewrite.calls import differentiated_functions, unordered_writes
 from tensorgraph.rewrite.control_dependence import ControlDependence
@@ -22,8 +23,8 @@ from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.values.attrs import STORED_SHAPES, Attrs
 
-# Calls within calls can double the size at each level. No file could hold more than this.
-_MOST_INLINED = 20_000_000
+# Calls within calls can double the size at each level. See docs/limits.md.
+_MOST_ADDED = 1_000_000
 
 
 @transform
@@ -42,6 +43,10 @@ def inline_everywhere(manager: PassManager) -> list[str]:
     """Inline in the graph and in the functions that it still needs. Returns what is in the way."""
     bodies, seen = [manager.graph], differentiated_functions(manager.graph)
     inliner = _Inliner(Effects())
+    # Branches and loop bodies stay functions, and each grows by the calls in it.
+    every = [manager.graph, *(function.graph for function in needed_functions(manager.graph))]
+    staying = {f.graph for b in every for op in b if not callee(op) for f in called_functions(op)}
+    inliner.check_size(op for body in (manager.graph, *staying) for op in body)
     for body in bodies:
         manager.changes["Calls inlined"] += inliner.run(body, body)
         for function in (function for op in body for function in called_functions(op)):
@@ -72,7 +77,7 @@ class _Inliner:
         calls = [op for op in ops if callee(op)]
         if not calls:
             return 0
-        self._check_size(calls)
+        self.check_size(calls)
         self._frames.update(op.attrs.get("frame_name") for op in graph if op.type in ENTERS)
         dependence = ControlDependence(graph, self._effects)
         count = 0
@@ -89,23 +94,27 @@ class _Inliner:
             graph.reorder(topological_order(graph))
         return count
 
-    def _check_size(self, calls: list[Operation]) -> None:
+    def check_size(self, ops: Iterable[Operation]) -> None:
         """Find each function's size once inlined, which is infinite if it leads to a recursion."""
-        sizes, outermost = self._sizes, _callees(calls)
+        sizes, outermost = self._sizes, _callees(ops)
         stack = [(function, False) for function in outermost]
         while stack:
             function, is_ready = stack.pop()
             if is_ready:
                 inner = sum(sizes[f] * times for f, times in _callees(function.graph).items())
-                sizes[function] = len(function.graph) + inner
+                size = len(function.graph) + inner
+                sizes[function] = size if size == float("inf") else min(size, sys.maxsize)
             elif function not in sizes:
                 sizes[function] = float("inf")
                 stack += [(function, True), *((f, False) for f in _callees(function.graph))]
-                continue
-            if _MOST_INLINED < sizes[function] < float("inf"):
-                raise LimitError(
-                    f"Inlining {function.name!r} would give more than {_MOST_INLINED:,} operations."
-                )
+        added = {f: sizes[f] * times for f, times in outermost.items() if sizes[f] < float("inf")}
+        if sum(added.values()) > _MOST_ADDED + sum(len(function.graph) for function in sizes):
+            largest = max(added, key=added.__getitem__)
+            raise LimitError(
+                f"Inlining would add more than {_MOST_ADDED:,} operations, which is the limit. "
+                f"Most come from {largest.name!r}. Extract a part that does not call it, or use "
+                "transforms that keep calls, such as `fold_constants`."
+            )
 
     def _obstacle(self, call: Operation, function: Function) -> str | None:
         body = function.graph

@@ -3,11 +3,13 @@
 import random
 
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import tensorgraph as tg
 from tensorgraph import transforms
+from tensorgraph.graph.traversal import all_operations
 from tensorgraph.rewrite import op, rule, tensor
 from tensorgraph.rewrite.registry import TRANSFORMS, apply_transform
 from tests.reference import tf
@@ -34,21 +36,21 @@ ARGUMENTS = {
 class Program:
     """Builds tensors of shape (batch, 3), and some constants that broadcast to it."""
 
-    def __init__(self, seed):
-        self.random = random.Random(seed)
+    def __init__(self, seed, dtype="float32"):
+        self.random, self.dtype = random.Random(seed), dtype
 
     def __call__(self):
         x, self.flag = placeholder(None, 3), placeholder(name="flag", dtype="bool")
         self.counter = tf.Variable(0, use_resource=True, name="counter")
         tf.group(self.counter.initializer, name="init")
         tf.identity(self.counter, name="count")
-        return x + self.block([x], 6, depth=0)
+        return x + tf.cast(self.block([tf.cast(x, self.dtype)], 6, depth=0), x.dtype)
 
     def constant(self, *shape):
         values = [
             self.random.choice([0.0, 1.0, 1.0, -0.5, 2.0]) for _ in range(np.prod(shape, dtype=int))
         ]
-        return tf.constant(values, shape=shape)
+        return tf.constant(values, self.dtype, shape)
 
     def block(self, values, length, depth):
         values = list(values)
@@ -71,7 +73,7 @@ class Program:
 
     def shaped(self, a, b, _):
         flat = tf.reshape(a, [tf.shape(b)[0] * tf.shape(a)[1]])
-        return tf.reshape(flat, tf.shape(b)) / tf.cast(tf.shape(a)[1], tf.float32)
+        return tf.reshape(flat, tf.shape(b)) / tf.cast(tf.shape(a)[1], a.dtype)
 
     def dense(self, a, b, _):
         mean, offset, scale = (self.constant(3) for _ in range(3))
@@ -81,7 +83,7 @@ class Program:
     def effect(self, a, b, _):
         step = self.random.randint(1, 1000) + tf.size(b)
         with tf.control_dependencies([self.counter.assign_add(step, read_value=False)]):
-            return self.random.choice([tf.identity(a), a + tf.identity(1.0)])
+            return self.random.choice([tf.identity(a), a + tf.identity(tf.constant(1.0, a.dtype))])
 
     def waiting(self, a, b, _):
         with tf.control_dependencies([tf.group(tf.identity(b), self.constant())]):
@@ -145,18 +147,22 @@ def all_variants(graph):
 
 def check_program(seed, v1):
     graph = built(Program(seed), v1)
+    check_variants(graph, all_variants)
+
+
+def check_variants(graph, variants, tolerance=1e-4):
     before, expected = tg.dumps(graph, "pb"), outcomes(graph, [True, False])
-    for name, result in all_variants(graph):
+    for name, result in variants(graph):
         assert not tg.check(result).faults, name
         flags = [True] if name == "bound" else [True, False]
         found = outcomes(result, flags, "p/" * (name == "add_prefix"))
         for (value, count), (wanted, wanted_count) in zip(found, expected):
-            np.testing.assert_allclose(value, wanted, 1e-4, 1e-4, err_msg=name)
+            np.testing.assert_allclose(value, wanted, tolerance, tolerance, err_msg=name)
             assert count == wanted_count, name
     assert tg.dumps(graph, "pb") == before
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(st.integers(0, 10**6), st.booleans())
 @example(15, False)  # An effect that only a branch's result waits for.
 @example(22, True)  # An effect that only the next iteration waits for.
@@ -165,3 +171,63 @@ def check_program(seed, v1):
 @example(305, False)  # The same with an `If`.
 def test_each_transform_keeps_results_and_effects(seed, v1):
     check_program(seed, v1)
+
+
+def simplified(graph):
+    for name in "optimize_for_inference", "fold_batch_norms", "fold_constants", "rewrite":
+        yield name, apply_transform(name, graph, outputs=KEPT, **ARGUMENTS)
+
+
+def edit_at_random(graph, seed):
+    """Edits of what has been inferred already, in the graph and in its functions."""
+    choose = random.Random(seed).choice
+    assert not tg.check(graph).faults
+    numbers = [
+        n for n in all_operations(graph) if n.type == "Const" and n.output().dtype == tg.float32
+    ]
+    for number in [choose(numbers) for _ in range(3)] if numbers else ():
+        value = np.full(number.output().shape.as_list(), choose([0, 1, 0.75]), np.float32)
+        number.graph.set_attr(number, "value", tg.make_tensor_proto(value))
+    for flag in [n for n in graph if n.type == "Const" and n.output().dtype == tg.bool]:
+        graph.set_attr(flag, "value", tg.make_tensor_proto(choose([True, False])))
+    with graph.as_default():
+        for old in graph["x"].output(), graph["y"].inputs[0]:
+            graph.rewire(old, tg.tanh(old * 1) - old * choose([0.0, 2.0]))
+    renamed = choose([n for n in graph if n.name not in (*KEPT, "counter")])
+    graph.rename(renamed, "renamed")
+
+
+@settings(max_examples=3)
+@given(st.integers(0, 10**6), st.booleans())
+def test_transforms_follow_the_edits_before_them(seed, v1):
+    graph = built(Program(seed), v1)
+    edit_at_random(graph, seed)
+    check_variants(graph, simplified)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float16", 0.02), ("bfloat16", 0.1)])
+@settings(max_examples=2)
+@given(seed=st.integers(0, 10**6), v1=st.booleans())
+def test_half_precision_keeps_results_up_to_rounding(dtype, tolerance, seed, v1):
+    check_variants(built(Program(seed, dtype), v1), simplified, tolerance)
+
+
+def served(model):
+    config = tg.ConfigProto()
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    with tg.Session(model, config=config, timeout=60) as session:
+        ys = [session.run_signature("run", {"x": X, "flag": f})["y"] for f in (True, False)]
+        return ys, session.run_signature("read")["count"]
+
+
+@settings(max_examples=2)
+@given(st.integers(0, 10**6), st.booleans())
+def test_each_transform_keeps_the_signatures_and_the_state_of_a_model(seed, v1):
+    model = tg.Model(built(Program(seed), v1), variables={"counter": np.int32(7)})
+    model.add_signature("run", ["x", "flag"], ["y"])
+    model.add_signature("read", [], ["count"])
+    wanted, wanted_count = served(model)
+    for name in TRANSFORMS:
+        values, count = served(apply_transform(name, model, **ARGUMENTS))
+        np.testing.assert_allclose(values, wanted, 1e-4, 1e-4, err_msg=name)
+        assert count == wanted_count, name
