@@ -38,6 +38,7 @@ from tensorgraph.saved_model.loader import load_model as load_model
 from tensorgraph.saved_model.npz import export_weights as export_weights
 from tensorgraph.saved_model.writer import save_model as save_model
 from tensorgraph.transforms import import_graph_def as import_graph_def
+from tensorgraph.transforms.comparison import compare as compare
 from tensorgraph.transforms.freeze import freeze as freeze
 from tensorgraph.views.draw import draw as draw
 from tensorgraph.views.layers.finder import find_layers as find_layers

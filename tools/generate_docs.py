@@ -103,7 +103,7 @@ def commands_page() -> Iterator[str]:
         "| Exit status | Means |",
         "|---|---|",
         "| 0 | Success |",
-        "| 1 | `check` found a fault, or `diff` a difference |",
+        "| 1 | `check` found a fault, or `diff` or `compare` a difference |",
         "| 2 | An error, with a message; no output file was changed |",
         "| 130, 141 | Ctrl-C; the output pipe was closed |",
         "",

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.call_graph import Search
-from tensorgraph.graph.op_types import REQUIRED_INPUTS
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.proto import wire
 from tensorgraph.rewrite.constants import stored_value
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType
+from tensorgraph.values.tensor_shape import TensorShape
 
 # For a dimension that is unknown. An image has to outlast the strides of a network.
 _BATCH_SIZE, _SIDE_SIZE, _OTHER_SIZE = 2, 64, 3
+# Where floats are drawn from, in one attempt after another.
+RANGES = (0, 1), (1, 10), (-1, 0), (10, 255), (-10, -1), (-100, 100), (1e3, 1e4)
+_INTEGER_RANGES = (0, 2), (1, 3), (0, 2), (0, 2), (1, 10), (10, 100), (0, 1)
 
 _PARSERS = frozenset({"ParseExample", "ParseExampleV2", "ParseSingleExample"})
 # The keys of each kind of feature that a parser takes, and the attr with their dtypes.
@@ -30,20 +33,17 @@ _FEATURES = {
 }
 
 
-def sample_inputs(outputs: list[Operation], fed: Sequence[Tensor]) -> dict[str, Array]:
-    """A value, by its tensor's name, for each placeholder that is needed and not fed."""
-    needed, sampler = ancestors(outputs, fed), _Sampler()
+def sample_inputs(
+    outputs: list[Operation], inputs: Mapping[Tensor, TensorShape], attempt: int = 0
+) -> dict[Tensor, Array]:
+    """A value of about the given shape for each input. `attempt` is an index into `RANGES`."""
+    needed, sampler = ancestors(outputs), _Sampler(attempt)
     inner = (op for function in needed_functions(needed) for op in function.operations)
     for op in (*needed, *inner):
         if op.type in _PARSERS:
             sampler.features.update(_features(op))
-    parsed = ancestors(filter(Search(lambda op: op.type in _PARSERS, False), needed), fed)
-    given = set(fed)
-    return {
-        op.output().name: sampler.value(op.output(), is_parsed=op in parsed)
-        for op in needed
-        if op.type in REQUIRED_INPUTS and op.output() not in given
-    }
+    parsed = ancestors(filter(Search(lambda op: op.type in _PARSERS, False), needed))
+    return {t: sampler.value(t, shape, is_parsed=t.op in parsed) for t, shape in inputs.items()}
 
 
 def _features(parser: Operation) -> Iterator[tuple[bytes, tuple[DType, int]]]:
@@ -63,13 +63,14 @@ def _features(parser: Operation) -> Iterator[tuple[bytes, tuple[DType, int]]]:
 
 
 class _Sampler:
-    def __init__(self) -> None:
+    def __init__(self, attempt: int) -> None:
         self.features: dict[bytes, tuple[DType, int]] = {}
-        self._generator = np.random.default_rng(0)
+        self._attempt = attempt
+        self._generator = np.random.default_rng(attempt)
         self._named_sizes: dict[object, int] = {}
 
-    def value(self, tensor: Tensor, *, is_parsed: bool) -> Array:
-        dtype, dims = tensor.dtype, tensor.shape.dims
+    def value(self, tensor: Tensor, shape: TensorShape, *, is_parsed: bool) -> Array:
+        dtype, dims = tensor.dtype, shape.dims
         is_examples = is_parsed and dtype is dtypes.string
         if (dims is None and not is_examples) or not dtype.is_numpy_compatible:
             raise GraphError(
@@ -87,14 +88,19 @@ class _Sampler:
         return np.array([self._example() for _ in range(math.prod(sizes))], object).reshape(sizes)
 
     def _array(self, dtype: DType, sizes: list[int]) -> Array:
-        """Integers are 0 or 1, as they may be indices. Flags are off, and a lone number is 1."""
+        """At first, integers are 0 or 1, as they may be indices, and a lone number is 1.
+
+        Flags are always off.
+        """
+        (low, high), is_first = RANGES[self._attempt], not self._attempt
         if dtype is dtypes.string:
-            return np.full(sizes, b"", object)
-        if not sizes:
+            return np.full(sizes, b"" if is_first else b"%d" % self._attempt, object)
+        if not sizes and (is_first or dtype.is_bool):
             return np.array(not dtype.is_bool, dtype.numpy)
         if dtype.is_floating or dtype.is_complex:
-            return self._generator.random(sizes).astype(dtype.numpy)
-        return self._generator.integers(2, size=sizes).astype(dtype.numpy)
+            return self._generator.uniform(low, high, sizes).astype(dtype.numpy)
+        first, end = (0, 2) if dtype.is_bool else _INTEGER_RANGES[self._attempt]
+        return self._generator.integers(first, end, sizes).astype(dtype.numpy)
 
     def _example(self) -> bytes:
         """An `Example`, whose field 1 holds a map from each key to a `Feature`."""

@@ -82,3 +82,11 @@ def test_transforms_apply_in_order_and_outputs_follow_new_names(command):
 )
 def test_a_wrong_list_is_refused(command, arguments, text):
     assert text in command(f"transform in.pb out.pb {arguments}", 2)
+
+
+def test_verify_compares_with_the_graph_as_it_was_before_its_batch_was_freed(command):
+    tg.save(built(lambda: tf.nn.softmax(tf.transpose(placeholder(1, 3)))), "mixing.pb")
+    told = command("optimize mixing.pb out.pb --input x=n,3 --verify", 2)
+    assert "at 3 rows" in told and "Nothing was written" in told
+    told = command("optimize mixing.pb out.pb --input x=1,5 --verify")
+    assert "compared only with the graph after `--input`" in told

@@ -7,14 +7,22 @@ and removes identities and duplicates. A model with variables is frozen first.
 from __future__ import annotations
 
 import argparse
+from collections.abc import Mapping
+
+from numpy.typing import ArrayLike
 
 from tensorgraph import transforms
 from tensorgraph.cli import surgery
 from tensorgraph.cli.arguments import FEED_HELP, parse_feeds
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import Error
-from tensorgraph.graph.lookup import find_ops
+from tensorgraph.graph import FeedDict
+from tensorgraph.graph.lookup import find_op, find_ops
+from tensorgraph.model.model import Model
+from tensorgraph.rewrite.pass_manager import Report
 from tensorgraph.runtime.library import library_info
+from tensorgraph.transforms.paired_runs import IncompatibleInputsError, TensorDifference
+from tensorgraph.transforms.verification import caveats, verified_outputs
 
 EXAMPLE = """
 tensorgraph optimize frozen.pb small.pb --output logits --verify
@@ -54,24 +62,54 @@ def run(args: argparse.Namespace) -> None:
     if args.verify:
         library_info()  # Without the library, fail before the work.
     model, inputs, values = surgery.prepare(args, freezes=True)
-    nodes = [op.name for op in find_ops(model.graph, list(values))]
+    values = {op.name: v for op, v in zip(find_ops(model.graph, list(values)), values.values())}
     before, lines = surgery.extracted(model, inputs, args), list[str]()
     with progress("Optimizing"):
-        # What the outputs do not need is gone by now, and is no mistake.
-        if values := {n: value for n, value in zip(nodes, values.values()) if n in before.graph}:
-            before = transforms.implant_constants(before, values)
+        before = _with_requested_changes(before, values, args, lines.append)
         if args.verify and (advice := surgery.lacking_values(before.graph)):
             raise Error(f"Cannot verify. {advice}")
-        if args.remove_dropout:
-            before = transforms.remove_dropout(before, report=lines.append)
         after = transforms.optimize_for_inference(before, report=lines.append)
     for line in lines:
         note(line)
     if args.verify:
+        references = [before]
+        # A value that is bound needs its new shape.
+        unchanged = {
+            n: s if find_op(model.graph, n).name in values else None for n, s in inputs.items()
+        }
+        if any(unchanged[name] is not shape for name, shape in inputs.items()):
+            original = surgery.extracted(model, unchanged, args)
+            references.insert(0, _with_requested_changes(original, values, args, None))
         try:
-            with progress("Verifying"):
-                largest = transforms.verify(before, after, None, feeds, tolerance=args.tolerance)
+            _verify(references, after, feeds, args.tolerance)
         except Error as error:
             raise Error(f"{str(error).rstrip('.')}. Nothing was written.") from None
-        note(f"Verified: outputs differ by at most {largest:.2g} of their largest value.")
     surgery.write_result(after, args)
+
+
+def _with_requested_changes(
+    model: Model, values: Mapping[str, ArrayLike], args: argparse.Namespace, report: Report
+) -> Model:
+    # What the outputs do not need is gone by now, and is no mistake.
+    if needed := {name: value for name, value in values.items() if name in model.graph}:
+        model = transforms.implant_constants(model, needed)
+    return transforms.remove_dropout(model, report=report) if args.remove_dropout else model
+
+
+def _verify(references: list[Model], after: Model, feeds: FeedDict, tolerance: float) -> None:
+    """Against the graph in its former shapes, if `--input` changed any, then in the new ones."""
+    found: list[TensorDifference] = []
+    for reference in references:
+        try:
+            with progress("Verifying"):
+                found += verified_outputs(reference, after, None, feeds, tolerance)
+        except IncompatibleInputsError as error:
+            if reference is references[-1]:
+                raise
+            note(f"note: The result is compared only with the graph after `--input`. {error}")
+    gaps = caveats(found)
+    for line in gaps:
+        note(f"note: {line}")
+    largest = max(each.error for each in found)
+    verdict = "Partly checked" if gaps else "Verified"
+    note(f"{verdict}: outputs differ by at most {largest:.2g} of their largest value.")
