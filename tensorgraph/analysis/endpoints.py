@@ -3,115 +3,218 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
+from enum import IntEnum, auto
 
-from tensorgraph.analysis.roles import Role, Roles
+from tensorgraph.analysis.lineage import Lineage, loop_of, value_inputs
+from tensorgraph.analysis.losses import UPDATES, Losses, find_generators, has_default_name
+from tensorgraph.analysis.roles import SHAPE_READERS, Role, Roles
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.inference.engine import infer_all
-from tensorgraph.graph.op_types import ENTERS, EXITS
+from tensorgraph.graph.op_types import BRANCHES, CALL_OPS, ENTERS, EXITS, LOOPS, MERGES, SWITCHES
 from tensorgraph.graph.traversal import ancestors
+from tensorgraph.values import dtypes
 
-_OUTPUT_NAME = re.compile(r"output|predict|prob|logit|score|softmax|result|detect", re.IGNORECASE)
-_METRIC_NAME = re.compile(r"loss|cost|accura|entropy|metric|error|correct", re.IGNORECASE)
-# What stands between a prediction and the labels, but is part of the loss.
-_LOSS_PREPARATION = frozenset(
-    """ArgMax Cast ClipByValue Log LogSoftmax Maximum Minimum Neg Rank Reshape Shape
-    ZerosLike""".split()
-)
-_NO_RESULT = frozenset({"Assign", "AssignAdd", "AssignSub", "IteratorToStringHandle", "Switch"})
+_OUTPUT_NAME = re.compile(r"output|pred|prob|logit|score|softmax|result|detect", re.IGNORECASE)
+_NO_RESULT = UPDATES | SWITCHES | {"IteratorToStringHandle", "LoopCond"}
 _ASSERTION_SCOPE = re.compile(r"(^|/)assert_\w+/")
-_SOURCES = frozenset({"IteratorGetNext", "QueueDequeueManyV2", "QueueDequeueV2"})
-_MOST_TRACKED_INPUTS = 64
+_HANDS_OVER = frozenset({"_Retval", "_Send"})
+_RETURNS = CALL_OPS | {"Identity"}
+_MANY = 16
 
 
-def likely_outputs(roles: Roles) -> list[Tensor]:
+class Kind(IntEnum):
+    """What a candidate for an output is, the likeliest first."""
+
+    PREDICTION = auto()
+    INNER = auto()  # Such as the logits behind a softmax, or a layer's unused second result.
+    METRIC = auto()  # A loss or a metric, or whatever else needs labels.
+    CONSTANT = auto()  # It needs no input.
+    LEFTOVER = auto()  # A loop counter, a branch's marker, an update.
+    SOURCE = auto()  # An unused input, variable or constant.
+
+
+def main_outputs(graph: Graph) -> list[Tensor]:
+    """The few outputs to keep when the user names none, likeliest first."""
+    infer_all(graph)
+    return best_outputs(likely_outputs(Roles(graph)))
+
+
+def best_outputs(likely: dict[Tensor, Kind]) -> list[Tensor]:
+    """Those of the likeliest kind."""
+    best = min(likely.values(), default=None)
+    return [tensor for tensor, kind in likely.items() if kind is best]
+
+
+def likely_outputs(roles: Roles) -> dict[Tensor, Kind]:
     """The tensors that a user would fetch, likeliest first.
 
     They are those that only savers, initializers, summaries, gradients and optimizers use, if
-    anything does, and in a training graph also the predictions that go into the loss.
+    anything does; the predictions that go into a loss; and what a GAN's generator makes.
     """
+    lineage = Lineage(roles)
+    losses, generators = Losses(lineage), find_generators(lineage)
     depth: dict[Operation, int] = {}
     loops: dict[Operation, int] = {}
     for op in roles.order:
         depth[op] = 1 + max((depth.get(tensor.op, 0) for tensor in op.inputs), default=0)
         around = max((loops.get(other, 0) for other in op.dependencies()), default=0)
         loops[op] = around + (op.type in ENTERS) - (op.type in EXITS)
-    reach = _inputs_reaching(roles)
-    predictions = _predictions(roles, reach)
-    model = [op for op in roles.order if roles.of[op] is not Role.INTERNAL]
-    consumed = {tensor.op for op in model for tensor in op.inputs}
-    # Nothing inside a v1 loop can be fetched.
-    ends = [
-        op for op in model if op not in consumed and op.resolved.dtypes != () and loops[op] <= 0
-    ]
-    features = reach[next(iter(predictions))] if predictions else -1
+    ends = _ends(lineage)
+    kinds = {t: kind for op in ends for kind in [_kind(op, lineage, losses)] for t in _results(op)}
+    judged = [t for t in losses.predictions if not _ASSERTION_SCOPE.search(t.name)]
+    kinds |= dict.fromkeys([*judged, *generators], Kind.PREDICTION)
 
-    def rank(op: Operation) -> tuple[int, ...]:
+    def rank(tensor: Tensor) -> tuple[int, ...]:
+        op = tensor.op
+        stages = lineage.weights[op].bit_count()
         return (
-            roles.of[op] in (Role.OUTPUT, Role.COMPUTATION, Role.CONTROL_FLOW),
-            _is_result(op),
-            bool(reach[op]),
-            not _METRIC_NAME.search(op.name),
-            op in predictions or not reach[op] & ~features,
-            bool(_OUTPUT_NAME.search(op.name.rpartition("/")[2])),
-            depth[op],
+            kinds[tensor],
+            tensor not in generators,
+            not _is_named_output(op),
+            -stages,
+            -depth[op],
         )
 
-    ranks = {op: rank(op) for op in [*predictions, *ends]}
-    ranked = sorted(ranks, key=ranks.__getitem__, reverse=True)
-    # Lower-ranked sinks, such as unused constants, only count if there is nothing better.
-    best = [op for op in ranked if ranks[op][:3] == ranks[ranked[0]][:3]]
-    return [tensor for op in best for tensor in _results(op)]
+    # Nothing inside a v1 loop can be fetched.
+    ranked = sorted((tensor for tensor in kinds if loops[tensor.op] <= 0), key=rank)
+    for tensor in _statistics([t for t in ranked if kinds[t] is Kind.PREDICTION], lineage, losses):
+        kinds[tensor] = Kind.METRIC
+    predictions = [tensor for tensor in ranked if kinds[tensor] is Kind.PREDICTION]
+    for tensor in _inner(predictions, set(ends), generators, lineage):
+        kinds[tensor] = Kind.INNER
+    ranked.sort(key=kinds.__getitem__)
+    # The kinds after metrics only count if there is nothing better.
+    last = max(Kind.METRIC, kinds[ranked[0]]) if ranked else Kind.METRIC
+    return {tensor: kinds[tensor] for tensor in ranked if kinds[tensor] <= last}
 
 
-def _is_result(op: Operation) -> bool:
-    is_branch_marker = op.type == "Identity" and any(t.op.type == "Switch" for t in op.inputs)
-    return not (op.type in _NO_RESULT or is_branch_marker or _ASSERTION_SCOPE.search(op.name))
+def _is_named_output(op: Operation) -> bool:
+    return _OUTPUT_NAME.search(op.name.rpartition("/")[2]) is not None
+
+
+def _statistics(candidates: list[Tensor], lineage: Lineage, losses: Losses) -> list[Tensor]:
+    """Beside a loss and a real prediction, single numbers and mere data are for the logs."""
+    plain = [t for t in candidates if t.op in losses.scalars or not lineage.weights[t.op]]
+    if not losses.ops or len(plain) == len(candidates):
+        return []
+    return [tensor for tensor in plain if not _is_named_output(tensor.op)]
+
+
+def _ends(lineage: Lineage) -> list[Operation]:
+    """The ops of the model that no other takes data from."""
+    takers = (op for op in lineage.ops if op.type not in _HANDS_OVER)
+    consumed = {
+        tensor.op
+        for op in takers
+        if op.type not in SHAPE_READERS or lineage.users[op]
+        for tensor in op.inputs
+    }
+    return [op for op in lineage.ops if op not in consumed and op.resolved.dtypes != ()]
 
 
 def _results(op: Operation) -> list[Tensor]:
-    return op.outputs[:1] if op.type.startswith(("Merge", "FusedBatchNorm")) else op.outputs
+    has_extras = op.type in MERGES or op.type.startswith(("FusedBatchNorm", "SoftmaxCrossEntropy"))
+    return op.outputs[:1] if has_extras else op.outputs
 
 
-def _inputs_reaching(roles: Roles) -> dict[Operation, int]:
-    """For each operation, one bit for each input of the graph that it depends on."""
-    reach: dict[Operation, int] = {}
-    count = 0
-    for op in roles.order:
-        reach[op] = 0
-        if roles.of[op] is Role.PLACEHOLDER or op.type in _SOURCES:
-            reach[op] = 1 << count % _MOST_TRACKED_INPUTS
-            count += 1
-        for tensor in op.inputs:
-            reach[op] |= reach.get(tensor.op, 0)
-    return reach
+def _kind(end: Operation, lineage: Lineage, losses: Losses) -> Kind:
+    if lineage.roles.of[end] not in (Role.OUTPUT, Role.COMPUTATION, Role.CONTROL_FLOW):
+        return Kind.SOURCE
+    if _is_leftover(end, lineage):
+        return Kind.LEFTOVER
+    if not lineage.inputs[end] and (has_default_name(end) or not lineage.is_fed(end)):
+        return Kind.CONSTANT
+    needs_labels = lineage.inputs[end] & losses.labels and not _OUTPUT_NAME.search(end.name)
+    return Kind.METRIC if end in losses.ops or needs_labels else Kind.PREDICTION
 
 
-def _predictions(roles: Roles, reach: dict[Operation, int]) -> dict[Operation, None]:
-    """The last ops that do not depend on labels, which are the inputs that meet no variable."""
-    features = 0
-    learned: set[Operation] = set()
-    for op in roles.order:
-        sources = [tensor.op for tensor in op.inputs]
-        if roles.of[op] is not Role.INTERNAL:
-            if any(roles.of.get(source) is Role.VARIABLE for source in sources):
-                features |= reach[op]
-                learned.add(op)
-            elif not learned.isdisjoint(sources):
-                learned.add(op)
-    found: dict[Operation, None] = {}
-    before_loss: dict[Operation, Operation] = {}
-    for op in roles.order:
-        if op.type in _LOSS_PREPARATION and op.inputs:
-            before_loss[op] = before_loss.get(op.inputs[0].op, op.inputs[0].op)
-        if op in learned and reach[op] & ~features:
-            for source in (tensor.op for tensor in op.inputs):
-                source = before_loss.get(source, source)
-                if source in learned and reach[source] and not reach[source] & ~features:
-                    found[source] = None
-    kept = [op for op in found if op.output().dtype.is_floating and op.output().shape != ()]
-    # A loss written out op by op has terms that do not yet depend on the labels.
-    outside = [op for op in kept if not _METRIC_NAME.search(op.name.rpartition("/")[0])]
-    return dict.fromkeys(outside or kept)
+def _is_leftover(end: Operation, lineage: Lineage) -> bool:
+    if end.type in EXITS:
+        exits = [op for switch in loop_of(end).users() for op in switch.users() if op.type in EXITS]
+        return _is_spare_result(end, exits, lineage)
+    if end.type == "Identity" and end.inputs:
+        source = end.inputs[0]
+        if source.op.type in BRANCHES | LOOPS and end.name.startswith(f"{source.op.name}/"):
+            return _is_spare_result(end, source.op.users(), lineage)
+        # `cond` marks its branches and its predicate.
+        switches = (user for user in source.op.users() if user.type in SWITCHES)
+        is_predicate = end.name.endswith("pred_id") and any(source in s.inputs for s in switches)
+        if source.op.type in SWITCHES or is_predicate:
+            return True
+    if end.type in SHAPE_READERS and has_default_name(end):
+        return True
+    # Quantizing a graph leaves these wherever two quantized ops were joined.
+    if end.type == "QuantizeV2" and "_eightbit" in end.name:
+        return True
+    is_handle = end.resolved.dtypes == (dtypes.resource,)
+    return end.type in _NO_RESULT or is_handle or bool(_ASSERTION_SCOPE.search(end.name))
+
+
+def _is_spare_result(end: Operation, results: Sequence[Operation], lineage: Lineage) -> bool:
+    """Whether a loop or branch has another result that is used, or this one only keeps it going."""
+    if any(lineage.users.get(op) for op in results):
+        return True
+    if len(results) < 2 or not end.outputs:
+        return False
+    dtype, source = end.output().dtype, end.inputs[0]
+    if source.op.type in LOOPS:
+        return dtype in (dtypes.resource, dtypes.variant) or _is_bookkeeping(source)
+    is_counter = dtype.is_integer and end.output().shape == () and not lineage.inputs[end]
+    return end.type in EXITS and is_counter
+
+
+def _is_bookkeeping(result: Tensor) -> bool:
+    """Whether a While's result is a counter, or a value that its body only passes on."""
+    index, op = result.value_index, result.op
+    start = op.inputs[index].op if index < len(op.inputs) else op
+    if result.dtype.is_integer and result.shape == () and start.type == "Const":
+        return True
+    name = getattr(op.resolved.values.get("body"), "name", "")
+    returned = op.graph.functions[name].outputs if name in op.graph.functions else []
+    for tensor in returned[index : index + 1]:
+        sources = tensor.op.inputs if tensor.op.type == "Identity" else [tensor]
+        return list(sources) == list(op.graph.functions[name].inputs[index : index + 1])
+    return False
+
+
+def _inner(
+    predictions: list[Tensor],
+    ends: set[Operation],
+    generators: dict[Tensor, Operation],
+    lineage: Lineage,
+) -> set[Tensor]:
+    """The predictions that others make needless."""
+    on_fakes = set(generators.values())
+    for op in lineage.ops if on_fakes else ():
+        if any(tensor.op in on_fakes for tensor in value_inputs(op)):
+            on_fakes.add(op)
+    inner = {t for t in predictions if t.op in on_fakes and t not in generators}
+    kept = [tensor for tensor in predictions if tensor not in inner]
+    # Scores are worth keeping beside the class that is picked from them.
+    behind = ancestors(t.op for out in kept if out.dtype.is_floating for t in out.op.inputs)
+    inner.update(t for t in kept if t.op in behind and t.op not in ends and t not in generators)
+    kept = [tensor for tensor in kept if tensor not in inner]
+    stages = {lineage.weights[tensor.op] for tensor in kept}
+    unnamed = [t for t in kept if has_default_name(t.op) and t.op.type not in _RETURNS]
+    for tensor in unnamed:
+        own = lineage.weights[tensor.op]
+        is_stub = any(own | other == other != own for other in stages)
+        # A layer made it under its own scope, and the model went on with another of its results.
+        is_stub &= tensor.op in ends and "/" in tensor.name
+        if is_stub and not _OUTPUT_NAME.search(tensor.name):
+            inner.add(tensor)
+    inner.update(_repeats(tensor for tensor in unnamed if tensor not in inner))
+    return inner - generators.keys()
+
+
+def _repeats(tensors: Iterable[Tensor]) -> list[Tensor]:
+    """All but the first of many ops whose names differ in numbers alone, as a Python loop makes."""
+    families: dict[str, list[Tensor]] = {}
+    for tensor in tensors:
+        families.setdefault(re.sub(r"_?\d+", "", tensor.op.name), []).append(tensor)
+    many = (same for same in families.values() if len({t.op for t in same}) > _MANY)
+    return [tensor for same in many for tensor in same if tensor.op is not same[0].op]
 
 
 def likely_inputs(roles: Roles, outputs: list[Tensor]) -> list[Tensor]:
@@ -120,10 +223,3 @@ def likely_inputs(roles: Roles, outputs: list[Tensor]) -> list[Tensor]:
     fed = [op for op in roles.order if roles.of[op] is Role.PLACEHOLDER]
     fed.sort(key=lambda op: (bool(op.inputs), op not in first, op.output().shape == ()))
     return [op.output() for op in fed]
-
-
-def main_outputs(graph: Graph) -> list[Tensor]:
-    """The few outputs to keep when the user names none, likeliest first."""
-    infer_all(graph)
-    outputs = likely_outputs(Roles(graph))
-    return [tensor for tensor in outputs if not _METRIC_NAME.search(tensor.name)] or outputs

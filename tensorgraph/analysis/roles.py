@@ -35,8 +35,10 @@ _BY_TYPE = {
     **dict.fromkeys(_CONTROL_FLOW, Role.CONTROL_FLOW),
     "_Retval": Role.OUTPUT,
 }
+_OPTIMIZER_STEP = re.compile(r"(Resource)?(Sparse)?Apply[A-Z]\w+")
+_GRADIENT_SCOPE = re.compile(r"(^|/)(gradients|gradient_tape)(_\d+)?/")
 _INTERNAL_TYPE = re.compile(
-    r"(Resource)?(Sparse)?Apply[A-Z]\w+|(Save|Restore)(V2|Slices?)?|MergeV2Checkpoints"
+    rf"{_OPTIMIZER_STEP.pattern}|(Save|Restore)(V2|Slices?)?|MergeV2Checkpoints"
     r"|ShardedFilename|\w*Summary(V2)?|VarIsInitializedOp|IsVariableInitialized"
 )
 _INTERNAL_SCOPE = re.compile(
@@ -44,12 +46,17 @@ _INTERNAL_SCOPE = re.compile(
     r"|Momentum|Adam|Adagrad|Adadelta|RMSProp|RMSprop|Ftrl|SGD)(_\d+)?/"
 )
 _INTERNAL_FUNCTION = re.compile(r"traced_(save|restore)|__inference_+backward_")
-_SHAPE_READERS = frozenset({"Shape", "ShapeN", "Size", "Rank"})
+SHAPE_READERS = frozenset({"Shape", "ShapeN", "Size", "Rank"})
 
 
 def is_internal_function(name: str) -> bool:
     """Whether TensorFlow made a function for saving, restoring or a gradient."""
     return _INTERNAL_FUNCTION.search(name) is not None
+
+
+def is_training_op(op: Operation) -> bool:
+    """Whether this is part of a gradient, or an optimizer's step."""
+    return bool(_GRADIENT_SCOPE.search(op.name) or _OPTIMIZER_STEP.fullmatch(op.type))
 
 
 def is_variable_argument(op: Operation) -> bool:
@@ -81,7 +88,7 @@ class Roles:
                 self.of[op] is Role.COMPUTATION
                 and graph.function is None
                 and op.resolved.dtypes not in ((), (dtypes.resource,))
-                and op.type not in _SHAPE_READERS
+                and op.type not in SHAPE_READERS
                 and all(user in internal for user in op.users())
             ):
                 self.of[op] = Role.OUTPUT

@@ -38,7 +38,7 @@ def summarize(graph: Graph | Model) -> Summary:
     own = [op for op in graph if roles.of[op] is not Role.INTERNAL]
     for name, function in graph.functions.items():
         own += [] if is_internal_function(name) else function.operations
-    outputs = likely_outputs(roles)
+    outputs = list(likely_outputs(roles))
     return Summary(
         counts.total(),
         dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))),

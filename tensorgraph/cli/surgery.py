@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 from collections.abc import Mapping
 from typing import TypeAlias, TypeVar
 
 from numpy.typing import ArrayLike
 
-from tensorgraph.analysis.summary import summarize
+from tensorgraph.analysis.endpoints import main_outputs
+from tensorgraph.analysis.lineage import PIPELINE_READS, needed_inputs
 from tensorgraph.cli import destinations
 from tensorgraph.cli.arguments import (
     FEED_HELP,
@@ -152,7 +154,7 @@ def guessed_outputs(model: Model) -> list[str] | None:
     """The likeliest outputs, unless the model has signatures."""
     if model.signatures:
         return None
-    outputs = [tensor.name for tensor in summarize(model.graph).outputs]
+    outputs = [tensor.name for tensor in main_outputs(model.graph)]
     if not outputs:
         raise Error("The graph has no likely outputs. Name some with `extract --output`.")
     note(f"Outputs, as guessed: {listed(outputs)}. Name others with `--output`.")
@@ -197,10 +199,26 @@ def lacking_values(graph: Graph) -> str:
     return ""
 
 
+def note_surprises(model: Model) -> None:
+    """Say what would keep a result from being used for inference."""
+    entries = (part for each in model.signatures.values() for part in all_parts(each.outputs))
+    needs = needed_inputs(part for part in entries if isinstance(part, Tensor))
+    if constant := [output.name for output, inputs in needs.items() if not inputs]:
+        note(
+            f"note: No input is needed for {listed(constant)}. If that is not meant, "
+            "`tensorgraph inspect` lists the likely outputs."
+        )
+    read = dict.fromkeys(t for ts in needs.values() for t in ts if t.op.type in PIPELINE_READS)
+    if read:
+        flags = " ".join(f"--input {shlex.quote(tensor.name)}" for tensor in read)
+        note(f"note: The outputs still read an iterator or a queue. To feed them, add `{flags}`.")
+    if not model.variables and (advice := lacking_values(model.graph)):
+        note(f"note: {advice}")
+
+
 def write_result(model: Model, args: argparse.Namespace) -> None:
     """Write OUT."""
     model = with_short_names(model) if args.short_names else model
     destinations.write(model, args)
-    if args.to != destinations.SAVED_MODEL and (advice := lacking_values(model.graph)):
-        note(f"note: {advice}")
+    note_surprises(model)
     note(f"Wrote {counted(sum(1 for _ in all_operations(model.graph)), 'operation')}.")

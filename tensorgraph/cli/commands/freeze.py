@@ -52,4 +52,5 @@ def run(args: argparse.Namespace) -> None:
             for part in (part for entry in entries.values() for part in parts(entry)):
                 details = f"  {part.dtype} {part.shape}" if isinstance(part, Tensor) else ""
                 note(f"{side} {part.name}{details}")
+    surgery.note_surprises(frozen)
     note(f"Frozen: {counted(len(frozen.graph), 'operation')}.")

@@ -12,11 +12,13 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 from tensorgraph.analysis.costs import Cost, costs_by_scope
+from tensorgraph.analysis.lineage import needed_inputs
 from tensorgraph.analysis.summary import summarize
 from tensorgraph.cli.arguments import FILE_HELP, SHAPE_HELP, add_graph_arguments, parse_inputs
 from tensorgraph.cli.terminal import counted, progress, say, say_table
 from tensorgraph.errors import Error
 from tensorgraph.graph import Graph, Tensor
+from tensorgraph.graph.variables import variable_ops
 from tensorgraph.model.signature import DEFAULT_SIGNATURE
 from tensorgraph.proto.model_pb2 import SavedObjectGraph
 from tensorgraph.saved_model.callables import callables, captured_parameters
@@ -96,10 +98,11 @@ def _report(args: argparse.Namespace) -> _Json:
         "functions": len(graph.functions),
         "parameters": max(summary.parameters, captured),
         "inputs": list(map(_described, dict.fromkeys(inputs + summary.inputs))),
-        "outputs": list(map(_described, dict.fromkeys(outputs + summary.outputs))),
+        "outputs": _described_outputs(outputs + summary.outputs),
         **model,
         "other_tags": [list(other.tags) for other in metas if [*other.tags] != model["tags"]],
         "callables": {name: [t.describe() for t in traces] for name, traces in functions.items()},
+        "variables_without_values": 0 if metas else len(variable_ops(graph)),
         "op_counts": summary.op_counts,
         "unknown_ops": summary.unknown_ops,
         **({"layers": find_layers(graph, outputs or None)} if args.layers else {}),
@@ -146,6 +149,23 @@ def _described(tensor: Tensor) -> _Json:
     }
 
 
+def _described_outputs(outputs: list[Tensor]) -> list[_Json]:
+    return [
+        _described(output)
+        | {
+            "inputs": [t.name for t in inputs if t.op.type != "PlaceholderWithDefault"],
+            "optional_inputs": [t.name for t in inputs if t.op.type == "PlaceholderWithDefault"],
+        }
+        for output, inputs in needed_inputs(outputs).items()
+    ]
+
+
+def _needs(output: _Json, most: int | None) -> str:
+    names = output["inputs"] + [f"{name} (optional)" for name in output["optional_inputs"]]
+    rest = f" and {len(names) - most:,} more" if most and len(names) > most else ""
+    return f"needs {', '.join(names[:most]) or 'no input'}{rest}"
+
+
 def _shape(dims: list[object] | None) -> str:
     return "<unknown>" if dims is None else f"({', '.join(map(str, dims))}{',' * (len(dims) == 1)})"
 
@@ -185,7 +205,12 @@ def _print(report: _Json, most: int | None) -> None:
     if not report["signatures"] and not rows:
         for title, side in ("Inputs", "inputs"), ("Likely outputs", "outputs"):
             rows = [[t["name"], t["dtype"], _shape(t["shape"])] for t in report[side]]
+            for row, output in zip(rows, report[side]) if side == "outputs" else ():
+                row.append(_needs(output, most))
             _section(title, [], rows, most)
+    if count := report["variables_without_values"]:
+        advice = "Other commands take them from `--checkpoint PREFIX`."
+        say(f"\nThe file has {counted(count, 'variable')} and no values. {advice}")
     unknown = set(report["unknown_ops"])
     rows = [[n, op, "unknown op" * (op in unknown)] for op, n in report["op_counts"].items()]
     _section("Operations", [], rows, most)
