@@ -10,11 +10,14 @@ from tensorgraph.layout.text import number
 
 
 class Element(NamedTuple):
-    """An XML element. A string among its children is text, and is escaped when it is written."""
+    """An XML element. A string among its children is text, and is escaped when it is written.
+
+    With None for children, it is written as one tag, `<tag/>`.
+    """
 
     tag: str
     attributes: dict[str, str]
-    children: Iterable[Element | str] = ()
+    children: Iterable[Element | str] | None = ()
     namespaces: Mapping[str | None, str] | None = None
 
 
@@ -50,6 +53,11 @@ def serialize(root: Element) -> Iterator[str]:
 
 def _write(file: Any, parent: Element) -> Iterator[None]:
     """Write an element, and pause after each line."""
+    if parent.children is None:
+        from lxml import etree
+
+        file.write(etree.Element(parent.tag, parent.attributes))
+        return
     with file.element(parent.tag, parent.attributes, parent.namespaces):
         for child in parent.children:
             if isinstance(child, Element):

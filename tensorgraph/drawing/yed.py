@@ -48,7 +48,7 @@ def _y(tag: str, /, *children: Element | str, **attributes: str | float) -> Elem
 def _keys(domain: str, names: Iterable[str]) -> Iterator[Element]:
     for name in dict.fromkeys(names):
         key = {"id": f"{domain[0]}.{name}", "for": domain, "attr.name": name, "attr.type": "string"}
-        yield Element("key", key)
+        yield Element("key", key, None)
 
 
 def _data(domain: str, properties: Mapping[str, str]) -> list[Element]:

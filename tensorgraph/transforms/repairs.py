@@ -17,6 +17,7 @@ from tensorgraph.analysis.check.nodes import (
     settled_attrs,
 )
 from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph.completion import retyped_attrs, spelt_out_inputs
 from tensorgraph.graph.inference.engine import infer_all
 from tensorgraph.graph.inference.hints import drop_hints, stale_hints
 from tensorgraph.graph.names import valid_name
@@ -32,9 +33,9 @@ from tensorgraph.values.attrs import STORED_SHAPES
 def repair(graph: Subject, *, report: Report = None) -> Subject:
     """Fix ref ops on constants, dangling colocations, invalid names and stale stored shapes.
 
-    Also put control inputs last, make ref dtypes in attrs plain, and add the dtype and length
-    attrs that the inputs imply, and make a Keras 3 model's saver restore the variables that it
-    uses. `report` is called with a line for each change. What has no single safe cure is left for
+    Also put control inputs last, make ref dtypes in attrs plain, complete the attrs of nodes that
+    were added by hand, and make a Keras 3 model's saver restore the variables that it uses.
+    `report` is called with a line for each change. What has no single safe cure is left for
     `check`.
     """
     manager = PassManager(graph, report)
@@ -88,7 +89,12 @@ def _ref_dtypes(op: Operation) -> Iterator[str]:
 
 
 def _inferred_attrs(op: Operation) -> Iterator[str]:
-    for name, attr in settled_attrs(op).items():
+    if op.graph.function and any(tensor.op.is_missing for tensor in op.inputs):
+        inputs = spelt_out_inputs(op)
+        if not any(tensor.op.is_missing for tensor in inputs):
+            op.graph.update(op, inputs=inputs)
+            yield "inputs given the names of their outputs"
+    for name, attr in (settled_attrs(op) | retyped_attrs(op)).items():
         op.graph.set_attr(op, name, attr)
         value = list(attr.value) if type(attr.value) is tuple else attr.value
         yield f"attr {name!r} set to {value}"

@@ -10,6 +10,7 @@ from functools import lru_cache
 from tensorgraph.analysis.check.findings import Finding
 from tensorgraph.errors import FormatError, LimitError, suggest
 from tensorgraph.graph import Operation, Tensor
+from tensorgraph.graph.completion import implied_attrs, retyped_attrs
 from tensorgraph.graph.op_types import WITHOUT_REFS
 from tensorgraph.graph.operation import constant_value
 from tensorgraph.registry import catalog
@@ -64,7 +65,8 @@ def _attr_faults(op: Operation, schema: OpSchema) -> Iterator[Finding]:
             problem = f"its attr {name!r} must not be a ref dtype"
             yield Finding.at(op, "bad-attr", problem, f"{REPAIR} makes it a plain one")
         elif violation := spec.violation(entries[name]) or _invalid_value(entries[name]):
-            yield Finding.at(op, "bad-attr", f"its attr {name!r} {violation}", "Correct the attr")
+            cure = f"{REPAIR} converts it" if name in retyped_attrs(op) else "Correct the attr"
+            yield Finding.at(op, "bad-attr", f"its attr {name!r} {violation}", cure)
     for arg in schema.outputs + schema.inputs:
         count = op.resolved.values.get(arg.number_attr) if arg.number_attr else 0
         if isinstance(count, int) and not 0 <= count <= MAX_LIST_LENGTH:
@@ -122,14 +124,14 @@ def _is_given_by_callers(op: Operation, name: str) -> bool:
 
 
 def settled_attrs(op: Operation) -> dict[str, Attr]:
-    """The missing dtype and length attrs that the inputs determine, where no default fits."""
-    if op.schema is None or op.schema.inferred <= op.attrs.entries.keys():
+    """The missing attrs that the inputs or a Const's value determine, where no default fits."""
+    if op.schema is None or op.schema.attrs.keys() <= op.attrs.entries.keys():
         return {}
-    settled = op.resolved.infer_attrs([tensor.dtype for tensor in op.inputs])
+    settled = implied_attrs(op, [tensor.dtype for tensor in op.inputs])
     return {
         name: attr
         for name, attr in settled.items()
-        if name not in op.attrs and op.schema.defaults.get(name) != attr.value
+        if op.schema.defaults.get(name) != attr.value
         if name in op.schema.attrs and not op.schema.attrs[name].violation(attr)
     }
 

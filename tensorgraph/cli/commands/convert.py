@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 
+from tensorgraph.analysis.check.nodes import settled_attrs
 from tensorgraph.cli import destinations
 from tensorgraph.cli.arguments import FILE_HELP
 from tensorgraph.cli.destinations import protect_model, target_format
@@ -19,6 +20,8 @@ from tensorgraph.formats.source import STANDARD_STREAM, Source, read_source
 from tensorgraph.formats.table import FORMATS
 from tensorgraph.formats.tag_sets import untagged_or_first
 from tensorgraph.graph import Graph
+from tensorgraph.graph.completion import retyped_attrs
+from tensorgraph.graph.traversal import all_operations
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto.model_pb2 import MetaGraphDef
 from tensorgraph.registry.catalog import op_types
@@ -84,6 +87,8 @@ def run(args: argparse.Namespace) -> None:
         source = read_source(args.input, told) if told else read_model_source(args.input)
         model = whole_model(source) if format in destinations.MODEL_FORMATS else None
         graph = model.graph if model else source.graph()
+    if source.kind in _EDITED_BY_HAND:
+        _note_incomplete(graph)
     if model:
         destinations.write(model, args)
         return
@@ -98,6 +103,14 @@ def run(args: argparse.Namespace) -> None:
         note(f"note: {remarks}")
     if source.kind in _EDITED_BY_HAND and (mistake := _first_mistake(graph)):
         note(f"note: {mistake} For all faults, use `tensorgraph check`.")
+
+
+def _note_incomplete(graph: Graph) -> None:
+    if names := [op.name for op in all_operations(graph) if settled_attrs(op) or retyped_attrs(op)]:
+        note(
+            f"note: TensorFlow will refuse the attrs of {listed(names)} as they are. "
+            "To complete them, use `tensorgraph repair` in place of `convert`."
+        )
 
 
 def _first_mistake(graph: Graph) -> str:

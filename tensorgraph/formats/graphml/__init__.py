@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from tensorgraph.formats.graphml.reader import graph_def_bytes
+from tensorgraph.formats.graphml.reader import read_graph
 from tensorgraph.formats.graphml.writer import saved_document
 from tensorgraph.formats.weights import WeightsWriter
-from tensorgraph.graph import Graph, decode_graph
+from tensorgraph.graph import Graph
 from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.proto.wire import Buffer
 
@@ -18,7 +18,7 @@ __all__ = ["read", "write"]
 def read(data: bytes, folder: Path | None) -> Graph:
     """The graph in a saved file, whose weights file, if it has one, is in `folder`."""
     with collector_paused():
-        return decode_graph(graph_def_bytes(data, folder))
+        return read_graph(data, folder)
 
 
 def write(graph: Graph, weights: WeightsWriter | None) -> Iterable[Buffer]:

@@ -9,6 +9,7 @@ from tensorgraph.errors import FormatError
 from tensorgraph.formats.graphml import keys
 from tensorgraph.formats.graphml.nodes import Node
 from tensorgraph.formats.graphml.parser import Element
+from tensorgraph.registry.traits import traits
 
 _SET_INPUT = f"set its {keys.INPUT!r} property to the input's number, or to {keys.CONTROL!r}"
 
@@ -25,6 +26,11 @@ class Edge(NamedTuple):
         return self.element.error(
             f"The edge from {self.source.name!r} to {self.target.name!r} {reason}"
         )
+
+    @property
+    def position(self) -> int | None:
+        """The number in its `input` property."""
+        return _natural(self.element.properties.get(keys.INPUT, ""))
 
     @property
     def slot(self) -> int | None:
@@ -47,6 +53,7 @@ class InputResolver:
         self._ports = ports
         self.dangling: list[str] = []
         self.shortened: list[str] = []
+        self.ordered: list[str] = []
 
     def inputs(self, node: Node, edges: list[Edge]) -> list[str]:
         """The inputs with their saved order and text wherever the edges are unchanged."""
@@ -62,7 +69,12 @@ class InputResolver:
                 controls[slot] = edge
             else:
                 added_controls.append(edge)
-        references = self._data_inputs(node, slots, _by_position(data, len(slots)))
+        is_drawn = node.number is None
+        placed = _by_position(data, len(data if is_drawn else slots), in_order=is_drawn)
+        unnumbered = {edge.source for edge in data if edge.position is None}
+        if is_drawn and len(unnumbered) > 1 and not traits(node.plain["op"]).commutative:
+            self.ordered.append(node.name)
+        references = self._data_inputs(node, slots, placed)
         by_slot = dict(zip(slots, references))
         by_slot.update((slot, f"^{edge.source.name}") for slot, edge in controls.items())
         inputs = []
@@ -133,13 +145,12 @@ class InputResolver:
         )
 
 
-def _by_position(edges: list[Edge], count: int) -> dict[int, Edge]:
-    """Data edges by the input that each feeds, of a node that was saved with `count` inputs."""
+def _by_position(edges: list[Edge], count: int, *, in_order: bool) -> dict[int, Edge]:
+    """Data edges by which of `count` inputs each feeds. `in_order` fills several free ones."""
     placed: dict[int, Edge] = {}
     unplaced: list[tuple[Edge, int | None]] = []
     for edge in edges:
-        properties = edge.element.properties
-        position = _natural(properties.get(keys.INPUT, ""))
+        properties, position = edge.element.properties, edge.position
         if position is None and keys.INPUT in properties:
             raise edge.error(f"has the input {properties[keys.INPUT][:40]!r}: {_SET_INPUT}.")
         if position is None or (keys.EDGE in properties and edge.slot is None):
@@ -157,7 +168,7 @@ def _by_position(edges: list[Edge], count: int) -> dict[int, Edge]:
                 f"or {_SET_INPUT}."
             )
         if position is None or position not in free:
-            if len(free) > 1:
+            if len(free) > 1 and not in_order:
                 raise edge.error(f"could feed any of {len(free)} free inputs: {_SET_INPUT}.")
             position = min(free)
         free.remove(position)

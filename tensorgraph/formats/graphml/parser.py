@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from lxml import etree
 
 # GraphML's tags, which may be in its namespace or in none.
-_ROOT, _KEY, _GRAPH, _NODE, _EDGE, _DATA = (
-    (tag, f"{{{GRAPHML}}}{tag}") for tag in ("graphml", "key", "graph", "node", "edge", "data")
+_ROOT, _KEY, _DEFAULT, _GRAPH, _NODE, _EDGE, _DATA = (
+    (tag, f"{{{GRAPHML}}}{tag}") for tag in "graphml key default graph node edge data".split()
 )
 _NODE_LABEL = f"{{{YWORKS}}}NodeLabel"
 _TOO_DEEP = f"The XML is nested more than {MAX_XML_DEPTH} elements deep."
@@ -33,7 +33,7 @@ _INTERNAL_DTD = re.compile(
 
 @dataclass(slots=True, eq=False)
 class Element:
-    """A graph, node or edge. An empty property is as good as none."""
+    """A graph, node or edge. An empty property is as good as none, but overrides a default."""
 
     attributes: dict[str, str]
     line: int | None
@@ -116,10 +116,9 @@ def parse(data: bytes) -> Document:
 def _element(xml: etree._Element) -> Element:
     """The properties are by their keys' ids, as a key may be declared further on."""
     values = {data.get("key", ""): (data.text or "").strip() for data in xml.iterchildren(*_DATA)}
-    properties = {key: value for key, value in values.items() if value}
     labels = [label.text or "" for label in xml.iter(_NODE_LABEL)]
     is_group = "yfiles.foldertype" in xml.attrib or any(child.tag in _GRAPH for child in xml)
-    return Element(dict(xml.items()), xml.sourceline, properties, labels, is_group)
+    return Element(dict(xml.items()), xml.sourceline, values, labels, is_group)
 
 
 def _document(root: etree._Element, nodes: list[Element], edges: list[Element]) -> Document:
@@ -127,10 +126,19 @@ def _document(root: etree._Element, nodes: list[Element], edges: list[Element]) 
     if graph is None:
         raise FormatError("This GraphML file has no <graph> element.")
     names = {key.get("id"): key.get("attr.name") for key in root.iter(*_KEY)}
-    for element in (graph, *nodes, *edges):
-        element.properties = {
-            name: value for key, value in element.properties.items() if (name := names.get(key))
+    for domain, elements in ("graph", [graph]), ("node", nodes), ("edge", edges):
+        defaults = {
+            key.get("id", ""): (default.text or "").strip()
+            for key in root.iter(*_KEY)
+            if key.get("for", "all") in (domain, "all")
+            for default in key.iterchildren(*_DEFAULT)
         }
+        for element in elements:
+            # A group is no op, whatever the default for nodes is.
+            values = element.properties if element.is_group else defaults | element.properties
+            element.properties = {
+                name: value for key, value in values.items() if value and (name := names.get(key))
+            }
     return Document(graph, nodes, edges)
 
 

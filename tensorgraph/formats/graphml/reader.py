@@ -1,4 +1,4 @@
-"""From a saved GraphML file, with the edits made to it since, back to a serialized GraphDef."""
+"""From a saved GraphML file, with the edits made to it since, back to a graph."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from tensorgraph.formats.graphml.nodes import Node
 from tensorgraph.formats.graphml.parser import Document, Element, parse
 from tensorgraph.formats.plain import Plain, PlainError, PlainReader
 from tensorgraph.formats.weights import WeightsReader
+from tensorgraph.graph import Graph, decode_graph
+from tensorgraph.graph.completion import complete_nodes
 from tensorgraph.registry.catalog import find_schema
 from tensorgraph.registry.schema import resolve
 from tensorgraph.values.attrs import COLOCATION, Attrs
@@ -23,7 +25,7 @@ from tensorgraph.values.attrs import COLOCATION, Attrs
 _LOCATION = "loc:@"
 
 
-def graph_def_bytes(data: bytes, folder: Path | None) -> bytes:
+def read_graph(data: bytes, folder: Path | None) -> Graph:
     """The graph that a document holds. Large weights are looked for in `folder`."""
     document = parse(data)
     _check_kind(document)
@@ -43,28 +45,39 @@ def graph_def_bytes(data: bytes, folder: Path | None) -> bytes:
 
     resolver = InputResolver({node.number for node in nodes}, cache(partial(_output_names, reader)))
     messages: dict[int | None, list[bytes]] = {}
+    drawn: dict[int | None, list[int]] = {}
     for number, body in bodies.items():
         names = _current_names(body)
         for node in body:
             node.plain["inputs"] = resolver.inputs(node, edges[node])
             _follow_colocations(node, names)
-        messages[number] = [_encode(node, reader) for node in body if node.kind == keys.OP]
+        ops = [node for node in body if node.kind == keys.OP]
+        messages[number] = [_encode(node, reader) for node in ops]
+        drawn[number] = [index for index, node in enumerate(ops) if node.number is None]
     functions = []
+    to_complete: dict[str | None, list[int]] = {None: drawn[None]}
     for number, (group, header) in sorted(groups.items()):
         with _errors_at(group, "a function"):
             header = _edited_header(group, header, bodies[number])
             functions.append(reader.function(header, messages[number]))
+        to_complete.setdefault(str(header.get("name", "")), drawn[number])
     with _errors_at(document.graph, "the graph"):
         header = document.graph.mapping(keys.HEADER, "the graph")
         result = reader.graph(header, messages[None], functions)
 
+    graph = decode_graph(result)
+    complete_nodes(graph, to_complete)
+    _notify(
+        resolver.ordered,
+        f"take their inputs in the file's order, as their edges have no {keys.INPUT!r} property",
+    )
     _notify(resolver.dangling, "still name a deleted node as an input")
     _notify(resolver.shortened, "lost an input, as its edge was deleted")
     _notify(
         [node.name for node in nodes if node.is_relabelled],
         "have an edited label, which changes nothing; edit the 'name' or 'op' property instead",
     )
-    return result
+    return graph
 
 
 def _notify(names: list[str], what: str) -> None:
@@ -149,10 +162,7 @@ def _nodes_and_edges(document: Document) -> tuple[list[Node], dict[Node, list[Ed
                 )
             )
     every = [edge for ending in edges.values() for edge in ending]
-    for _, source_node, target_node in every:
-        for new, other_node in (source_node, target_node), (target_node, source_node):
-            if new.number is None and new.function is None:
-                new.function = other_node.function
+    _place_drawn_nodes(every)
     for edge in every:
         if edge.source.function != edge.target.function:
             raise edge.error("crosses the border of a function, which only its arguments can.")
@@ -160,11 +170,28 @@ def _nodes_and_edges(document: Document) -> tuple[list[Node], dict[Node, list[Ed
         [
             " ".join(element.labels).strip() or f"line {element.line}"
             for element in document.nodes
-            if element not in nodes and not element.is_group and not element.properties
+            if element not in nodes and not element.is_group
+            if element.properties.keys() <= {*keys.TEXT_FIELDS, keys.ATTRS}
         ],
         "have no 'op' property, and are left out",
     )
     return list(nodes.values()), edges
+
+
+def _place_drawn_nodes(edges: list[Edge]) -> None:
+    """Put each drawn node into the function that edges join it to, through other such nodes too."""
+    drawn: dict[Node, list[Node]] = defaultdict(list)
+    for _, source, target in edges:
+        for one, other in (source, target), (target, source):
+            if other.number is None:
+                drawn[one].append(other)
+    pending = [node for node in drawn if node.function is not None]
+    while pending:
+        node = pending.pop()
+        for other in drawn[node]:
+            if other.function is None:
+                other.function = node.function
+                pending.append(other)
 
 
 def _check_names(body: list[Node]) -> None:
@@ -208,14 +235,18 @@ def _follow_colocations(node: Node, names: dict[str, str]) -> None:
 
 def _encode(node: Node, reader: PlainReader) -> bytes:
     with _errors_at(node.element, repr(node.name)):
-        return reader.node(node.plain)
+        return reader.node_by_hand(node.plain) if node.number is None else reader.node(node.plain)
 
 
 def _output_names(reader: PlainReader, node: Node) -> list[str] | None:
     """How an input refers to each of a node's outputs, or None if its op is unknown."""
     if node.kind != keys.OP:
         return ["0"] if node.kind == keys.ARGUMENT else []
-    resolved = resolve(find_schema(node.plain["op"]), Attrs(None, b"", _encode(node, reader)))
+    schema = find_schema(node.plain["op"])
+    if schema and not any(arg.is_list for arg in schema.outputs):  # Whatever attrs it still lacks.
+        names = [f"{arg.name}:0" for arg in schema.outputs]
+        return list(map(str, range(len(names)))) if node.function is None else names
+    resolved = resolve(schema, Attrs(None, b"", _encode(node, reader)))
     if resolved.dtypes is None:
         return None
     return [

@@ -26,6 +26,7 @@ from tensorgraph.graph.serde.node_def import NodeReader
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import FunctionDef, GraphDef, NodeDef
 from tensorgraph.proto.wire import Buffer, delimited
+from tensorgraph.registry.catalog import find_schema
 
 _NAME, _OP, _INPUT, _DEVICE, _ATTR = range(1, 6)
 _OTHER_KEYS = ("experimental_debug_info", "experimental_type", "raw")
@@ -205,6 +206,12 @@ class PlainReader:
             read_message(rare, rest, self._weights)
             chunks.append(wire.serialize(rest))
         return b"".join(chunks)
+
+    def node_by_hand(self, value: Plain) -> bytes:
+        """A NodeDef whose bare attr values are of the kinds that its op declares."""
+        schema = find_schema(str(mapping(value).get("op")))
+        specs = schema.attrs if schema else {}
+        return self.node(value, {name: spec.kind for name, spec in specs.items()})
 
     def _attrs(self, value: Plain, is_const: bool, kinds: Mapping[str, str]) -> list[Buffer]:
         attrs = mapping(value)

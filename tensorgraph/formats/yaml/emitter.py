@@ -6,7 +6,7 @@ import re
 import string
 from functools import lru_cache
 
-from tensorgraph.formats.plain.checks import Plain, is_ambiguous
+from tensorgraph.formats.plain.checks import Plain
 
 WIDTH = 100
 _MAX_FLOW_ITEMS = 8
@@ -14,6 +14,8 @@ _MAX_FLOW_ITEMS = 8
 # What YAML 1.1 and 1.2 both read as text without quotes, also between brackets.
 _FIRST = frozenset(string.ascii_letters + "_/^")
 _REST = (string.ascii_letters + string.digits + "_/^.:+=#@-").encode()
+# YAML 1.1's bools and null. Ruby reads them in any case.
+_KEYWORDS = frozenset("y n yes no on off true false null".split())
 _TO_ESCAPE = re.compile(r"[^ !#-\[\]-~]")
 _FLOAT_WITHOUT_POINT = re.compile(r"(?<![.0-9])([0-9])e")
 _NUMBER_TYPES = frozenset({int, float})
@@ -35,7 +37,7 @@ def _escaped(match: re.Match[str]) -> str:
 def _text(value: str) -> str:
     if value.encode().translate(None, _REST):
         return f'"{_TO_ESCAPE.sub(_escaped, value)}"'
-    is_safe = value[:1] in _FIRST and value[-1] != ":" and not is_ambiguous(value)
+    is_safe = value[:1] in _FIRST and value[-1] != ":" and value.lower() not in _KEYWORDS
     return value if is_safe else f'"{value}"'
 
 

@@ -10,14 +10,13 @@ from tensorgraph.formats.plain import Plain, PlainError, PlainReader
 from tensorgraph.formats.plain.checks import at, boolean, each, integer, mapping
 from tensorgraph.formats.plain.graphs import FUNCTION_KEYS, GRAPH_KEYS
 from tensorgraph.formats.weights import WeightsReader
-from tensorgraph.formats.yaml.completion import complete, complete_function
 from tensorgraph.formats.yaml.parser import parsed
 from tensorgraph.formats.yaml.truncation import check_complete
 from tensorgraph.graph import Graph, decode_graph
+from tensorgraph.graph.completion import complete_nodes
 from tensorgraph.graph.graph import PRODUCER
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import FunctionDef
-from tensorgraph.registry.catalog import find_schema
 
 VERSION = 1
 
@@ -31,16 +30,10 @@ def read(data: bytes, folder: Path | None) -> Graph:
         _refuse_later(int(saved_as[1]))
     check_complete(data)
     with parsed(data) as document:
-        graph_def, to_infer, to_infer_by_function = _encoded(document, WeightsReader(folder))
+        graph_def, to_infer = _encoded(document, WeightsReader(folder))
     del document  # It is larger than the graph.
     graph = decode_graph(graph_def)
-    if to_infer:
-        ops = graph.get_operations()
-        complete([ops[index] for index in to_infer])
-    for name, indexes in to_infer_by_function.items():
-        function = graph.functions[name]
-        ops = function.operations
-        complete_function(function, [ops[index] for index in indexes])
+    complete_nodes(graph, to_infer)
     return graph
 
 
@@ -52,9 +45,7 @@ def omits_attrs(node: dict[str, Plain]) -> bool:
     return any(str(name)[:1] != "^" for name in inputs) if type(inputs) is list else bool(inputs)
 
 
-def _encoded(
-    document: Plain, weights: WeightsReader
-) -> tuple[bytes, list[int], dict[str, list[int]]]:
+def _encoded(document: Plain, weights: WeightsReader) -> tuple[bytes, dict[str | None, list[int]]]:
     """The GraphDef, and the indexes of the nodes to complete: its own, and each function's."""
     if document is None:
         raise FormatError("The file holds no graph, only comments or blank lines.")
@@ -70,8 +61,7 @@ def _encoded(
     header = {key: value for key, value in document.items() if key not in _OWN_KEYS}
     if not encoder.is_exact and "version" not in header:
         header.setdefault("versions", {"producer": PRODUCER})
-    to_infer_by_function = {name: indexes for name, indexes in encoder.functions.items() if indexes}
-    return encoder.reader.graph(header, nodes, functions), to_infer, to_infer_by_function
+    return encoder.reader.graph(header, nodes, functions), {None: to_infer, **encoder.functions}
 
 
 def _check_version(value: Plain) -> None:
@@ -92,19 +82,14 @@ class _Encoder:
     def __init__(self, reader: PlainReader, is_exact: bool) -> None:
         self.reader = reader
         self.is_exact = is_exact
-        self.functions: dict[str, list[int]] = {}
+        self.functions: dict[str | None, list[int]] = {}
 
     def nodes(self, value: Plain) -> tuple[list[bytes], list[int]]:
-        encoded = each(value, self.reader.node if self.is_exact else self._node_by_hand)
+        encoded = each(value, self.reader.node if self.is_exact else self.reader.node_by_hand)
         indexes = range(len(encoded))
         return encoded, [
             index for index in indexes if not self.is_exact or omits_attrs(value[index])
         ]
-
-    def _node_by_hand(self, value: Plain) -> bytes:
-        schema = find_schema(str(mapping(value).get("op")))
-        specs = schema.attrs if schema else {}
-        return self.reader.node(value, {name: spec.kind for name, spec in specs.items()})
 
     def function(self, value: Plain) -> bytes:
         header = dict(mapping(value, (*FUNCTION_KEYS, "nodes")))

@@ -1,12 +1,24 @@
 import json
 
 import pytest
+from lxml import etree
 
 import tensorgraph as tg
 from tests.drawing import graphs
-from tests.formats.graphml.editor import Editor
+from tests.formats.graphml.editor import Editor, G
 
 pytestmark = pytest.mark.filterwarnings("error::tensorgraph.errors.Notice")
+
+SQUARE = """
+nodes: []
+functions:
+- name: square
+  inputs: [{name: a, type: float32}]
+  outputs: [{name: result, type: float32}]
+  returns: {result: product}
+  nodes:
+  - {name: product, op: Mul, inputs: [a, a]}
+"""
 
 
 @pytest.fixture
@@ -175,3 +187,50 @@ def test_a_signature_cannot_be_edited(edit, message):
     edit(editor := Editor(graphs.calls()))
     with pytest.raises(tg.errors.FormatError, match=message):
         editor.load()
+
+
+@pytest.fixture
+def typed():
+    with tg.Graph().as_default() as graph:
+        tg.identity(tg.placeholder(tg.float32, [2], name="a"), name="b")
+    return Editor(graph)
+
+
+def test_drawn_nodes_take_drawn_edges_and_are_completed(typed):
+    typed.add(name="leaky", op="LeakyRelu", attrs='{"alpha": 1}')
+    typed.add(name="two", op="Const", attrs='{"value": 2.0}')
+    typed.add(name="scaled", op="Mul")
+    for source, target in ("a", "leaky"), ("leaky", "scaled"), ("two", "scaled"):
+        typed.connect(source, target)
+    graph = typed.load()
+    assert not tg.check(graph) and graph["scaled"].get_attr("T") == tg.float32
+
+
+def test_drawn_edges_fill_the_free_inputs_in_the_files_order(typed):
+    typed.add(name="stack", op="Pack")
+    typed.add(name="neg", op="Neg")
+    typed.connect("a", "neg")
+    typed.connect("b", "stack")
+    typed.connect("a", "stack")
+    typed.connect("neg", "stack", input="1")
+    with pytest.warns(tg.errors.Notice, match="file's order.*'stack'"):
+        graph = tg.loads(etree.tostring(typed.root))
+    assert inputs(graph, "stack") == ["b", "neg", "a"] and graph["stack"].get_attr("N") == 3
+
+
+def test_a_chain_drawn_in_a_function():
+    editor = Editor(tg.loads(SQUARE))
+    for name in "first", "second", "third":
+        editor.add(name=name, op="Neg")
+    for source, target in ("second", "third"), ("first", "second"), ("product", "first"):
+        editor.connect(source, target)
+    editor.move(editor.edge("product", "result"), source="third")
+    graph = editor.load()
+    assert not tg.check(graph) and graph.functions["square"].outputs[0].op.name == "third"
+
+
+def test_a_keys_default_stands_in_for_absent_data_only(typed):
+    key = typed.root.find(f"{G}key[@attr.name='device']")
+    etree.SubElement(key, f"{G}default").text = "/cpu:0"
+    typed.node("a").remove(typed.node("a").find(f"{G}data[@key='{key.get('id')}']"))
+    assert [op.device for op in typed.load()] == ["/cpu:0", ""]

@@ -255,3 +255,11 @@ def test_constants_of_one_size_keep_their_own_values(dtype):
         attrs = {"dtype": {"type": tensor.dtype}, "value": {"tensor": tensor}}
         graph_def.node.add(name=f"c{number}", op="Const", attr=attrs)
     survives(graph_def)
+
+
+@pytest.mark.parametrize("name", ["y", "N", "n", "oN", "nULL"])
+def test_what_yaml_1_1_reads_as_another_type_is_quoted(name):
+    with tg.Graph().as_default() as graph:
+        tg.stack([tg.placeholder(tg.float32, name=name)])
+    text = tg.dumps(graph, "yaml").decode()
+    assert f'name: "{name}"' in text and f'["{name}"]' in text and '"N": 1' in text

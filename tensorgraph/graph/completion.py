@@ -3,19 +3,60 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Mapping, Sequence
 
 from tensorgraph.errors import Notice, suggest
-from tensorgraph.graph import Function, Graph, Operation, Tensor
-from tensorgraph.graph.operation import constant_value
+from tensorgraph.graph.function import Function
+from tensorgraph.graph.graph import Graph
+from tensorgraph.graph.operation import Operation, constant_value
 from tensorgraph.graph.serde.node_def import body_tensors, reference, split_index
+from tensorgraph.graph.tensor import Tensor
 from tensorgraph.graph.traversal import topological_order
 from tensorgraph.registry.catalog import op_types
 from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import Attr, Attrs
 from tensorgraph.values.dtypes import DType
 
+_RETYPED = {("int", "float"), ("list(int)", "list(float)"), ("list(int)", "shape")}
 
-def complete(ops: list[Operation]) -> None:
+
+def implied_attrs(op: Operation, input_dtypes: Sequence[DType]) -> dict[str, Attr]:
+    """The attrs that `op` lacks and that follow from its inputs, or from a Const's value."""
+    found = op.resolved.infer_attrs(input_dtypes)
+    if value := constant_value(op):
+        found["dtype"] = Attr("type", value.dtype)
+    return {name: attr for name, attr in found.items() if name not in op.attrs}
+
+
+def retyped_attrs(op: Operation) -> dict[str, Attr]:
+    """The attrs that hold whole numbers where the op declares floats or a shape, as declared."""
+    found = {}
+    for name, spec in op.schema.attrs.items() if op.schema else ():
+        attr = op.attrs.entries.get(name)
+        if attr is None or (attr.kind, spec.kind) not in _RETYPED or attr.value == ():
+            continue
+        if spec.kind != "shape" or min(attr.value) >= -1:
+            found[name] = Attr.of(attr.value, spec.kind)
+    return found
+
+
+def complete_nodes(graph: Graph, indexes: Mapping[str | None, Sequence[int]]) -> None:
+    """Complete the nodes at these positions in each function, and under None in the graph."""
+    for name, chosen in indexes.items():
+        if chosen and name is None:
+            ops = graph.get_operations()
+            _complete([ops[index] for index in chosen])
+        elif chosen and name is not None:
+            ops = graph.functions[name].operations
+            _complete_function(graph.functions[name], [ops[index] for index in chosen])
+
+
+def spelt_out_inputs(op: Operation) -> list[Tensor]:
+    """The inputs of a node in a function, where `node` and `node:1` may stand for an output."""
+    return [tensor for name in map(reference, op.inputs) for tensor in _tensors(op.graph, name)]
+
+
+def _complete(ops: list[Operation]) -> None:
     """Give each operation the attrs that follow from its inputs."""
     for op in topological_order(ops):
         attrs = _completed(op, list(op.inputs))
@@ -24,7 +65,7 @@ def complete(ops: list[Operation]) -> None:
     _warn_of_typos(ops)
 
 
-def complete_function(function: Function, ops: list[Operation]) -> None:
+def _complete_function(function: Function, ops: list[Operation]) -> None:
     """The same in a function's body, where `node` and `node:1` also get their output's name."""
     body = function.graph
     spellings = {op: list(map(reference, op.inputs)) for op in body}
@@ -62,10 +103,7 @@ def _tensors(body: Graph, spelling: str) -> list[Tensor]:
 
 
 def _completed(op: Operation, inputs: list[Tensor]) -> Attrs:
-    found = op.resolved.infer_attrs([_declared_dtype(tensor) for tensor in inputs])
-    if value := constant_value(op):
-        found["dtype"] = Attr("type", value.dtype)
-    missing = {name: attr for name, attr in found.items() if name not in op.attrs}
+    missing = implied_attrs(op, [_declared_dtype(tensor) for tensor in inputs])
     return op.attrs.updated(missing) if missing else op.attrs
 
 
