@@ -195,7 +195,7 @@ def _inner(
     behind = ancestors(t.op for out in kept if out.dtype.is_floating for t in out.op.inputs)
     inner.update(t for t in kept if t.op in behind and t.op not in ends and t not in generators)
     kept = [tensor for tensor in kept if tensor not in inner]
-    stages = {lineage.weights[tensor.op] for tensor in kept}
+    stages = sorted({lineage.weights[tensor.op] for tensor in kept}, reverse=True)
     unnamed = [t for t in kept if has_default_name(t.op) and t.op.type not in _RETURNS]
     for tensor in unnamed:
         own = lineage.weights[tensor.op]

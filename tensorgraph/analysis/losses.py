@@ -56,7 +56,7 @@ class Losses:
                 self.labels |= lineage.inputs[op]
                 for tensor in value_inputs(op):
                     if tensor.op not in self.ops and lineage.is_learned(tensor):
-                        self._add_prediction(tensor)
+                        self._add_prediction(self._probabilities(tensor, op))
         for tensor in self.predictions:
             self.labels &= ~lineage.inputs_of(tensor)
         self.ops.update(op for op in self._tail if not lineage.inputs[op] and op in self.scalars)
@@ -132,14 +132,26 @@ class Losses:
             return op in self.scalars
         return op.type in _LOSS_TERMS or (op.type == "Mul" and self._meets_label(op))
 
+    def _probabilities(self, tensor: Tensor, term: Operation) -> Tensor:
+        """What a logarithm's operand was before an epsilon was added or an entry was picked."""
+        source = tensor
+        while term.type == "Log" and source.op in self._tail and has_default_name(source.op):
+            learned = set(filter(self._lineage.is_learned, value_inputs(source.op)))
+            if len(learned) != 1:
+                break
+            source = learned.pop()
+        return source if source.op.type in ("Softmax", "Sigmoid") else tensor
+
     def _add_prediction(self, tensor: Tensor) -> None:
-        seen = set()
+        seen, users = set(), self._lineage.users
         while (op := tensor.op) not in seen and any(map(self._lineage.is_learned, op.inputs[:1])):
             seen.add(op)
             divisor = op.inputs[-1].op
             normalizes = op.type == "RealDiv" and divisor.type == "Sum"
             is_prepared = op.type in _PREPARATION or (normalizes and op.inputs[0] in divisor.inputs)
             is_term = op.type == "Mul" and op in self._tail and op.inputs[0] in self.predictions
+            # The variance in a VAE's loss comes from a layer that the model goes on to use.
+            is_term |= op.type == "Exp" and not self._tail.issuperset(users[op.inputs[0].op])
             if not (is_prepared or is_term):
                 break
             if not has_default_name(op) and op.type != "Maximum":

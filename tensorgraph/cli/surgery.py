@@ -219,6 +219,10 @@ def note_surprises(model: Model) -> None:
 def write_result(model: Model, args: argparse.Namespace) -> None:
     """Write OUT."""
     model = with_short_names(model) if args.short_names else model
+    is_bare = args.to == destinations.SAVED_MODEL and not model.variables
+    if is_bare and (count := len(variable_ops(model.graph))):
+        advice = "A SavedModel needs them: give `--checkpoint PREFIX`."
+        raise Error(f"The graph has {counted(count, 'variable')} and no values. {advice}")
     destinations.write(model, args)
     note_surprises(model)
     note(f"Wrote {counted(sum(1 for _ in all_operations(model.graph)), 'operation')}.")

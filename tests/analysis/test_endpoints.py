@@ -69,6 +69,22 @@ def autoencoder():
     return [decoded]
 
 
+def variational_autoencoder():
+    x = data("x")
+    mean, spread = dense(x, "a"), dense(x, "b")
+    y = tf.sigmoid(dense(mean + tf.exp(spread) * tf.random_normal(tf.shape(mean)), "c"))
+    likelihood = tf.reduce_sum(x * tf.log(1e-8 + y) + (1 - x) * tf.log(1 - y + 1e-8), 1)
+    train(tf.reduce_mean(tf.reduce_sum(mean**2 + tf.exp(spread) - spread, 1) - likelihood))
+    return [y]
+
+
+def policy_gradient():
+    probs = tf.nn.softmax(dense(data("x"), "a"))
+    taken = tf.gather(tf.reshape(probs, [-1]), data("actions", 1, "int32"))
+    train(-tf.reduce_mean(tf.log(taken) * data("rewards", 1)))
+    return [probs]
+
+
 def anomaly_score():
     x = data("x")
     return [tf.reduce_sum(tf.square(dense(x, "a") - x), 1, name="reconstruction_error")]
@@ -152,6 +168,7 @@ def built(make):
         *(late_temperature, late_mask_and_loss, late_dropout, classifier_with_metrics),
         *(frozen_with_its_loss, sigmoid_loss_without_optimizer, autoencoder, anomaly_score),
         *(head_in_a_scope_named_loss, two_heads, from_an_iterator, gan, gan_with_its_own_noise),
+        *(variational_autoencoder, policy_gradient),
         *(unrolled_recurrence, ops_made_in_a_python_loop, loop, loop_and_head),
     ],
 )
