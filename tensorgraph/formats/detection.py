@@ -138,7 +138,7 @@ def text_kind(text: bytes, format: str | None) -> str:
         return format
     if re.match(rb"\s*<", text):
         return "graphml"
-    if re.match(rb"\s*\{", text) and re.search(_TFJS_KEY, text):
+    if re.match(rb"\s*[{/`]", text) and re.search(_TFJS_KEY, text):
         return "tfjs"
     word, has_colon, has_block = _first_field(text)
     if word == "op" and has_block and re.search(rb"\bname *:", text[:HEAD_BYTES]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import re
 from typing import TypeVar
 
 from google.protobuf import json_format
@@ -20,9 +21,15 @@ _JSON_TYPES: dict[type, str] = {dict: "an object", list: "a list", str: "a strin
 def parse_json(text: bytes) -> object:
     """The value of a JSON text, with every string attr in base64."""
     try:
-        return json.loads(text.decode(), object_hook=_with_base64_strings)
+        value: object = json.loads(text.decode(), object_hook=_with_base64_strings)
+        if re.search(rb"\\u[dD]", text):  # Protobuf fails badly on half of a surrogate pair.
+            json.dumps(value, ensure_ascii=False).encode()
+        return value
+    except UnicodeEncodeError:
+        raise FormatError("A string has a \\u escape that is half of a surrogate pair.") from None
     except json.JSONDecodeError as error:
-        if error.pos >= len(error.doc.rstrip()) or not error.doc.rstrip().endswith("}"):
+        whole = error.doc.strip()
+        if error.pos and (error.pos >= len(whole) or not whole.endswith("}")):
             advice = "If the file is truncated, download or copy it again."
         else:
             advice = "TensorFlow.js takes strict JSON only, with no comments or trailing commas."
@@ -62,11 +69,16 @@ def expect(value: object, kind: type[_T], what: str) -> _T:
     return value
 
 
-def parse_message(value: object, message: _M, what: str) -> _M:
-    """Fill a message from JSON. Fields go by either spelling, and enums by name or by number."""
+def parse_message(value: object, message: _M, what: str, *, strict: bool = True) -> _M:
+    """Fill a message from JSON. Fields go by either spelling, and enums by name or by number.
+
+    Unless `strict`, an unknown field is skipped.
+    """
     fields = expect(value, dict, what)
     try:
-        return json_format.ParseDict(fields, message, max_recursion_depth=MAX_DEPTH)
+        return json_format.ParseDict(
+            fields, message, ignore_unknown_fields=not strict, max_recursion_depth=MAX_DEPTH
+        )
     except (json_format.ParseError, OverflowError) as error:
         # Each level of the message repeats the start, and the last line lists all fields.
         cause = str(error).split("\n")[0].rpartition(" field: ")[2].replace("tensorgraph.", "")

@@ -15,7 +15,6 @@ from tensorgraph.formats.tfjs.json_messages import expect, parse_json, parse_mes
 from tensorgraph.formats.tfjs.weights import Weight, read_weights
 from tensorgraph.graph import Graph, decode_graph
 from tensorgraph.graph.serde.node_def import reference, split_index
-from tensorgraph.model.model import SERVE
 from tensorgraph.model.signature import DEFAULT_SIGNATURE, PREDICT
 from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import GraphDef, NodeDef, TensorProto
@@ -30,7 +29,6 @@ def to_meta_graph(text: bytes, path: Path | None) -> bytes:
     document = expect(parse_json(text), dict, "The model")
     _refuse_layers_model(document)
     meta = MetaGraphDef()
-    meta.meta_info_def.tags.append(SERVE)
     graph = parse_message(document.get("modelTopology"), meta.graph_def, "modelTopology")
     graph.SetInParent()
     metadata = document.get("userDefinedMetadata")
@@ -83,7 +81,7 @@ def _signature(value: object, what: str) -> tuple[SignatureDef, dict[str, str]]:
             if (resource := info.pop("resourceId", None)) is not None:
                 resources[expect(info.get("name"), str, f"The name of {key!r}")] = str(resource)
                 del entries[key]
-    return parse_message(fields, SignatureDef(method_name=PREDICT), what), resources
+    return parse_message(fields, SignatureDef(method_name=PREDICT), what, strict=False), resources
 
 
 def _unfuse(graph: GraphDef) -> None:

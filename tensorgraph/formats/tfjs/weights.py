@@ -103,6 +103,8 @@ class _Shards:
 
 def _read_weight(spec: Mapping[str, object], what: str, shards: _Shards) -> Weight:
     shape = expect(spec.get("shape"), list, f"The shape of {what}")
+    # JavaScript does not tell 3.0 from 3.
+    shape = [int(size) if type(size) is float and size.is_integer() else size for size in shape]
     if len(shape) > 254 or not all(type(size) is int and 0 <= size < 2**63 for size in shape):
         raise FormatError(f"The shape of {what} is not a list of up to 254 sizes.")
     count, dtype = math.prod(shape), spec.get("dtype")

@@ -39,7 +39,7 @@ def test_proto_field_names_and_enum_numbers(tmp_path):
 
 
 def test_a_signature_in_the_metadata_counts_without_inputs_that_are_gone(path):
-    signature = {"inputs": {"unused:0": {}}, "outputs": {"z": {"name": "y:0"}}}
+    signature = {"inputs": {"unused:0": {}}, "outputs": {"z": {"name": "y:0", "remark": ""}}}
     document = json.loads(path.read_text()) | {"userDefinedMetadata": {"signature": signature}}
     path.write_text(json.dumps(document))
     read = tg.load_model(path).signatures["serving_default"]
@@ -60,6 +60,8 @@ def test_a_signature_in_the_metadata_counts_without_inputs_that_are_gone(path):
         ('"int32"', '"int32", "quantization": {"dtype": "uint8"}', "scale of the weight"),
         ('"name": "y", "shape"', '"name": "z", "shape"', "no value for the constant 'y'"),
         ("DT_INT64", "DT_LONG", "DT_LONG"),
+        ("DT_INT64", "\\ud800", "surrogate"),
+        ('{"modelTopology"', '// Mine\n{"modelTopology"', "no comments"),
         ('"op"', '"opp"', 'no field named "opp"'),
         ('"node"', '"class_name"', "layers model"),
         ('"versions": {}', '"versions": {},', "line 1, column"),
@@ -70,6 +72,11 @@ def test_a_fault_is_named(path, old, new, message):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(tg.Error, match=f"model.json: .*{message}"):
         tg.load(path)
+
+
+def test_a_size_may_have_a_point(path):
+    path.write_text(path.read_text().replace("[3]", "[3.0]"))
+    assert tg.load(path)["y"].output().shape == [3]
 
 
 def test_every_cut_is_noticed(path):
