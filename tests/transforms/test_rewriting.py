@@ -87,16 +87,13 @@ def test_a_batch_that_fits_two_axes_gets_a_warning_only_if_it_was_1():
 @pytest.mark.parametrize(
     "baked",
     [
-        lambda x: tf.concat([x, tf.ones([2, 1])], 1),
+        lambda x: tf.concat([x, [[1.0], [2.0]]], 1),
         lambda x: tf.reshape(tf.matmul(x, x, transpose_b=True), [2, 2, 1]),
     ],
 )
-def test_a_freed_batch_that_stays_baked_in_gets_a_warning(baked):
-    with pytest.warns(Notice, match="do not fit"):
-        result = transforms.set_input_shapes(
-            built(lambda: baked(placeholder(2, 3))), {"x": ["n", 3]}
-        )
-    assert str(result["x"].output().shape) == "(n, 3)"
+def test_a_freed_batch_that_stays_baked_in_is_refused(baked):
+    with pytest.raises(GraphError, match="baked into"):
+        transforms.set_input_shapes(built(lambda: baked(placeholder(2, 3))), {"x": ["n", 3]})
 
 
 def test_a_shape_that_does_not_fit_gets_a_warning():

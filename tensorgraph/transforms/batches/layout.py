@@ -39,7 +39,23 @@ class BatchLayout:
 
     def former(self, tensor: Tensor) -> list[Size]:
         """The shape that a tensor had."""
-        return [substitute(size, self._batches) for size in tensor.fact.shape or ()]
+        return list(map(self.former_size, tensor.fact.shape or ()))
+
+    def former_size(self, size: Size) -> Size:
+        """What a size was."""
+        return substitute(size, self._batches)
+
+    def was(self, size: Dim, number: Dim) -> bool:
+        """Whether `size` depends on a batch size, and was this number."""
+        if size is None or not self.is_batch(size) or not isinstance(number, int):
+            return False
+        return self.former_size(size) == number
+
+    def loosened(self, stated: Shape, found: Shape) -> Shape:
+        """A stated shape, unknown where the shape that is found has the batch in its place."""
+        if stated is None or found is None or len(stated) != len(found):
+            return stated
+        return tuple(None if self.was(size, n) else n for size, n in zip(found, stated))
 
     def follow(self, op: Operation) -> None:
         """Count the blocks in the outputs of `op`, after those of all that it needs."""
