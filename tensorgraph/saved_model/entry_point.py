@@ -217,5 +217,9 @@ def _next(tensors: Iterator[Tensor]) -> Tensor:
 
 
 def _check_arguments(function: Function, inputs: list[Tensor]) -> None:
-    if [tensor.dtype for tensor in function.inputs] != [tensor.dtype for tensor in inputs]:
+    # The handle that a custom op creates has an unknown dtype.
+    fit = (
+        given.dtype in (own.dtype, dtypes.unknown) for own, given in zip(function.inputs, inputs)
+    )
+    if len(inputs) != len(function.inputs) or not all(fit):
         raise FormatError(f"{function.name!r} takes other inputs than the object graph says.")
