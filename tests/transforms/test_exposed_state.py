@@ -101,6 +101,18 @@ def test_writes_in_branches_and_loops():
     check(body)
 
 
+def test_an_inner_output_keeps_the_state_that_it_reads():
+    def body(v, x):
+        return v.assign(tf.multiply(v, x, name="inner") + 1)
+
+    with pytest.warns(tg.errors.Notice):
+        frozen = tg.freeze(model_of(body)[0], outputs="inner", expose_state=True)
+    with tg.Session(frozen) as session:
+        got = session.run_signature(inputs={"x": [2, 2], "v": START})
+    assert list(got) == ["inner", "v_next"]
+    np.testing.assert_array_equal(got["v_next"], START * 2 + 1)
+
+
 def v1_branch(v, x):
     taken = tf.raw_ops.Switch(data=v * x, pred=x[0] > 0)[1]
     return v.assign(taken)

@@ -31,7 +31,7 @@ from tensorgraph.transforms.constant_binding import Values, bind, fitted_values
 from tensorgraph.transforms.dead_branches import BRANCH_PASSES
 from tensorgraph.transforms.freeze import initializers as startup
 from tensorgraph.transforms.freeze.signatures import chosen_signature, name_outputs
-from tensorgraph.transforms.freeze.state import WHAT_IS_EXPOSED, expose_writes, with_state
+from tensorgraph.transforms.freeze.state import WHAT_IS_EXPOSED, expose_writes, used_by, with_state
 from tensorgraph.transforms.inliner import inline_everywhere
 from tensorgraph.transforms.input_shapes import reshape_inputs
 from tensorgraph.transforms.names import with_short_names
@@ -80,6 +80,10 @@ def freeze(
     original = copy(as_model(model))
     model = model if outputs is None else copy_with_shared_values(model)
     key, chosen, is_cut = chosen_signature(model, signature, outputs)
+    wanted = list(chosen.outputs)
+    if expose_state and is_cut and key in model.signatures:
+        # An inner layer's state is written on the way to the signature's own outputs.
+        chosen = chosen._replace(outputs=model.signatures[key].outputs | chosen.outputs)
     manager = _serving_part(model, key, chosen)
     graph, part = manager.graph, as_model(manager.model)
     original.signatures = {key: original.signatures.get(key, chosen)}
@@ -108,7 +112,13 @@ def freeze(
     loads = startup.needed_loads(graph, results, initializers, model.saved_tables)
     prune(graph, [*results, *fed, *loads])
     prune_functions(graph)
-    states = expose_writes(graph, all_parts(chosen.outputs)) if expose_state else []
+    if expose_state:
+        chosen = chosen._replace(outputs={name: chosen.outputs[name] for name in wanted})
+        states = expose_writes(graph, all_parts(chosen.outputs))
+        chosen = with_state(chosen, used_by(chosen, states) if is_cut else states)
+        prune(graph, [*producers(chosen.inputs), *producers(chosen.outputs), *fed, *loads])
+        stored.note_starts([state.op for state in states if state.op in graph])
+        part.signatures[key] = chosen
     stored.check(graph)
     replace_variables(graph, stored.of, WHAT_IS_EXPOSED if expose_state else _EXPOSE_STATE)
     forget_shapes(stored.resized)
@@ -117,10 +127,6 @@ def freeze(
         remove_placement(graph, keep_colocation=False)
     if named or is_cut:
         chosen = with_needed_inputs(chosen, (), keys, PLACEHOLDERS)
-    chosen = with_state(chosen, states)
-    if states:
-        prune(graph, [*producers(chosen.inputs), *producers(chosen.outputs), *fed, *loads])
-        stored.note_starts([state.op for state in states])
     frozen = Model(
         graph,
         signatures={key: name_outputs(graph, chosen)},

@@ -24,10 +24,11 @@ from tensorgraph.graph.traversal import (
     ancestors,
     called_functions,
     descendants,
+    reachable,
     topological_order,
 )
 from tensorgraph.graph.variables import declared, sharing, variable_ops
-from tensorgraph.model.signature import Signature
+from tensorgraph.model.signature import Signature, producers
 from tensorgraph.registry.traits import traits
 from tensorgraph.rewrite.control_dependence import ControlDependence
 from tensorgraph.rewrite.edits import add_constant, forward, free_name
@@ -274,6 +275,15 @@ def _new_value(write: Operation, old: Tensor, *operands: Tensor) -> Tensor:
             return build(how, old, build("UnsortedSegmentProd", updates, indices, rows))
         indices = build("ExpandDims", indices, -1)
     return build(f"TensorScatter{how}", old, indices, updates)
+
+
+def used_by(signature: Signature, states: list[State]) -> list[State]:
+    """Those that the outputs read or write, or that the next value of such a one needs."""
+    following = {op: [s.values[-1].op] for s in states for op in (s.op, *s.writes)}
+    needed = reachable(
+        producers(signature.outputs), lambda op: [*op.dependencies(), *following.get(op, ())]
+    )
+    return [state for state in states if state.values[-1].op in needed]
 
 
 def with_state(signature: Signature, states: list[State]) -> Signature:
