@@ -109,7 +109,7 @@ class Figure:
             "\n".join(filter(None, lines)),
             look._replace(border_width=3) if op in self._highlights else look,
         )
-        self._roles[box] = role
+        self._roles[box], box.subjects = role, (op,)
         box.properties.update(
             name=printable(op.name),
             op=printable(op.type),
@@ -138,7 +138,7 @@ class Figure:
             scope=printable(scope.path or scope.title),
             contents=printable(", ".join(f"{count} {op_type}" for op_type, count in counts)),
         )
-        self._roles[box] = role
+        self._roles[box], box.subjects = role, ops
         self._collapsed.add(box)
         self.boxes.update(dict.fromkeys(ops, box))
 

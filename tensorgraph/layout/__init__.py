@@ -23,7 +23,12 @@ _NARROWEST_LEGEND = 400.0
 
 
 def lay_out(scene: Scene) -> None:
-    """Set the size and position of every item, and the points of every edge."""
+    """Set the size and position of every item, and the points of every edge, at every level."""
+    for level in scene.levels():
+        _lay_out_level(level)
+
+
+def _lay_out_level(scene: Scene) -> None:
     compound = CompoundGraph(scene)
     vertices = compound.vertices
     for item in vertices:

@@ -5,7 +5,7 @@ Coordinates are absolute at every depth, name a top left corner, and grow to the
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -27,15 +27,16 @@ class Look(NamedTuple):
 
 
 class Item:
-    """A box or a group. A viewer shows its `properties` on request."""
+    """A box or a group, which stands for its `subjects`. A viewer shows `properties` on request."""
 
-    __slots__ = ("height", "look", "parent", "properties", "title", "width", "x", "y")
+    __slots__ = ("height", "look", "parent", "properties", "subjects", "title", "width", "x", "y")
 
     def __init__(self, parent: Group | None, title: str, look: Look) -> None:
         self.parent = parent
         self.title = title
         self.look = look
         self.properties: dict[str, str] = {}
+        self.subjects: Sequence[object] = ()
         self.x = self.y = self.width = self.height = 0.0
         if parent is not None:
             parent.children.append(self)
@@ -46,13 +47,17 @@ class Item:
 
 
 class Box(Item):
-    """An item with a title and, below it, a caption."""
+    """An item with a title and, below it, a caption.
 
-    __slots__ = ("caption",)
+    One with `contents` is a closed folder. They are a scene of their own, with its own origin.
+    """
+
+    __slots__ = ("caption", "contents")
 
     def __init__(self, parent: Group, title: str, caption: str, look: Look) -> None:
         super().__init__(parent, title, look)
         self.caption = caption
+        self.contents: Scene | None = None
 
 
 class Group(Item):
@@ -115,3 +120,11 @@ class Scene:
         self.edges: list[Edge] = []
         self.legend: Group | None = None
         self.width = self.height = 0.0
+
+    def levels(self) -> list[Scene]:
+        """This scene and the contents of its folders at every depth, outer ones first."""
+        scenes = [self]
+        for scene in scenes:
+            boxes = (item for item, _ in scene.root.walk() if isinstance(item, Box))
+            scenes += [box.contents for box in boxes if box.contents]
+        return scenes
