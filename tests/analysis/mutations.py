@@ -1,6 +1,7 @@
 """Graphs with one random edit, to compare what `check` says with what TensorFlow does.
 
 `python -m tests.analysis.mutations FIRST LAST` prints the disagreements for those seeds.
+A few graphs, such as that of seed 1172, crash TensorFlow: go on from the next seed.
 """
 
 import random
