@@ -39,7 +39,7 @@ from tensorgraph.graph import (
     Tensor as Tensor,
 )
 from tensorgraph.graph.hooks import hooks as _hooks
-from tensorgraph.ops import image as image, nn as nn, raw_ops as raw_ops
+from tensorgraph.ops import raw_ops as raw_ops
 from tensorgraph.ops.arrays import *
 from tensorgraph.ops.basics import (
     constant as constant,
@@ -130,9 +130,7 @@ else:
             globals()[name] = getattr(_importlib.import_module(_LAZY[name]), name)
             return globals()[name]
         hint = errors.suggest(name, __dir__()) if not name.startswith("_") else ""
-        if name in ("math", "linalg", "random", "debugging", "initializers", "compat"):
-            hint = " Use the flat names, such as `tg.log`, `tg.norm` and `tg.random_normal`."
-        elif name in ("layers", "data", "summary", "estimator", "keras", "tables_initializer"):
+        if name in ("layers", "data", "summary", "estimator", "keras", "tables_initializer"):
             hint = " It is not offered: see what differs from TF1 in docs/authoring.md."
         raise _UnknownOpError(f"tensorgraph has no {name!r}.{hint}")
 

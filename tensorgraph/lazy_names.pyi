@@ -2,6 +2,9 @@
 
 from tensorgraph import (
     datasets as datasets,
+    image as image,
+    math as math,
+    nn as nn,
     rewrite as rewrite,
     train as train,
     transforms as transforms,
