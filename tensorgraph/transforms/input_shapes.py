@@ -66,6 +66,7 @@ def reshape_inputs(manager: PassManager, shapes: Mapping[Any, ShapeLike]) -> Non
         _set_shapes(graph, with_batch(lambda _, size: f"former_batch_{size}"))
         summary = free_batches(graph, {f"former_batch_{size}": size for size in sizes.values()})
         _refuse(summary.refusals)
+        forget_shapes(old)  # More nodes now depend on the inputs.
         unchanged = _trial(graph, with_batch(lambda _, size: size))
         # No size conflicts with a free dimension, so another number stands in for it.
         other = with_batch(lambda op, n: new[op][0] if type(new[op][0]) is int else 2 * n + 1)

@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 import tensorgraph as tg
@@ -159,7 +157,7 @@ class BakedProgram(Program):
         return tf.cond(flag, lambda: self.block([b, a], 2, depth), lambda: b)
 
 
-@settings(max_examples=3)
-@given(st.integers(0, 10**6), st.booleans(), st.sampled_from([1, 2, 3]), st.sampled_from([None, 4]))
-def test_random_programs_keep_their_rows(seed, v1, batch, new):
-    check_rows(built(BakedProgram(seed, batch), v1), batch, new)
+@pytest.mark.parametrize("seed", [100, 101, 102, 103, 154, 169])
+def test_random_programs_keep_their_rows(seed):
+    batch, new = 1 + seed % 3, 4 if seed % 5 == 4 else None
+    check_rows(built(BakedProgram(seed, batch), v1=bool(seed % 2)), batch, new)
