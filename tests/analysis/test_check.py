@@ -200,3 +200,11 @@ def test_two_functions_of_one_name_must_be_the_same(is_same):
         message.library.function.add(signature={"name": "f"}).node_def.add(name=name, op="NoOp")
     kinds = [finding.kind for finding in tg.check(tg.loads(message.SerializeToString(), "pb"))]
     assert kinds == ([] if is_same else ["duplicate-name"])
+
+
+def test_a_function_that_always_calls_itself():
+    graph, call = nested_calls()
+    outer = graph[call].attrs["f"]
+    body = graph.functions[outer.name].graph
+    body.set_attr(next(op for op in body if op.type == "PartitionedCall"), "f", outer)
+    assert [(each.kind, each.function) for each in tg.check(graph)] == [("cycle", outer.name)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 from typing import TypeAlias
 
 from tensorgraph.analysis.check.findings import Finding
@@ -11,12 +12,12 @@ from tensorgraph.analysis.check.shapes import shape_faults
 from tensorgraph.analysis.trip_counts import trip_count
 from tensorgraph.errors import FormatError
 from tensorgraph.graph import Function, Graph, Operation
-from tensorgraph.graph.call_graph import is_call
+from tensorgraph.graph.call_graph import callee, is_call
 from tensorgraph.graph.inference.call_sites import CallSite, call_sites
 from tensorgraph.graph.inference.engine import Inference
-from tensorgraph.graph.op_types import BRANCHES, CALL_OPS, LOOPS
+from tensorgraph.graph.op_types import BRANCHES, CALL_OPS, LOOPS, SWITCHES
 from tensorgraph.graph.operation import is_well_formed
-from tensorgraph.graph.traversal import ancestors
+from tensorgraph.graph.traversal import ancestors, reachable
 from tensorgraph.proto import wire
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.values import dtypes
@@ -87,6 +88,22 @@ def _functions_in(op: Operation, attr: str) -> list[Function]:
 
 def _format(types: Sequence[object]) -> str:
     return f"[{', '.join(map(str, types))}]"
+
+
+def recursion_faults(graph: Graph) -> Iterator[Finding]:
+    """Functions that call themselves outside any branch, and so never return."""
+
+    @cache
+    def callees(function: Function) -> list[Function]:
+        # A v1 branch in the body may end the recursion.
+        if any(op.type in SWITCHES for op in function.graph):
+            return []
+        return [called[0] for op in ancestors(function.exits) if (called := callee(op))]
+
+    for name, function in graph.functions.items():
+        if function in reachable(callees(function), callees):
+            problem = "it always calls itself, so it never returns"
+            yield Finding("cycle", "", problem, "Put the call in a branch, or remove it", name)
 
 
 def call_faults(graph: Graph) -> Iterator[Finding]:

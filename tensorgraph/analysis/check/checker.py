@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from tensorgraph.analysis import unwrap_graph
-from tensorgraph.analysis.check.calls import argument_faults, call_faults
+from tensorgraph.analysis.check.calls import argument_faults, call_faults, recursion_faults
 from tensorgraph.analysis.check.compatibility import lacking_in
 from tensorgraph.analysis.check.findings import Finding, Findings
 from tensorgraph.analysis.check.frames import frame_faults
@@ -48,7 +48,7 @@ def check(graph: Graph | Model, *, against: catalog.OpListLike | None = None) ->
     findings = [*_version_faults(graph), *_library_faults(graph)]
     for body in all_graphs(graph):
         findings += _graph_faults(body)
-    findings += call_faults(graph)
+    findings += [*call_faults(graph), *recursion_faults(graph)]
     for op, hint in {hint.op: hint for hint in stale_hints(graph)}.items():
         findings.append(Finding.at(op, "stale-shapes", hint.describe(), f"{REPAIR} removes it"))
     findings += _restore_faults(graph)
