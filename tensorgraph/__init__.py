@@ -63,6 +63,10 @@ from tensorgraph.ops.rules.gradients import (
     gradient_rule as gradient_rule,
     no_gradient as no_gradient,
 )
+from tensorgraph.ops.sparse_tensor import (
+    SparseTensor as SparseTensor,
+    SparseTensorValue as SparseTensorValue,
+)
 from tensorgraph.proto.graph_pb2 import GraphDef as GraphDef, NodeDef as NodeDef
 from tensorgraph.registry.rules import shape_rule as shape_rule
 from tensorgraph.registry.traits import op_traits as op_traits

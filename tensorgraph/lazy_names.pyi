@@ -1,11 +1,14 @@
 # The public names that `tensorgraph` imports on first use. It reads this file, as type checkers do.
 
 from tensorgraph import (
+    data as data,
     datasets as datasets,
     image as image,
+    io as io,
     math as math,
     nn as nn,
     rewrite as rewrite,
+    sparse as sparse,
     train as train,
     transforms as transforms,
 )

@@ -42,13 +42,14 @@ def is_record_header(data: bytes) -> bool:
     return data[_LENGTH_BYTES:HEADER_BYTES] == checksum_bytes(data[:_LENGTH_BYTES])
 
 
-def _records(file: BinaryIO) -> Iterator[bytes]:
+def records(file: BinaryIO) -> Iterator[bytes]:
+    """The data of each TFRecord in a file."""
     position = 0
     while header := file.read(HEADER_BYTES):
         if len(header) < HEADER_BYTES:
-            raise _DamageError("truncated", position)
+            raise DamageError("truncated", position)
         if not is_record_header(header):
-            raise _DamageError("corrupt", position)
+            raise DamageError("corrupt", position)
         size = int.from_bytes(header[:_LENGTH_BYTES], "little")
         check_message_size(size)
         # In pieces, so that a false length takes no memory.
@@ -57,12 +58,14 @@ def _records(file: BinaryIO) -> Iterator[bytes]:
         checksum = file.read(_CHECKSUM_BYTES)
         if checksum != checksum_bytes(data):
             is_whole = len(checksum) == _CHECKSUM_BYTES
-            raise _DamageError("corrupt" if is_whole else "truncated", position)
+            raise DamageError("corrupt" if is_whole else "truncated", position)
         yield data
         position += HEADER_BYTES + size + _CHECKSUM_BYTES
 
 
-class _DamageError(Exception):
+class DamageError(Exception):
+    """A record is truncated or corrupt. The text follows the file's name in a message."""
+
     def __init__(self, state: str, position: int) -> None:
         super().__init__(f"is {state} in the record at byte {position:,}")
 
@@ -79,14 +82,14 @@ class _Log(NamedTuple):
 def _scan(file: BinaryIO) -> _Log:
     last, damage, has_others = None, "", False
     try:
-        for number, data in enumerate(_records(file)):
+        for number, data in enumerate(records(file)):
             # Every event starts with its time, and every tf.Example with its features.
             if not number and data.startswith(b"\n"):
                 raise FormatError("This is not a TensorFlow graph, but a TFRecord file of data.")
             for graph in _graphs(data):
                 has_others |= last is not None and _node_count(last) != _node_count(graph)
                 last = graph
-    except _DamageError as error:
+    except DamageError as error:
         damage = str(error)
     return _Log(last, damage, has_others)
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tensorgraph.graph.graph import Graph
-    from tensorgraph.graph.operation import Operation
-    from tensorgraph.graph.tensor import FeedDict, SessionLike, Tensor, TensorLike
+    from tensorgraph.graph.tensor import FeedDict, SessionLike, Tensor
     from tensorgraph.proto.config_pb2 import KernelList
     from tensorgraph.proto.graph_pb2 import OpList
     from tensorgraph.registry.catalog import OpListLike
@@ -24,7 +23,7 @@ class Hooks:
     binary: dict[str, Callable[[Any, Any], Tensor]]
     unary: dict[str, Callable[[Any], Tensor]]
     # Filled by `runtime`: (fetch, feed_dict, session or None for the default one).
-    run: Callable[[TensorLike | Operation, FeedDict | None, SessionLike | None], Any]
+    run: Callable[[object, FeedDict | None, SessionLike | None], Any]
     read_runtime: Callable[[OpListLike], tuple[OpList, KernelList | None]]
     # Filled by `views`.
     to_math: Callable[[Tensor, int], str]

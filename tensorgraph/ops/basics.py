@@ -25,6 +25,7 @@ from tensorgraph.ops.rules.gradients import (
     no_gradient,
 )
 from tensorgraph.ops.rules.shape_tables import each_input_itself, first_input_itself, scalars
+from tensorgraph.ops.sparse_tensor import SparseTensor
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
@@ -123,11 +124,17 @@ def dtype_of(*operands: TensorInput) -> DType:
 @overload
 def cast(x: IndexedSlices, dtype: DTypeLike, name: str | None = None) -> IndexedSlices: ...  # type: ignore[overload-overlap]
 @overload
+def cast(x: SparseTensor, dtype: DTypeLike, name: str | None = None) -> SparseTensor: ...  # type: ignore[overload-overlap]
+@overload
 def cast(x: TensorInput, dtype: DTypeLike, name: str | None = None) -> Tensor: ...
-def cast(x: TensorInput, dtype: DTypeLike, name: str | None = None) -> Tensor | IndexedSlices:
+def cast(
+    x: TensorInput | SparseTensor, dtype: DTypeLike, name: str | None = None
+) -> Tensor | IndexedSlices | SparseTensor:
     """`x` in another dtype. Floats are truncated towards zero, and imaginary parts are dropped."""
     if isinstance(x, IndexedSlices):
         return IndexedSlices(cast(x.values, dtype, name), x.indices, x.dense_shape)
+    if isinstance(x, SparseTensor):
+        return x.with_values(cast(x.values, dtype, name))
     wanted = as_dtype(dtype).base_dtype
     if isinstance(x, TensorLike) and x.dtype is wanted:
         return x.as_tensor()

@@ -11,6 +11,7 @@ from tensorgraph.graph import FeedDict, Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.lookup import find_op, find_tensor
 from tensorgraph.graph.serde.node_def import split_index
 from tensorgraph.ops.rules.gradients import IndexedSlices
+from tensorgraph.ops.sparse_tensor import SparseTensor
 from tensorgraph.values.nest import Nest
 
 
@@ -23,14 +24,16 @@ class IndexedSlicesValue(NamedTuple):
 
 
 def expanded(leaf: Nest) -> Nest:
-    """An `IndexedSlices` as the named tuple of its three tensors. Any other leaf as it is."""
+    """A sparse leaf as the named tuple of its three tensors. Any other as it is."""
+    if isinstance(leaf, SparseTensor):
+        return leaf._parts()
     if isinstance(leaf, IndexedSlices):
         return IndexedSlicesValue(leaf.values, leaf.indices, leaf.dense_shape)
     return leaf
 
 
 def flat_feeds(feed_dict: FeedDict) -> dict[object, object]:
-    """The feeds, with each key that is a tuple or an `IndexedSlices` taken apart."""
+    """The feeds, with each key that is a tuple or is sparse taken apart."""
     if not isinstance(feed_dict, Mapping):
         raise DTypeError(f"feed_dict must be a dict, not a {type(feed_dict).__name__}.")
     flat = {}

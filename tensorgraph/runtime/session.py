@@ -15,6 +15,7 @@ from tensorgraph.model.model import Model, meant_key
 from tensorgraph.model.signature import DEFAULT_SIGNATURE
 from tensorgraph.model.startup import startup
 from tensorgraph.ops.rules.gradients import IndexedSlices
+from tensorgraph.ops.sparse_tensor import SparseTensor
 from tensorgraph.proto.config_pb2 import ConfigProto, RunMetadata, RunOptions
 from tensorgraph.runtime.fetches import expanded, flat_feeds
 from tensorgraph.runtime.library import load_to_run, process
@@ -135,7 +136,7 @@ class Session:
         except TypeError:
             plan = None
         if plan is None or runner.revision != self._graph.revision:
-            if any(isinstance(leaf, IndexedSlices) for leaf in wanted):
+            if any(isinstance(leaf, IndexedSlices | SparseTensor) for leaf in wanted):
                 fetches = map_leaves(expanded, fetches)
                 wanted = _leaves(fetches)
             feeds = flat_feeds(feeds)

@@ -1,6 +1,17 @@
 """Optimizers, learning rates and checkpoints, offered as `tg.train`."""
 
 from tensorgraph.exports import export_all
+from tensorgraph.proto.example_pb2 import (
+    BytesList as BytesList,
+    Example as Example,
+    Feature as Feature,
+    FeatureList as FeatureList,
+    FeatureLists as FeatureLists,
+    Features as Features,
+    FloatList as FloatList,
+    Int64List as Int64List,
+    SequenceExample as SequenceExample,
+)
 from tensorgraph.saved_model.checkpoint.state_file import latest_checkpoint as latest_checkpoint
 from tensorgraph.train.optimizer import Optimizer as Optimizer
 from tensorgraph.train.optimizers import (

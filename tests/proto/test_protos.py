@@ -6,7 +6,14 @@ from google.protobuf import descriptor_pool
 from google.protobuf.descriptor_pb2 import DescriptorProto
 from tensorflow.core.protobuf import saved_model_pb2, tensor_bundle_pb2  # noqa: F401
 
-from tensorgraph.proto import checkpoint_pb2, config_pb2, event_pb2, graph_pb2, model_pb2
+from tensorgraph.proto import (
+    checkpoint_pb2,
+    config_pb2,
+    event_pb2,
+    example_pb2,
+    graph_pb2,
+    model_pb2,
+)
 
 
 def messages(descriptors):
@@ -30,7 +37,9 @@ def values(field):
     return field.enum_type and frozenset((v.name, v.number) for v in field.enum_type.values)
 
 
-@pytest.mark.parametrize("module", [graph_pb2, model_pb2, checkpoint_pb2, config_pb2, event_pb2])
+@pytest.mark.parametrize(
+    "module", [graph_pb2, model_pb2, checkpoint_pb2, config_pb2, event_pb2, example_pb2]
+)
 def test_every_field_is_tensorflows(module):
     for ours in messages(module.DESCRIPTOR.message_types_by_name.values()):
         name = ours.full_name.replace("tensorgraph", "tensorflow", 1)
