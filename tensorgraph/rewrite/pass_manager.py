@@ -45,6 +45,8 @@ class PassManager:
         """Whether the preserved operations are only those that nothing happened to use."""
         self.keeps_results = True
         """A transform that changes what a model's signatures compute clears this."""
+        self.expands_weights = False
+        """Whether constant folding makes plain weights of compressed ones, of any size."""
         self.changes: Counter[str] = Counter()
         self.remarks: dict[str, None] = {}
         self.unfoldable: set[Operation] = set()

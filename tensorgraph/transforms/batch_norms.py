@@ -15,10 +15,14 @@ from tensorgraph.graph.inference.engine import is_sound
 from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.traversal import reachable
 from tensorgraph.ops.basics import constant
+from tensorgraph.rewrite import patterns
+from tensorgraph.rewrite.compressed_weights import decoding_ops
 from tensorgraph.rewrite.constants import float_value
 from tensorgraph.rewrite.pass_manager import Report, Subject
+from tensorgraph.rewrite.patterns import Matcher
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.rewrite.rewriter import Rewriter
+from tensorgraph.transforms.constant_folding import decoded_value
 from tensorgraph.transforms.identities import bypass_identities
 from tensorgraph.transforms.subgraph import Inputs, simplify
 from tensorgraph.values import dtypes
@@ -44,6 +48,7 @@ _AFFINE = _BY_FORMAT | {"Add", "AddV2", "Sub", "Mul", "RealDiv"}
 _MOVING = frozenset(
     "BatchToSpaceND EnsureShape Identity IdentityN Reshape Squeeze StopGradient Transpose".split()
 )
+_SCALED = patterns.op.Mul(patterns.tensor("decoded"), patterns.constant("scale"))
 
 # A shift may be this many times the size of the result, or more if the error stays this small.
 _CANCELLATION, _TOLERANCE = 4.0, 1e-3
@@ -88,10 +93,10 @@ def fold_scales(rewriter: Rewriter) -> None:
     chains = []
     for op in rewriter.find(*_LINEAR):
         is_flipped = op.attrs.get("transpose_b") or op.attrs.get("adj_y")
-        weights, axes = float_value(op.inputs[1]), [-2] if is_flipped else _LINEAR[op.type][1]
-        if weights is not None and weights.ndim >= 2:
-            size = math.prod(weights.shape[axis] for axis in axes)
-            chains.append((op, weights, axes, _steps(rewriter, op, size)))
+        weights, axes = op.inputs[1], [-2] if is_flipped else _LINEAR[op.type][1]
+        if (sizes := weights.shape).is_fully_defined() and len(sizes) >= 2:
+            size = math.prod(sizes.as_list()[axis] or 0 for axis in axes)
+            chains.append((op, axes, _steps(rewriter, op, size)))
     for chain in chains:
         rewriter.count("Batch norms and scales folded", _fold(rewriter, *chain))
 
@@ -188,15 +193,17 @@ def _normalization(op: Operation, values: list[Array]) -> tuple[Array, Array] | 
         return scale, offset - mean * scale
 
 
-def _fold(
-    rewriter: Rewriter, op: Operation, weights: Array, axes: list[int], steps: list[_Step]
-) -> bool:
+def _fold(rewriter: Rewriter, op: Operation, axes: list[int], steps: list[_Step]) -> bool:
     is_scaled = any(np.any(step.scale != 1) for step in steps)
     if not is_scaled and len(steps) < 2 and not any(step.op.type in _FUSED for step in steps):
         return False
     # One number is not worth another copy of shared weights, as in an unrolled loop.
     is_uniform = all(np.size(step.scale) == 1 for step in steps)
     if is_scaled and is_uniform and rewriter.dependence.uses[op.inputs[1]] > 1:
+        return False
+    weights = float_value(op.inputs[1])
+    weights = decoded_value(op.inputs[1]) if weights is None else weights
+    if weights is None or not op.output().dtype.is_floating:
         return False
     last = steps[-1]
     scale, shift = np.ones(last.channels.size), np.zeros(last.channels.size)
@@ -213,11 +220,22 @@ def _fold(
         if _underflows(exact, dtype, others) or _rounds_differently(steps, exact, dtype, others):
             rewriter.manager.remark(f"Not folded into {op.name!r}, as {dtype} would lose precision")
             return False
-    if is_scaled:
+    if is_scaled and decoding_ops(op.inputs[1]):
+        rewriter.set_input(op, 1, partial(_rescaled, op.inputs[1], scale.reshape(sizes)))
+    elif is_scaled:
         rewriter.set_input(op, 1, lambda: constant(scaled, name="folded_weights"))
     for step in steps[:-1]:
         rewriter.replace(step.op, step.source)
     return rewriter.replace(last.op, partial(_add_bias, last, bias) if bias.any() else last.source)
+
+
+def _rescaled(weights: Tensor, scale: Array) -> Tensor:
+    """Compressed weights keep their bits, and are scaled as they are decoded."""
+    for match in Matcher().matches(_SCALED, weights):
+        if match["scale"].size < (weights.shape.num_elements() or 0):
+            weights, scale = match["decoded"], match["scale"] * scale
+            break
+    return weights * constant(scale.astype(weights.dtype.numpy), name="folded_scale")
 
 
 def _underflows(weights: Array, dtype: DType, axes: tuple[int, ...]) -> bool:

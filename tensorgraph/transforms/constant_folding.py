@@ -18,6 +18,7 @@ from tensorgraph.graph.traversal import called_functions, reachable
 from tensorgraph.ops.basics import constant
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.registry.traits import traits
+from tensorgraph.rewrite.compressed_weights import decoding_ops, is_decoder
 from tensorgraph.rewrite.constants import stored_value
 from tensorgraph.rewrite.control_dependence import ControlDependence, is_boundary, is_overwritten
 from tensorgraph.rewrite.edits import add_constant
@@ -27,7 +28,7 @@ from tensorgraph.rewrite.rewriter import Rewriter
 from tensorgraph.runtime.library import can_run
 from tensorgraph.runtime.session import Session
 from tensorgraph.transforms.canonicalize import remove_placement
-from tensorgraph.transforms.subgraph import Inputs, simplify
+from tensorgraph.transforms.subgraph import Inputs, select
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.attrs import Attrs
@@ -43,14 +44,24 @@ _Values = dict[Operation, list[TensorValue]]
 
 @transform
 def fold_constants(
-    graph: Subject, outputs: Names | None = None, inputs: Inputs = (), *, report: Report = None
+    graph: Subject,
+    outputs: Names | None = None,
+    inputs: Inputs = (),
+    *,
+    report: Report = None,
+    expand_weights: bool = False,
 ) -> Subject:
     """Replace what is computed from constants, or from static shapes, by its value.
 
     Nothing is folded that has effects, reads a file or a placeholder's default, fails, or would
-    make the graph much larger. Without libtensorflow, only shapes are folded.
+    make the graph much larger. Without libtensorflow, only shapes are folded. Compressed weights
+    stay compressed, unless `expand_weights`.
     """
-    return simplify(graph, outputs, inputs, report, fold_inferred, fold_computed)
+    manager = PassManager(graph, report)
+    manager.expands_weights = expand_weights
+    select(manager, outputs, inputs)
+    manager.to_fixed_point(lambda: manager.run(fold_inferred, fold_computed))
+    return manager.finish(graph)
 
 
 def _is_foldable(op: Operation, dependence: ControlDependence) -> bool:
@@ -99,8 +110,10 @@ def fold_computed(rewriter: Rewriter) -> None:
             known[op] = [op.attrs.entry("value").value]
         elif all(tensor.op in known or tensor.op in cone for tensor in op.inputs):
             may_run = op not in manager.unfoldable and not called_functions(op)
-            if may_run and _is_foldable(op, dependence) and _may_fit(op):
+            if may_run and _is_foldable(op, dependence) and _may_fit(manager, op):
                 cone[op] = None
+    if not manager.expands_weights:
+        _keep_compressed(manager, cone)
     # Folding a last identity of what is also used elsewhere would store that twice.
     for op in reversed(list(cone)):
         is_last = traits(op.type).passes_input and not any(user in cone for user in op.users())
@@ -111,10 +124,10 @@ def fold_computed(rewriter: Rewriter) -> None:
     if not can_run():
         manager.remark(_NO_LIBRARY, warn=True)
         return
-    ends = [op for op in cone if op in manager.preserved or not cone.keys() >= set(op.users())]
+    ends = [op for op in cone if _is_end(manager, cone, op)]
     try:
         found = _evaluate(cone, ends, known)
-        do_all_fit = all(_size(values) <= _allowance(op) for op, values in found.items())
+        do_all_fit = all(_fits(manager, op, _size(values)) for op, values in found.items())
     except Error:
         do_all_fit = False
     if not do_all_fit:
@@ -123,6 +136,36 @@ def fold_computed(rewriter: Rewriter) -> None:
     for op, values in found.items():
         _fold(rewriter, op, values)
     rewriter.count("Constants folded", len(cone if do_all_fit else found))
+
+
+def _is_end(manager: PassManager, cone: Collection[Operation], op: Operation) -> bool:
+    """Whether the value of `op` would be stored."""
+    return op in manager.preserved or not all(user in cone for user in op.users())
+
+
+def _keep_compressed(manager: PassManager, cone: dict[Operation, None]) -> None:
+    """Leave out what follows from compressed weights, unless it ends up no larger than they are."""
+    for decoder in list(filter(is_decoder, cone)):
+        if decoder in cone:
+            after = reachable([decoder], lambda op: (user for user in op.users() if user in cone))
+            size = _bytes(t for op in after if _is_end(manager, cone, op) for t in op.outputs)
+            if size is None or size > (_bytes(decoder.inputs[:1]) or 0):
+                for op in after:
+                    del cone[op]
+
+
+def decoded_value(tensor: Tensor) -> Array | None:
+    """The values that compressed weights stand for, if libtensorflow is there to compute them."""
+    ops = decoding_ops(tensor)
+    constants = [op for op in ops if stored_value(op) is not None]
+    steps = [op for op in ops if op.type != "Const" and is_sound(op)]
+    if not ops or len(constants) + len(steps) < len(ops) or not can_run():
+        return None
+    known = {op: [op.attrs.entry("value").value] for op in constants}
+    try:
+        return _evaluate(steps, [tensor.op], known)[tensor.op][tensor.value_index].array()
+    except Error:
+        return None
 
 
 def _report_nans(
@@ -155,13 +198,15 @@ def _bytes(tensors: Iterable[Tensor]) -> int | None:
     return total
 
 
-def _allowance(op: Operation) -> int:
-    return max(_MOST_GROWTH_BYTES, _bytes(dict.fromkeys(op.inputs)) or 0)
+def _fits(manager: PassManager, op: Operation, size: int) -> bool:
+    """Whether results of `op` that take this many bytes may be stored."""
+    is_small = size <= max(_MOST_GROWTH_BYTES, _bytes(dict.fromkeys(op.inputs)) or 0)
+    return is_small or (manager.expands_weights and is_decoder(op))
 
 
-def _may_fit(op: Operation) -> bool:
+def _may_fit(manager: PassManager, op: Operation) -> bool:
     size = _bytes(op.outputs)
-    return not traits(op.type).expands if size is None else size <= _allowance(op)
+    return not traits(op.type).expands if size is None else _fits(manager, op, size)
 
 
 def _size(values: list[TensorValue]) -> int:
@@ -210,7 +255,7 @@ def _evaluate_singly(manager: PassManager, ops: Iterable[Operation], known: _Val
                 manager.remark(f"Not folded: {op.name!r}, which fails: {cause}")
                 manager.unfoldable.add(op)
                 continue
-            if _size(values) <= _allowance(op):
+            if _fits(manager, op, _size(values)):
                 known[op] = found[op] = values
             else:
                 manager.unfoldable.add(op)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tensorgraph.graph import Graph
 from tensorgraph.graph.lookup import Names
+from tensorgraph.graph.serde.graph_def import encoded_size
 from tensorgraph.graph.traversal import all_operations, topological_order
 from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform
@@ -32,7 +33,7 @@ def optimize_for_inference(
     `remove_dropout`. `report` is called with each line of an account of what changed.
     """
     manager = PassManager(graph, report)
-    before = _count(manager.graph)
+    before, size = _count(manager.graph), encoded_size(manager.graph) if report else 0
     select(manager, outputs, inputs)
     manager.changes["Unneeded operations removed"] = max(before - _count(manager.graph), 0)
     passes = [
@@ -61,6 +62,8 @@ def optimize_for_inference(
         manager.remark(obstacle)
     if active := list(find_dropouts(all_operations(manager.graph))):
         manager.remark(f"Dropouts kept, as removing them changes results: {len(active):,}")
+    if report:
+        manager.remark(f"Bytes: {size:,} before, {encoded_size(manager.graph):,} after")
     manager.remark(f"Operations: {before:,} before, {_count(manager.graph):,} after")
     return manager.finish(graph)
 

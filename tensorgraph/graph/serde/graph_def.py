@@ -49,6 +49,22 @@ def read_into(graph: Graph, data: Buffer) -> Graph:
 
 def encode_graph(graph: Graph) -> list[Buffer]:
     """The bytes of the GraphDef in pieces: those that it was read from, unless it was edited."""
+    chunks = _chunks(graph)
+    size = sum(map(len, chunks))
+    if size > wire.MAX_MESSAGE_BYTES and graph._source is None:
+        raise LimitError(
+            f"The graph takes {size:,} bytes, past protobuf's limit of 2 GiB. "
+            "Keep its largest constants in variables, which go to a checkpoint."
+        )
+    return chunks
+
+
+def encoded_size(graph: Graph) -> int:
+    """The size of the GraphDef in bytes, even if that is too large to save."""
+    return sum(map(len, _chunks(graph)))
+
+
+def _chunks(graph: Graph) -> list[Buffer]:
     if graph._source is not None:
         return [graph._source]
     if graph._function is not None:
@@ -62,10 +78,4 @@ def encode_graph(graph: Graph) -> list[Buffer]:
     if library is not None:
         chunks += wire.framed(_LIBRARY, library)
     chunks.append(graph._header)
-    size = sum(map(len, chunks))
-    if size > wire.MAX_MESSAGE_BYTES:
-        raise LimitError(
-            f"The graph takes {size:,} bytes, past protobuf's limit of 2 GiB. "
-            "Keep its largest constants in variables, which go to a checkpoint."
-        )
     return chunks
