@@ -132,3 +132,18 @@ def parse_shape(text: str) -> TensorShape:
     separator = "x" if inner.replace("x", "").isdecimal() else ","
     words = [word.strip() for word in inner.split(separator) if word.strip()]
     return TensorShape([None if word in ("?", "None", "null", "-1") else word for word in words])
+
+
+def add_target_arguments(parser: argparse.ArgumentParser, purpose: str) -> None:
+    """`--for`, as `args.consumer`, and `--against`."""
+    parser.add_argument(
+        "--for",
+        dest="consumer",
+        metavar="TARGET",
+        help=f"{purpose} tflite, onnx, tfjs, opencv, cpu or tf1.15",
+    )
+    parser.add_argument(
+        "--against",
+        metavar="RUNTIME",
+        help=f"{purpose} a TensorFlow, given as its op list, or its libtensorflow for kernels too",
+    )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,13 @@ if TYPE_CHECKING:
     from tensorgraph.proto.graph_pb2 import OpList
     from tensorgraph.registry.catalog import OpListLike
 
-_PROVIDERS = {"run": "runtime", "read_runtime": "runtime", "to_math": "views", "to_svg": "views"}
+_PROVIDERS = {
+    "run": "runtime",
+    "read_runtime": "runtime",
+    "to_math": "views",
+    "to_svg": "views",
+    "target_faults": "transforms",
+}
 
 
 class Hooks:
@@ -25,10 +31,12 @@ class Hooks:
     # Filled by `runtime`: (fetch, feed_dict, session or None for the default one).
     run: Callable[[object, FeedDict | None, SessionLike | None], Any]
     read_runtime: Callable[[OpListLike], tuple[OpList, KernelList | None]]
+    # Filled by `transforms`: (graph, a target's name), to the findings of `check`.
+    target_faults: Callable[[Graph, str], Iterable[Any]]
     # Filled by `views`.
     to_math: Callable[[Tensor, int], str]
     to_svg: Callable[[Graph], str]
-    # Set by the top package, which imports those two only when they are needed.
+    # Set by the top package, which imports those three only when they are needed.
     load: Callable[[str], object]
 
     if not TYPE_CHECKING:

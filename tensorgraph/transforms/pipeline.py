@@ -6,6 +6,7 @@ from tensorgraph.graph import Graph
 from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.serde.graph_def import encoded_size
 from tensorgraph.graph.traversal import all_operations, topological_order
+from tensorgraph.registry.catalog import OpListLike
 from tensorgraph.rewrite.pass_manager import PassManager, Report, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.transforms.batch_norms import fold_scales
@@ -16,6 +17,8 @@ from tensorgraph.transforms.dropout import drop_all_dropout, drop_idle_dropout, 
 from tensorgraph.transforms.identities import bypass_identities, expose_identities
 from tensorgraph.transforms.inliner import inline_everywhere
 from tensorgraph.transforms.subgraph import Inputs, select
+from tensorgraph.transforms.targets.legalization import legalize
+from tensorgraph.transforms.targets.table import chosen_targets
 
 
 @transform
@@ -26,12 +29,20 @@ def optimize_for_inference(
     *,
     remove_dropout: bool = False,
     report: Report = None,
+    target: str | None = None,
+    against: OpListLike | None = None,
 ) -> Subject:
     """Extract, inline, resolve branches, fold constants and batch norms, and merge duplicates.
 
     The outputs keep their names and values. So dropout that is still active stays, unless
     `remove_dropout`. `report` is called with each line of an account of what changed.
+
+    Args:
+        target: Also rewrite what this consumer refuses, such as `"tflite"`. What is left of that
+            is reported, or else is a notice.
+        against: The same for another TensorFlow: its op list, or the path of its libtensorflow.
     """
+    targets = chosen_targets(target, against)
     manager = PassManager(graph, report)
     before, size = _count(manager.graph), encoded_size(manager.graph) if report else 0
     select(manager, outputs, inputs)
@@ -57,6 +68,9 @@ def optimize_for_inference(
         return manager.run(*passes)
 
     manager.to_fixed_point(one_round)
+    if targets:
+        # Folding scales would build again what a target has had lowered.
+        legalize(manager, targets, [each for each in passes if each is not fold_scales])
     manager.graph.reorder(topological_order(manager.graph))
     for obstacle in obstacles:
         manager.remark(obstacle)

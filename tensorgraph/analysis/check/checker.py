@@ -37,12 +37,15 @@ _MOST_SUGGESTIONS = 20
 
 
 @collector_paused()
-def check(graph: Graph | Model, *, against: catalog.OpListLike | None = None) -> Findings:
+def check(
+    graph: Graph | Model, *, against: catalog.OpListLike | None = None, target: str | None = None
+) -> Findings:
     """List what would keep TensorFlow from importing or running a graph and its functions.
 
     Args:
         against: Also tell what another runtime lacks: its op list (a message, bytes or a file), or
             the path of its libtensorflow, whose kernels are checked too.
+        target: Also tell what this consumer would refuse, such as `"tflite"`.
     """
     graph = unwrap_graph(graph)
     findings = [*_version_faults(graph), *_library_faults(graph)]
@@ -56,6 +59,8 @@ def check(graph: Graph | Model, *, against: catalog.OpListLike | None = None) ->
         op_list, kernel_list = hooks.read_runtime(against)
         findings += lacking_in(graph, op_list)
         findings += kernel_faults(graph, op_list, kernel_list) if kernel_list else ()
+    if target is not None:
+        findings += hooks.target_faults(graph, target)
     return Findings(findings)
 
 

@@ -20,13 +20,14 @@ def lacking_in(graph: Graph, op_list: OpList) -> Iterator[Finding]:
     schemas = {name: OpSchema(op_defs[name]) for name in {op.type for op in ops} & op_defs.keys()}
     for op in ops:
         if op.type in schemas:
-            yield from _attrs_lacking(op, schemas[op.type])
+            yield from attrs_lacking(op, schemas[op.type])
         else:
             problem = f"that runtime has no op {op.type!r}"
             yield Finding.at(op, "runtime-lacks", problem, f"{_NEWER}, or replace the op")
 
 
-def _attrs_lacking(op: Operation, theirs: OpSchema) -> Iterator[Finding]:
+def attrs_lacking(op: Operation, theirs: OpSchema) -> Iterator[Finding]:
+    """The attrs and attr values of `op` that another signature of its type does not have."""
     ours, entries = op.schema.attrs if op.schema else {}, op.attrs.entries
     for name, attr in entries.items():
         if name in theirs.attrs:

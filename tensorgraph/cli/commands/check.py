@@ -10,12 +10,13 @@ import json
 from collections import Counter
 
 from tensorgraph.analysis.check.checker import check
-from tensorgraph.cli.arguments import FILE_HELP, add_tags_argument
+from tensorgraph.cli.arguments import FILE_HELP, add_tags_argument, add_target_arguments
 from tensorgraph.cli.terminal import counted, progress, say
 from tensorgraph.saved_model.loader import read_model_source, select
 
 EXAMPLE = """
 tensorgraph check model.pb
+tensorgraph check model.pb --for tflite
 tensorgraph check model.pb --against /opt/tensorflow-2.4/lib/libtensorflow.so
 """
 
@@ -24,11 +25,7 @@ _MOST_NOTES_OF_A_KIND = 5
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=FILE_HELP)
-    parser.add_argument(
-        "--against",
-        metavar="RUNTIME",
-        help="also tell what a runtime lacks: its op list, or its libtensorflow for kernels too",
-    )
+    add_target_arguments(parser, "also tell what is refused by")
     add_tags_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
 
@@ -36,7 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with progress(f"Checking {args.file}"):
         findings = check(
-            select(read_model_source(args.file), args.tags).graph, against=args.against
+            select(read_model_source(args.file), args.tags).graph,
+            against=args.against,
+            target=args.consumer,
         )
     if args.json:
         say(json.dumps([finding._asdict() for finding in findings], indent=2))

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from tensorgraph import transforms
 from tensorgraph.cli import surgery
-from tensorgraph.cli.arguments import FEED_HELP, parse_feeds
+from tensorgraph.cli.arguments import FEED_HELP, add_target_arguments, parse_feeds
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import Error
 from tensorgraph.graph import FeedDict
@@ -22,10 +22,12 @@ from tensorgraph.model.model import Model
 from tensorgraph.rewrite.pass_manager import Report
 from tensorgraph.runtime.library import library_info
 from tensorgraph.transforms.paired_runs import IncompatibleInputsError, TensorDifference
+from tensorgraph.transforms.targets.table import find_target
 from tensorgraph.transforms.verification import caveats, verified_outputs
 
 EXAMPLE = """
 tensorgraph optimize frozen.pb small.pb --output logits --verify
+tensorgraph optimize saved_model_folder model.pb --input x=1,224,224,3 --for tflite
 tensorgraph optimize frozen.pb small.pb --value is_training=false --input x=1,224,224,3
 """
 
@@ -33,6 +35,7 @@ tensorgraph optimize frozen.pb small.pb --value is_training=false --input x=1,22
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     surgery.add_common_arguments(parser)
     surgery.add_value_arguments(parser)
+    add_target_arguments(parser, "rewrite what is refused by")
     parser.add_argument(
         "--remove-dropout", action="store_true", help="also remove dropout that is still active"
     )
@@ -59,6 +62,8 @@ def run(args: argparse.Namespace) -> None:
     feeds = parse_feeds(args.feed)
     if feeds and not args.verify:
         raise Error("`--feed` gives the inputs for `--verify`. To bind an input, use `--value`.")
+    if args.consumer is not None:
+        find_target(args.consumer)
     if args.verify:
         library_info()  # Without the library, fail before the work.
     model, inputs, values = surgery.prepare(args, freezes=True)
@@ -68,7 +73,9 @@ def run(args: argparse.Namespace) -> None:
         before = _with_requested_changes(before, values, args, lines.append)
         if args.verify and (advice := surgery.lacking_values(before.graph)):
             raise Error(f"Cannot verify. {advice}")
-        after = transforms.optimize_for_inference(before, report=lines.append)
+        after = transforms.optimize_for_inference(
+            before, target=args.consumer, against=args.against, report=lines.append
+        )
     for line in lines:
         note(line)
     if args.verify:

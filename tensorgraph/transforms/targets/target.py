@@ -1,0 +1,94 @@
+"""`Target`: what a consumer takes, and how to rewrite the rest, which compilers call legalizing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from tensorgraph.analysis.check.findings import Finding
+from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph.inference.engine import is_sound
+from tensorgraph.graph.traversal import needed_functions
+from tensorgraph.rewrite.pass_manager import Pass
+from tensorgraph.rewrite.rules import Rule, as_pass
+
+Test: TypeAlias = Callable[[Operation], str | None]
+"""Gives what is wrong with an op, as words to follow the consumer's name; or None."""
+
+REPLACE = "Replace the op with a rule, or cut it off with `--input` or `--output`"
+PIN = "Give the inputs static shapes, with `--input NAME=SHAPE`"
+
+
+class Limit(NamedTuple):
+    """One thing that a consumer refuses, or gets wrong."""
+
+    op_types: frozenset[str]
+    """None of them stands for every op."""
+    test: Test
+    cure: str
+    """For the ops that the target's rewrites leave. Empty if they leave none."""
+
+
+def limit(op_types: str = "", cure: str = REPLACE) -> Callable[[Test], Limit]:
+    """Make a limit of the decorated test, which is given the sound ops of these types."""
+    return partial(Limit, frozenset(op_types.split()), cure=cure)
+
+
+@dataclass(frozen=True)
+class Target:
+    """One consumer of graphs."""
+
+    name: str
+    consumer: str
+    """Its name and the version that the facts come from."""
+    limits: Sequence[Limit] = ()
+    checks: Sequence[Callable[[Graph], Iterable[Finding]]] = ()
+    """For the faults of a whole graph."""
+    passes: Sequence[Callable[[Target], Pass]] = ()
+    """Each gives a pass. They run with the simplifications, to a fixed point."""
+    lowerings: Sequence[Rule] = ()
+    """These are tried only on the ops that break a limit."""
+    encodings: Sequence[Callable[[Graph], None]] = ()
+    """The last edits, of how the graph is written down."""
+
+    def refusal(self, op: Operation) -> tuple[str, str] | None:
+        """The problem and the cure of the first limit that `op` breaks."""
+        function = op.graph.function
+        if (function and function.is_boundary(op)) or (op.schema and not is_sound(op)):
+            return None
+        for each in self.limits:
+            if (not each.op_types or op.type in each.op_types) and (problem := each.test(op)):
+                return problem, each.cure
+        return None
+
+    def refuses(self, op: Operation) -> bool:
+        """Whether `op` breaks a limit."""
+        return self.refusal(op) is not None
+
+    def legalizing_passes(self) -> list[Pass]:
+        """The target's own passes, and then its lowerings."""
+        rules = [
+            Rule(each.pattern.where(lambda t: self.refuses(t.op)), each.replacement)
+            for each in self.lowerings
+        ]
+        return [*(make(self) for make in self.passes), as_pass(rules)]
+
+    def faults(self, graph: Graph, *, is_legalized: bool = False) -> Iterator[Finding]:
+        """What the consumer would refuse or get wrong, in the graph and the functions it calls."""
+        command = f"`optimize --for {self.name}`"
+        for body in [graph, *(function.graph for function in needed_functions(graph))]:
+            for op in body:
+                if refusal := self.refusal(op):
+                    problem, cure = refusal
+                    if not cure:
+                        cure = REPLACE if is_legalized else f"Use {command}"
+                    elif not is_legalized and self._may_rewrite(op):
+                        cure = f"Use {command}. If it stays: {cure[0].lower()}{cure[1:]}"
+                    yield Finding.at(op, "target-refuses", f"{self.consumer} {problem}", cure)
+        for check in self.checks:
+            yield from check(graph)
+
+    def _may_rewrite(self, op: Operation) -> bool:
+        return any(op.type in (each.pattern.op_types or ()) for each in self.lowerings)

@@ -1,0 +1,1 @@
+"""The generator of the targets' facts, which it takes from the real consumers."""
