@@ -2,6 +2,7 @@
 
 from tensorgraph import (
     data as data,
+    compat as compat,
     datasets as datasets,
     image as image,
     io as io,

@@ -17,6 +17,7 @@ from tensorgraph.model.startup import startup
 from tensorgraph.ops.rules.gradients import IndexedSlices
 from tensorgraph.ops.sparse_tensor import SparseTensor
 from tensorgraph.proto.config_pb2 import ConfigProto, RunMetadata, RunOptions
+from tensorgraph.proto.graph_pb2 import GraphDef
 from tensorgraph.runtime.fetches import expanded, flat_feeds
 from tensorgraph.runtime.library import load_to_run, process
 from tensorgraph.runtime.native import Device
@@ -31,6 +32,8 @@ from tensorgraph.values.nest import Nest, flatten, map_leaves, pack_as
 _NO_FEEDS: FeedDict = {}
 
 _default: ContextVar[Session | None] = ContextVar("tensorgraph_session", default=None)
+interactive_sessions: list[Session] = []
+"""The open ones of `compat.v1`. The latest is the default outside any `with` block."""
 
 
 class Session:
@@ -103,6 +106,11 @@ class Session:
     @property
     def graph(self) -> Graph:
         return self._graph
+
+    @property
+    def graph_def(self) -> GraphDef:
+        """A copy of the graph as a message."""
+        return self._graph.as_graph_def()
 
     def __repr__(self) -> str:
         return f"<tg.Session{'' if self._runner else ', closed,'} of {self._graph}>"
@@ -263,14 +271,14 @@ def first_gpu() -> Device | None:
 
 def get_default_session() -> Session | None:
     """The session of the innermost `with` block, if there is one."""
-    return _default.get()
+    return _default.get() or next(reversed(interactive_sessions), None)
 
 
 def run_in_default(fetch: Nest, feed_dict: FeedDict | None, session: object) -> Nest:
     """`Tensor.eval` and `Operation.run`."""
     if not isinstance(session, Session | None):
         raise DTypeError(f"`session` must be a `tg.Session`, but is a {type(session).__name__}.")
-    session = session or _default.get()
+    session = session or get_default_session()
     if session is None:
         raise FailedPreconditionError(
             "There is no default session. Do this inside `with tg.Session(graph):`, "

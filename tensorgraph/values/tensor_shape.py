@@ -181,6 +181,8 @@ def _stored_dim(dim: TensorShapeProto.Dim) -> Dim:
 def _read_dim(value: Any) -> Dim:
     if isinstance(value, str):
         value = parse_dim(value)
+    elif type(value) is not int:
+        value = getattr(value, "value", value)  # A `Dimension` of TF1.
     if value is None or isinstance(value, SymbolicDim):
         return visible(value)
     try:

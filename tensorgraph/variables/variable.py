@@ -248,6 +248,14 @@ class Variable(TensorLike):
         return f"<tg.Variable {self.name!r} shape={self.shape} dtype={self.dtype}>"
 
 
+def variable_of(handle: Tensor) -> Variable:
+    """The variable that was made or loaded with this handle, or else a new object for it."""
+    graph = handle.graph
+    known = [*graph._made_variables, *graph.get_collection(GraphKeys.GLOBAL_VARIABLES)]
+    found = next((v for v in known if isinstance(v, Variable) and v.handle is handle), None)
+    return Variable.from_handle(handle) if found is None else found
+
+
 def refines(shape: ShapeLike, known: TensorShape) -> bool:
     """Whether `shape` agrees with what is known, and adds to it."""
     return known.is_compatible_with(shape) and known.merge_with(shape) != known

@@ -1,0 +1,134 @@
+"""All that `compat.v1` adds to `tensorgraph`, as data."""
+
+from __future__ import annotations
+
+# The old name, its target, and the words that `{}` stands for in both. A target is a dotted name in
+# `tensorgraph`, or `module:name` for one that is not public there. A namespace brings its names.
+_ALIASES = [
+    ("{}", "compat.behavior:{}", "Dimension dimension_at_index dimension_value"),
+    ("{}_v2_behavior", "compat.behavior:{}_v2_behavior", "disable enable"),
+    ("{}_v2_tensorshape", "compat.behavior:{}_v2_behavior", "disable enable"),
+    ("compat.{}", "compat.behavior:{}", "dimension_at_index dimension_value"),
+    (
+        "{}",
+        "compat.deprecated:{}",
+        """AggregationMethod InteractiveSession Print UnconnectedGradients VariableAggregation
+        VariableSynchronization batch_gather div executing_eagerly to_bfloat16 to_complex128
+        to_complex64 to_double to_float to_int32 to_int64""",
+    ),
+    (
+        "{}",
+        "compat.deprecated:no_effect",
+        """disable_control_flow_v2 disable_resource_variables disable_tensor_equality
+        enable_control_flow_v2 enable_resource_variables""",
+    ),
+    ("compat.{}", "compat.deprecated:{}", "as_bytes as_str_any as_text"),
+    ("test.{}", "compat.deprecated:{}", "gpu_device_name is_gpu_available"),
+    ("{}", "proto.config_pb2:{}", "GPUOptions GraphOptions OptimizerOptions"),
+    ("{}", "proto.graph_pb2:{}", "AttrValue NameAttrList"),
+    ("{}", "proto.model_pb2:{}", "MetaGraphDef TensorInfo"),
+    ("train.{}", "proto.model_pb2:{}", "SaverDef"),
+    (
+        "dtypes.{}",
+        "{}",
+        """DType as_dtype bfloat16 bool cast complex complex128 complex64 double float16 float32
+        float64 half int16 int32 int64 int8 qint16 qint32 qint8 quint16 quint8 resource string
+        uint16 uint32 uint64 uint8 variant""",
+    ),
+    ("manip.{}", "{}", "batch_to_space_nd gather_nd reshape reverse roll scatter_nd tile"),
+    ("tensor_scatter_{}", "tensor_scatter_nd_{}", "add sub update"),
+    ("arg_{}", "arg{}", "max min"),
+]
+_RENAMED = {
+    "NoGradient": "no_gradient",
+    "NotDifferentiable": "no_gradient",
+    "OpError": "errors.OpError",
+    "VariableScope": "variables.variable_scope:VariableScope",
+    "all_variables": "global_variables",
+    "compat.as_str": "compat.deprecated:as_text",
+    "floor_div": "floordiv",
+    "get_logger": "compat.logging:get_logger",
+    "initialize_all_variables": "global_variables_initializer",
+    "initialize_local_variables": "local_variables_initializer",
+    "initialize_variables": "variables_initializer",
+    "logging": "compat.logging:",
+    "reverse_v2": "reverse",
+}
+ALIASES = _RENAMED | {
+    old.format(word): new.format(word) for old, new, words in _ALIASES for word in words.split()
+}
+
+_VERSION = "1.15.5"  # The last release of TF1, which is what a program's checks should see.
+CONSTANTS: dict[str, object] = {
+    "__version__": _VERSION,
+    "VERSION": _VERSION,
+    "version.VERSION": _VERSION,
+}
+
+# TF1's parameters, in its order. `old>new` is renamed, and `-name` has no effect. A row for `*name`
+# holds in every namespace.
+_SIGNATURES = {
+    "Session": "target graph config",
+    "TensorArray": """dtype size dynamic_size clear_after_read -tensor_array_name -handle flow
+        infer_shape element_shape -colocate_with_first_write_call name""",
+    "Variable": """initial_value trainable collections validate_shape -caching_device name
+        -variable_def dtype -expected_shape -import_scope constraint use_resource -synchronization
+        -aggregation shape""",
+    "get_variable": """name shape dtype initializer regularizer trainable collections
+        -caching_device -partitioner validate_shape use_resource custom_getter constraint
+        -synchronization -aggregation""",
+    "variable_scope": """name_or_scope default_name values initializer regularizer -caching_device
+        -partitioner custom_getter reuse dtype use_resource constraint auxiliary_name_scope""",
+    "train.Saver": """var_list reshape sharded max_to_keep keep_checkpoint_every_n_hours name
+        restore_sequentially saver_def builder defer_build allow_empty write_version
+        pad_step_number save_relative_paths filename""",
+    "*argmax *argmin": "input axis name dimension>axis output_type",
+    "arg_max arg_min": "input dimension>axis output_type name",
+    """*reduce_all *reduce_any *reduce_logsumexp *reduce_max *reduce_mean *reduce_min *reduce_prod
+    *reduce_sum""": "input_tensor axis keepdims name reduction_indices>axis keep_dims>keepdims",
+    "*norm": "tensor ord axis keepdims name keep_dims>keepdims",
+    "*l2_normalize": "x axis epsilon name dim>axis",
+    "nn.softmax nn.log_softmax math.softmax math.log_softmax": "logits axis name dim>axis",
+    "nn.softmax_cross_entropy_with_logits_v2": "labels logits axis name dim>axis",
+    "nn.weighted_cross_entropy_with_logits": "labels logits pos_weight name targets>labels",
+    "image.crop_and_resize": """image boxes box_ind crop_size method extrapolation_value name
+        box_indices>box_ind""",
+    "cond": "pred true_fn false_fn strict name fn1>true_fn fn2>false_fn",
+    "expand_dims": "input axis name dim>axis",
+    "import_graph_def": "graph_def input_map return_elements name -op_dict -producer_op_list",
+    "reverse_sequence": """input seq_lengths seq_axis batch_axis name seq_dim>seq_axis
+        batch_dim>batch_axis""",
+    "squeeze": "input axis name squeeze_dims>axis",
+}
+SIGNATURES = {name: row for names, row in _SIGNATURES.items() for name in names.split()}
+
+_REFUSALS = {
+    "estimator tpu": "Call the model's function yourself, and run its train op in a `Session`.",
+    "contrib": "Most of what programs took from it is in `tf.layers`, `tf.nn`, `tf.nn.rnn_cell` "
+    "and `tf.initializers`.",
+    "keras Module": "Build the model with `tf.layers`, or export it from Keras and read it with "
+    "`tensorgraph.load_model`.",
+    "feature_column": "Build the features with `tf.lookup`, `tf.one_hot` and "
+    "`tf.nn.embedding_lookup`.",
+    """FIFOQueue FixedLengthRecordReader PaddingFIFOQueue RandomShuffleQueue TFRecordReader
+    TextLineReader WholeFileReader queue train.Coordinator train.QueueRunner train.add_queue_runner
+    train.batch train.batch_join train.input_producer train.queue_runner train.range_input_producer
+    train.shuffle_batch train.shuffle_batch_join train.slice_input_producer
+    train.start_queue_runners train.string_input_producer""": "Read the input with `tf.data`.",
+    """train.MonitoredSession train.MonitoredTrainingSession train.Scaffold train.SessionRunHook
+    train.SingularMonitoredSession train.Supervisor train.Checkpoint
+    train.CheckpointManager""": "Use a `Session` and a `tf.train.Saver`.",
+    "train.ClusterSpec train.Server train.replica_device_setter distribute": "Start the servers "
+    "with TensorFlow, give one as a session's `target`, and place ops with `tf.device`.",
+    "numpy_function py_func py_function": "A graph cannot call Python. Compute the value outside "
+    "and feed it, or write it with ops.",
+    "app flags": "Use `argparse`, or `absl.app` and `absl.flags`, which these were.",
+    "gfile io.gfile": "Use `open`, `os`, `glob` and `shutil`.",
+    "GradientTape enable_eager_execution": "Ops always go to a graph. Use `tf.gradients` and a "
+    "`Session`.",
+    "RegisterGradient": "Use `tf.custom_gradient`, or `tensorgraph.gradient_rule` for an op type.",
+    """create_partitioned_variables fixed_size_partitioner min_max_variable_partitioner
+    variable_axis_size_partitioner""": "Use whole variables. They restore from partitioned ones.",
+    "test.TestCase test.main": "Use `unittest` or `pytest`, with `numpy.testing`.",
+}
+REFUSALS = {name: advice for names, advice in _REFUSALS.items() for name in names.split()}
