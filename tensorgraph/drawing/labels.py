@@ -1,18 +1,20 @@
-"""Short texts for types, constants and the values of a run."""
+"""Short texts for operations, attrs, types, constants and the values of a run."""
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 import numpy as np
 
+from tensorgraph.drawing.scope_tree import Scope, short_name
 from tensorgraph.errors import Error
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.operation import constant_value
 from tensorgraph.layout.text import shortened
 from tensorgraph.values import dtypes
 from tensorgraph.values.arrays import Array
-from tensorgraph.values.attrs import STORED_SHAPES
+from tensorgraph.values.attrs import STORED_SHAPES, FunctionRef
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
 
@@ -21,6 +23,58 @@ _LONGEST_CONSTANT = 20
 _MOST_IN_A_CONSTANT = 4
 _MOST_IN_FULL = 16
 _MOST_ROWS = 4
+_LONGEST_CAPTION = 30
+_LONGEST_TITLE = 56
+_LONGEST_ATTR = 120
+_MOST_ATTRS = 24
+_NUMBERED = re.compile(r"(?s)(.*?)(?:_(\d+))?")
+_VERSION = re.compile(r"v\d$")
+# The properties that mean something else on a box.
+_RESERVED = frozenset("name op device formula attrs scope contents legend description url".split())
+
+
+def title_text(title: str) -> str:
+    """The name of a scope, a function or an op type, as it is printed."""
+    return shortened(title, _LONGEST_TITLE)
+
+
+def op_caption(op: Operation, scope: Scope) -> str:
+    """An operation's name within a scope, less what repeats its type: `MatMul_1` is `#1`."""
+    name = short_name(op, scope)
+    outer, _, last = name.rpartition("/")
+    parts = _NUMBERED.fullmatch(last)
+    if parts and op.type and _plain(parts[1]) == _plain(op.type):
+        return shortened(f"{outer} #{parts[2]}".lstrip() if parts[2] else outer, _LONGEST_CAPTION)
+    return shortened(name, _LONGEST_CAPTION) or '""'
+
+
+@lru_cache(maxsize=1024)
+def _plain(word: str) -> str:
+    return _VERSION.sub("", word.lower().replace("_", ""))
+
+
+def attr_texts(op: Operation) -> dict[str, str]:
+    """An operation's attrs by name, such as `strides`, without tensors and TensorFlow's own."""
+    texts = {
+        shortened(f"attr {name}" if name in _RESERVED else name, _LONGEST_CAPTION): content
+        for name, value in sorted(op.resolved.values.items())
+        if name and not name.startswith(("_", "tensorgraph."))
+        if (content := shortened(_attr_text(value), _LONGEST_ATTR))
+    }
+    return dict(list(texts.items())[:_MOST_ATTRS])
+
+
+def _attr_text(value: object) -> str:
+    if isinstance(value, tuple):
+        items = list(filter(None, map(_attr_text, value[:_LONGEST_ATTR])))
+        return f"[{', '.join(items)}]" if items else ""
+    if isinstance(value, bytes):
+        return value[: 4 * _LONGEST_ATTR].decode(errors="replace")
+    if isinstance(value, dtypes.DType | FunctionRef):
+        return value.name
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return str(value) if isinstance(value, int | str | TensorShape) else ""
 
 
 def type_text(tensor: Tensor, actual: tuple[int, ...] | None = None) -> str:

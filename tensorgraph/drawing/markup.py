@@ -1,23 +1,21 @@
-"""Writing XML with lxml, a line at a time, so that a large document is never held in memory."""
+"""Writing XML with lxml in pieces, so that a large document is never held in memory."""
 
 from __future__ import annotations
 
+import html
 import io
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from tensorgraph.layout.text import number
+from tensorgraph.layout.text import number, printable
 
 
 class Element(NamedTuple):
-    """An XML element. A string among its children is text, and is escaped when it is written.
-
-    With None for children, it is written as one tag, `<tag/>`.
-    """
+    """An XML element. A string among its children is text, and is escaped when it is written."""
 
     tag: str
     attributes: dict[str, str]
-    children: Iterable[Element | str] | None = ()
+    children: Iterable[Element | str] = ()
     namespaces: Mapping[str | None, str] | None = None
 
 
@@ -38,31 +36,47 @@ def lines(children: Iterable[Element]) -> Iterator[Element | str]:
 
 
 def serialize(root: Element) -> Iterator[str]:
-    """The text of a document, in pieces."""
+    """The text of a document, with a piece for each child of the root."""
     from lxml import etree
 
     buffer = io.BytesIO()
-    with etree.xmlfile(buffer, encoding="UTF-8") as file:
-        for _ in _write(file, root):
-            file.flush()
-            yield buffer.getvalue().decode()
-            buffer.seek(0)
-            buffer.truncate()
+    with (
+        etree.xmlfile(buffer, encoding="UTF-8") as file,
+        file.element(root.tag, root.attributes, root.namespaces),
+    ):
+        for child in root.children:
+            _write(file, child)
+            if isinstance(child, Element):
+                file.flush()
+                yield buffer.getvalue().decode()
+                buffer.seek(0)
+                buffer.truncate()
     yield f"{buffer.getvalue().decode()}\n"
 
 
-def _write(file: Any, parent: Element) -> Iterator[None]:
-    """Write an element, and pause after each line."""
-    if parent.children is None:
-        from lxml import etree
-
-        file.write(etree.Element(parent.tag, parent.attributes))
+def _write(file: Any, item: Element | str) -> None:
+    if isinstance(item, str):
+        file.write(item)
         return
-    with file.element(parent.tag, parent.attributes, parent.namespaces):
-        for child in parent.children:
-            if isinstance(child, Element):
-                yield from _write(file, child)
-            else:
-                file.write(child)
-                if child == "\n":
-                    yield
+    with file.element(item.tag, item.attributes, item.namespaces):
+        for child in item.children:
+            _write(file, child)
+
+
+def template(namespaces: Mapping[str | None, str], *children: Element | str) -> str:
+    """The XML of a part that a document repeats, with its `{fields}` left for `str.format`.
+
+    Filling one in is many times faster than writing the elements again. Text must be `escaped`.
+    """
+    from lxml import etree
+
+    document = "".join(serialize(Element("part", {}, children, namespaces)))
+    document = etree.tostring(etree.fromstring(document), encoding="unicode")  # For `<empty/>`.
+    return document[document.index(">") + 1 : document.rindex("<")]
+
+
+def escaped(text: str) -> str:
+    """Lines of any text as the content of an element."""
+    if not text.isprintable():
+        text = "\n".join(map(printable, text.split("\n")))
+    return html.escape(text, quote=False)

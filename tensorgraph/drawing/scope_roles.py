@@ -8,15 +8,21 @@ from functools import cache
 from tensorgraph.analysis.roles import Role, Roles, is_internal_function
 from tensorgraph.drawing.scope_tree import Member, Scope
 from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph.inference.engine import infer_all
 
 _NEARLY_ALL = 0.95
+
+
+def _roles_and_shapes(graph: Graph) -> Roles:
+    infer_all(graph)  # One pass is faster than asking for each tensor that is drawn.
+    return Roles(graph)
 
 
 class RoleIndex:
     """The roles in each graph and function body, found on demand. `overrides` come first."""
 
     def __init__(self) -> None:
-        self._roles = cache(Roles)
+        self._roles = cache(_roles_and_shapes)
         self._levels: dict[Graph, dict[Operation, int]] = {}
         self.overrides: dict[Operation, Role] = {}
 
@@ -45,6 +51,8 @@ class RoleIndex:
         return self.role(member) is Role.CONSTANT or (is_const and member not in self.overrides)
 
     def _scope_role(self, scope: Scope) -> Role:
+        if scope.op:
+            return self.role(scope.op)
         if scope.function:
             return Role.INTERNAL if is_internal_function(scope.function.name) else Role.MIXED
         counts = Counter(map(self.role, scope.operations()))

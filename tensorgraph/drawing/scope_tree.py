@@ -30,6 +30,7 @@ class Scope:
     members: list[Member] = field(default_factory=list)
     size: int = 0  # Operations, at every depth.
     is_open: bool = True
+    op: Operation | None = None  # Of a folder that holds only this operation and its constants.
 
     def children(self) -> list[Scope]:
         """The members that are scopes."""

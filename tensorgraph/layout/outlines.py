@@ -16,8 +16,8 @@ _STRETCH = {"ellipse": 1.35, "hexagon": 1.2, "parallelogram": 1.15, "octagon": 1
 
 
 def title_font(box: Box) -> text.Font:
-    """A box with a title alone is a sample in the legend, and is set lighter."""
-    return text.TITLE if box.caption else text.CAPTION
+    """A box with only a title, which stands for nothing, is a legend's sample and is lighter."""
+    return text.TITLE if box.caption or box.subjects else text.CAPTION
 
 
 def fit(box: Box) -> None:

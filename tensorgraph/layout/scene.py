@@ -103,6 +103,8 @@ class Edge:
     color: str = "#000000"
     properties: dict[str, str] = field(default_factory=dict)
     points: list[Point] = field(default_factory=list)
+    members: Sequence[Edge] = ()
+    """If an end is a folder: the edges that this one stands for, between the boxes inside."""
 
     @property
     def bundle_key(self) -> Hashable:

@@ -6,22 +6,25 @@ import warnings
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from tensorgraph.analysis.roles import Role, is_internal_function
 from tensorgraph.drawing.figure import Figure
+from tensorgraph.drawing.folders import nest
 from tensorgraph.drawing.overlays import Heat, Marks, Overlay
+from tensorgraph.drawing.overview import LARGE, Overview
 from tensorgraph.drawing.scope_roles import RoleIndex
 from tensorgraph.drawing.scope_tree import Scope, drawn_operations, graph_tree, path_of
 from tensorgraph.errors import GraphError, Notice, UnknownNameError, listed, suggest
 from tensorgraph.graph import FeedDict, Function, Graph, Operation, Tensor
 from tensorgraph.graph.lookup import Named, find_op, find_tensor, has_name, name_of
 from tensorgraph.graph.name_search import last_results, search
-from tensorgraph.graph.traversal import ancestors, needed_functions, reachable
+from tensorgraph.graph.traversal import ancestors, called_functions, needed_functions, reachable
+from tensorgraph.layout.scene import Scene
 from tensorgraph.values.arrays import Array
-from tensorgraph.views.overview import LARGE, Overview
 
 HIDEABLE = ("constants", "training", "functions")
 
@@ -41,8 +44,11 @@ class View(NamedTuple):
     marks: Mapping[str, str] | None = None
 
 
-def figure_of(graph: Graph, view: View) -> tuple[Figure, list[str] | None]:
-    """The figure, not yet laid out; and if it is an overview, the largest scopes that it closed."""
+def figure_of(graph: Graph, view: View, *, nested: bool = False) -> tuple[Figure, list[str] | None]:
+    """The figure, not yet laid out; and if it is an overview, the largest scopes that it closed.
+
+    If it is `nested`, each collapsed box is a folder, and each selected operation is in one.
+    """
     roles, overlay = RoleIndex(), _overlay(graph, view)
     focus = [op for subject in view.focus for op in _operations(graph, subject)]
     ops, bodies = _select(graph, view, focus, roles)
@@ -58,7 +64,32 @@ def figure_of(graph: Graph, view: View) -> tuple[Figure, list[str] | None]:
         closed = Overview(root, {*wanted, *focus}, roles, overlay).apply()
     values = {_tensor(graph, key): _array(key, value) for key, value in (view.values or {}).items()}
     highlights = set(focus) if len(focus) == len(view.focus) else set()
-    return Figure(root, roles, values, overlay, highlights, is_overview=closed is not None), closed
+    if nested:
+        nest(root, roles, chain(ops, *bodies.values()))
+    options = {"is_overview": closed is not None, "nested": nested}
+    return Figure(root, roles, values, overlay, highlights, **options), closed
+
+
+def ops_scene(
+    ops: Iterable[Operation], overlay: Overlay | None = None, roles: RoleIndex | None = None
+) -> Scene:
+    """A nested scene of some operations of one graph, and of the functions that they call.
+
+    Finding roles takes a pass over the graph, so calls for one graph should share their `roles`.
+    """
+    ops, roles = list(dict.fromkeys(ops)), roles or RoleIndex()
+
+    def called(callers: Iterable[Operation]) -> list[Function]:
+        return [function for op in callers for function in called_functions(op)]
+
+    functions = reachable(called(ops), lambda function: called(function.operations))
+    bodies = {f: drawn_operations(f) for f in functions if f.graph is not ops[0].graph}
+    root = graph_tree(ops, bodies, lambda scope: False)
+    root.is_open = False
+    nest(root, roles)
+    scene = Figure(root, roles, overlay=overlay, nested=True).scene
+    scene.legend = None
+    return scene
 
 
 def _overlay(graph: Graph, view: View) -> Overlay:

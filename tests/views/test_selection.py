@@ -51,10 +51,10 @@ def test_edges_tell_their_own_output_and_input():
 
 
 def test_scopes_that_add_nothing_have_no_frame():
-    rows = ["alone/op", "a/b/one", "a/b/two", "concat", "v", "v/Assign"]
+    rows = ["alone/it", "a/b/one", "a/b/two", "concat", "v", "v/Assign"]
     seen = Seen(graphs.from_nodes(*((name, "Op") for name in rows), ("concat/axis", "Const")))
     assert {path: group.title for path, group in seen.groups.items()} == {"a/b": "a/b", "v": "v"}
-    assert seen.ops["alone/op"].caption.startswith("alone/op")
+    assert seen.ops["alone/it"].caption.startswith("alone/it")
     assert seen.ops["v"].parent is seen.groups["v"]
 
 

@@ -38,13 +38,13 @@ def saved_document(graph: Graph, weights: WeightsWriter | None) -> Iterator[str]
             plain |= _signature_nodes(function, function_header)
             plain |= zip(function.operations, map(writer.node, nodes))
 
-        figure = Figure(whole_tree(graph, functions), RoleIndex())
+        figure = Figure(whole_tree(graph, functions), RoleIndex(), with_attrs=False)
         numbers = {op: number for number, op in enumerate(plain)}
         for op, node in plain.items():
             if op.graph.function:
                 node["function"] = functions[op.graph.function]["number"]
             _attach(figure, op, node, numbers)
-        for scope, group in figure.groups.items():
+        for scope, group in figure.items.items():
             if scope.function:
                 group.properties[keys.FUNCTION] = _json(functions[scope.function])
         figure.scene.edges = [edge for edge in figure.scene.edges if keys.EDGE in edge.properties]

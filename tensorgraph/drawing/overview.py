@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from tensorgraph.analysis.roles import Role
+from tensorgraph.drawing.clusters import clustered
 from tensorgraph.drawing.overlays import Overlay
 from tensorgraph.drawing.scope_roles import RoleIndex
 from tensorgraph.drawing.scope_tree import Member, Scope, cluster, operations_of
 from tensorgraph.graph import Operation
 from tensorgraph.graph.op_types import CALL_OPS
 from tensorgraph.graph.traversal import called_functions
-from tensorgraph.views.repeats import clustered
 
 LARGE = 120  # A drawing of more boxes than this becomes an overview.
 
