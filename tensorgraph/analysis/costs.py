@@ -64,6 +64,11 @@ def _sizes(fact: Fact) -> list[int]:
     return list(map(_number, fact.shape or ()))
 
 
+def tensor_bytes(fact: Fact) -> int:
+    """The size of a tensor; 0 if its rank is unknown."""
+    return 0 if fact.shape is None else math.prod(_sizes(fact)) * fact.dtype.size
+
+
 def parameter_count(op: Operation) -> int:
     """The values in a variable, or in a constant of floats or quantized numbers with several."""
     if op.type not in VARIABLE_OPS and op.type != "Const":
@@ -101,7 +106,7 @@ def _own_flops(op: Operation, facts: Inference) -> int:
     if rule is None or not is_sound(op, facts):
         return 0
     inputs, outputs = list(map(facts.fact, op.inputs)), list(facts.of(op))
-    if any(fact.dtype.is_integer for fact in inputs[:1]):
+    if inputs and all(fact.dtype.is_integer for fact in inputs):
         return 0
     if any(fact.shape is None for fact in inputs + outputs[:1]):
         return 0
@@ -183,8 +188,7 @@ def _cost(op: Operation, roles: Roles, body: _Body) -> Cost:
     activations = 0
     if not (traits(op.type).aliases_input or op in roles.parameters or callee(op)):
         used = [body.facts.fact(t) for t in op.outputs if not t.value_index or t in body.used]
-        known = [fact for fact in used if fact.shape is not None]
-        activations = sum(math.prod(_sizes(fact)) * fact.dtype.size for fact in known)
+        activations = sum(map(tensor_bytes, used))
     return Cost(1, 0, _own_flops(op, body.facts), activations)
 
 
@@ -198,6 +202,23 @@ def _owner(op: Operation, roles: Roles) -> Operation:
         return op
     scope = op.name.rpartition("/")[0]
     return next((other for other in (*op.dependencies(), *op.users()) if other.name == scope), op)
+
+
+def costs_by_op(graph: Graph, outputs: Iterable[Tensor]) -> dict[Operation, Cost]:
+    """The cost of each op that `outputs` need. One in a function counts for each call."""
+    outputs = list(outputs)
+    needed = ancestors(tensor.op for tensor in outputs)
+    bodies = _bodies(graph._inference, [op for op in graph if op in needed], outputs)
+    roles_in, runs = cache(Roles), Counter(bodies[-1:])
+    costs: dict[Operation, Cost] = defaultdict(Cost)
+    for body in reversed(bodies):
+        for op in body.ops:
+            once = _cost(op, roles_in(body.facts.graph), body)
+            total = costs[op].plus(Cost(*(number * runs[body] for number in once)))
+            costs[op] = total._replace(parameters=once.parameters)
+        for _, inner in body.calls:
+            runs[inner] += runs[body]
+    return dict(costs)
 
 
 def costs_by_scope(graph: Graph, outputs: Iterable[Tensor], depth: int = 1) -> dict[str, Cost]:

@@ -16,7 +16,7 @@ def to_dot(scene: Scene) -> Iterator[str]:
         "digraph {\n"
         f"graph [{font} fontsize={text.GROUP_TITLE.size} labeljust=l nodesep=0.22 ranksep=0.3];\n"
         # The older ranking fails on some graphs with clusters.
-        "graph [newrank=true];\n"
+        f"graph [newrank=true{' rankdir=LR' * (scene.direction == 'right')}];\n"
         f'node [{font} fontsize={text.TITLE.size} margin="0.11,0.04" width=0 height=0];\n'
         f'edge [{font} fontsize={text.LABEL.size} fontcolor="{text.LABEL.color}" '
         f"labelfontsize={text.PORT.size} arrowsize=0.6];\n"

@@ -28,3 +28,24 @@ SCOPE_LOOKS = (
 )
 FUNCTION_LOOK = Look("roundrectangle", "#F2FAF9", "#7CC4BC")
 LEGEND_LOOK = Look("roundrectangle", "#FFFFFF", "#E4E7EB")
+REPEAT_LOOK = Look("roundrectangle", "#F5F7FA", "#7B8794")
+OUTPUT_LOOK = Look("ellipse", "#FFFFFF", "#616E7C")
+
+# Of layers, in the order of the legend.
+FAMILIES = {
+    "input": Look("ellipse", "#FFFFFF", "#616E7C"),
+    "convolution": Look("roundrectangle", "#D9E9FB", "#4A86C8"),
+    "dense": Look("roundrectangle", "#E4DEF7", "#8068C4"),
+    "attention": Look("roundrectangle", "#FDE2C4", "#D9822B"),
+    "recurrent": Look("roundrectangle", "#FBDDE8", "#C95C88"),
+    "embedding": Look("roundrectangle", "#F9DAD6", "#CF5F52"),
+    "normalization": Look("roundrectangle", "#ECF3CF", "#93A63A"),
+    "activation": Look("roundrectangle", "#F3E6D8", "#B08A5E"),
+    "pooling": Look("roundrectangle", "#D5F0D9", "#3F9B55"),
+    "resizing": Look("roundrectangle", "#D2F0EE", "#35A098"),
+    "merge": Look("roundrectangle", "#FCF3C5", "#BFA024"),
+    "dropout": Look("roundrectangle", "#F0EBF0", "#9E8E9E"),
+    "reshaping": Look("roundrectangle", "#E4E9EF", "#8795A5"),
+    "control flow": Look("hexagon", "#FFF9E0", "#BFA024"),
+    "op": Look("rectangle", "#F7F8FA", "#9AA5B1"),
+}

@@ -99,8 +99,8 @@ def _bundles(edges: Iterable[Edge]) -> Iterator[Element]:
 
 
 def _line(edge: Edge) -> str:
-    x, y = edge.points[-1]
-    points = [*edge.points[:-1], (x, y - _ARROW_LENGTH + 1)]
+    (x, y), (dx, dy) = edge.points[-1], _heading(edge)
+    points = [*edge.points[:-1], (x - dx * (_ARROW_LENGTH - 1), y - dy * (_ARROW_LENGTH - 1))]
     if edge.is_fan_in:
         points.reverse()  # Dashes on a shared bundle coincide only if they start at its shared end.
     path = [f"M{_point(*points[0])}"]
@@ -109,6 +109,12 @@ def _line(edge: Edge) -> str:
         enter, leave = _towards(corner, before, radius), _towards(corner, after, radius)
         path.append(f"L{enter}Q{_point(*corner)} {leave}")
     return f"{''.join(path)}L{_point(*points[-1])}"
+
+
+def _heading(edge: Edge) -> Point:
+    """The direction of the arrowhead: right or down."""
+    (x, y), (end_x, end_y) = edge.points[-2:]
+    return (1, 0) if end_x - x > end_y - y else (0, 1)
 
 
 def _distance(a: Point, b: Point) -> float:
@@ -123,9 +129,10 @@ def _towards(start: Point, end: Point, length: float) -> str:
 def _marks(edge: Edge) -> Iterator[Element]:
     x, y = edge.points[-1]
     wing = f"l{-_ARROW_HALF_WIDTH:g},{-_ARROW_LENGTH:g}h{2 * _ARROW_HALF_WIDTH:g}z"
+    if _heading(edge)[0]:
+        wing = f"l{-_ARROW_LENGTH:g},{-_ARROW_HALF_WIDTH:g}v{2 * _ARROW_HALF_WIDTH:g}z"
     yield element("path", d=f"M{_point(x, y)}{wing}", fill=edge.color)
     if edge.port and not edge.is_fan_in:
-        yield from _text(edge.port, text.PORT, x + 4, edge.target.y - text.PORT.line_height)
+        yield from _text(edge.port, text.PORT, *edge.port_at)
     if edge.label:
-        left, top = edge.points[0][0] + 4, edge.source.y + edge.source.height + outlines.LABEL_GAP
-        yield from _text(edge.label, text.LABEL, left, top)
+        yield from _text(edge.label, text.LABEL, *edge.label_at)

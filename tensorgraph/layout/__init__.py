@@ -1,4 +1,4 @@
-"""Sugiyama's layered layout of a compound graph, from top to bottom, with orthogonal edges.
+"""Sugiyama's layered layout of a compound graph, with orthogonal edges.
 
 Each group is laid out on its own: layer assignment, dummy nodes, crossing reduction, coordinate
 assignment, edge routing. Crossings are reduced from the innermost groups out, then from the
@@ -11,13 +11,16 @@ from tensorgraph.layout.compound_edges import CompoundGraph
 from tensorgraph.layout.coordinates import assign_x
 from tensorgraph.layout.crossing_reduction import reduce_crossings, refine_order
 from tensorgraph.layout.dummy_nodes import fill_layers
-from tensorgraph.layout.outlines import GROUP_HEADER, GROUP_PADDING, fit, outline_depth
+from tensorgraph.layout.outlines import GROUP_HEADER, GROUP_PADDING, fit, outline_depth, place_texts
 from tensorgraph.layout.packing import pack
 from tensorgraph.layout.routing import bends, route
 from tensorgraph.layout.scene import Box, Group, Scene
+from tensorgraph.layout.wrapping import wrap
 
 __all__ = ["lay_out"]
 
+_PAGE = 1400.0, 950.0
+_SIDEWAYS_GAIN = 1.2  # In scale. Boxes are wide and low, so a drawing downward reads better.
 _LEGEND_GAP = 8.0
 _NARROWEST_LEGEND = 400.0
 
@@ -29,11 +32,37 @@ def lay_out(scene: Scene) -> None:
 
 
 def _lay_out_level(scene: Scene) -> None:
+    if scene.direction == "auto":
+        scene.direction = "down"
+        _arrange(scene)
+        if (down := _page_scale(scene)) < 1:
+            scene.direction = "right"
+            _arrange(scene)
+            if _page_scale(scene) < down * _SIDEWAYS_GAIN:
+                scene.direction = "down"
+                _arrange(scene)
+    else:
+        _arrange(scene)
+    for edge in scene.edges:
+        place_texts(edge, scene.direction == "right")
+    if scene.legend:
+        _add_legend(scene, scene.legend)
+
+
+def _page_scale(scene: Scene) -> float:
+    return min(_PAGE[0] / scene.width, _PAGE[1] / scene.height)
+
+
+def _arrange(scene: Scene) -> None:
+    """Place all but the legend. A drawing to the right is the mirror image of one downward."""
+    is_sideways = scene.direction == "right"
     compound = CompoundGraph(scene)
     vertices = compound.vertices
     for item in vertices:
         if isinstance(item, Box):
             fit(item)
+            if is_sideways:
+                item.width, item.height = item.height, item.width
     components = {group: compound.components(group) for group in compound.groups}
     for group in reversed(compound.groups):
         for i, graph in enumerate(components[group]):
@@ -47,11 +76,11 @@ def _lay_out_level(scene: Scene) -> None:
             refine_order(components[group][0], vertices[group])
     for group in reversed(compound.groups):
         for graph in components[group]:
-            assign_x(graph)
+            assign_x(graph, is_sideways)
             route(graph)
-        pack(group, components[group], vertices[group])
+        pack(group, components[group], vertices[group], is_sideways)
 
-    scene.root.y = GROUP_PADDING - GROUP_HEADER  # The root has no title.
+    scene.root.x, scene.root.y = 0, GROUP_PADDING - GROUP_HEADER  # The root has no title.
     for group in compound.groups:
         for graph in components[group]:
             graph.x += group.x
@@ -70,15 +99,21 @@ def _lay_out_level(scene: Scene) -> None:
             (target.x + target.width / 2 + end, target.y + outline_depth(target, end)),
         ]
     scene.width, scene.height = scene.root.width, scene.root.y + scene.root.height
-    if scene.legend:
-        _add_legend(scene, scene.legend)
+    if scene.wraps:
+        wrap(scene, _PAGE[::-1] if is_sideways else _PAGE, is_sideways)
+    if is_sideways:
+        for item in vertices:
+            item.x, item.y, item.width, item.height = item.y, item.x, item.height, item.width
+        for edge in scene.edges:
+            edge.points = [(y, x) for x, y in edge.points]
+        scene.width, scene.height = scene.height, scene.width
 
 
 def _add_legend(scene: Scene, legend: Group) -> None:
     """Set the legend's boxes in rows below the drawing."""
     legend.x, legend.y = GROUP_PADDING, scene.height + GROUP_PADDING
     x = left = legend.x + GROUP_PADDING
-    y = legend.y + GROUP_HEADER
+    y = legend.y + (GROUP_HEADER if legend.title else GROUP_PADDING)
     for box in legend.children:
         assert isinstance(box, Box)
         fit(box)

@@ -112,6 +112,7 @@ class CompoundGraph:
         bundles = self._bundles[group]
         if key not in bundles:
             bundles[key] = Bundle(edge.weight / 4 if edge.is_fan_in else edge.weight)
+        bundles[key].has_skip |= edge.is_skip
         return bundles[key]
 
 

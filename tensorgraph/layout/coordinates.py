@@ -45,7 +45,7 @@ class _Block:
         self.x = 0.0
 
 
-def assign_x(graph: LayeredGraph) -> None:
+def assign_x(graph: LayeredGraph, is_sideways: bool) -> None:
     """Set every x, from 0 at the left, and the graph's width. Inner groups have their sizes."""
     above: dict[Vertex, Link] = {}
     below: dict[Vertex, Link] = {}
@@ -54,7 +54,7 @@ def assign_x(graph: LayeredGraph) -> None:
             above[link.lower.vertex] = below[link.upper.vertex] = link
     for vertex in graph.vertices:
         if isinstance(vertex.item, Box):
-            _place_ports(vertex, vertex.item, above.get(vertex), below.get(vertex))
+            _place_ports(vertex, vertex.item, above.get(vertex), below.get(vertex), is_sideways)
     blocks = _blocks(graph, above)
     order = _compact_left(blocks)
     to_right = _room_to_right(graph)
@@ -101,13 +101,19 @@ def _aligned_links(layer: list[Vertex]) -> list[Link]:
     return chosen
 
 
-def _place_ports(vertex: Vertex, box: Box, above: Link | None, below: Link | None) -> None:
+def _place_ports(
+    vertex: Vertex, box: Box, above: Link | None, below: Link | None, is_sideways: bool
+) -> None:
     """Order a box's ports by their neighbours, and make room for them and their labels."""
     inputs = _sorted_ports(vertex.inputs, [(lower, upper) for upper, lower, _ in vertex.ups])
     outputs = _sorted_ports(vertex.outputs, [(upper, lower) for upper, lower, _ in vertex.downs])
     sides = [
-        (inputs, [_room(port, text.PORT) for port in inputs], above and above.lower),
-        (outputs, [_room(port, text.LABEL) for port in outputs], below and below.upper),
+        (inputs, [_room(port, text.PORT, is_sideways) for port in inputs], above and above.lower),
+        (
+            outputs,
+            [_room(port, text.LABEL, is_sideways) for port in outputs],
+            below and below.upper,
+        ),
     ]
     span = max(_span(*side, box) for side in sides)
     while (reach := box.width // 2 - corner_width(box)) * 2 < span:
@@ -121,7 +127,7 @@ def _place_ports(vertex: Vertex, box: Box, above: Link | None, below: Link | Non
             for port, offset in zip(ports, offsets):
                 port.offset = offset - centre
             vertex.right = max(vertex.right, ports[-1].offset + rooms[-1] - _PORT_GAP)
-    labels = max((text.height(port.label, text.LABEL) for port in outputs), default=0)
+    labels = max((text.size(port.label, text.LABEL, is_sideways)[1] for port in outputs), default=0)
     vertex.height = box.height + (labels + LABEL_GAP if labels else 0)
 
 
@@ -143,8 +149,8 @@ def _sorted_ports(ports: list[Port], ends: list[tuple[Port, Port]]) -> list[Port
     return sorted(ports, key=lambda p: sum(places[p]) / len(places[p]) if p in places else 1e18)
 
 
-def _room(port: Port, font: text.Font) -> float:
-    return _PORT_GAP + (round(text.width(port.label, font)) + 2 if port.label else 0)
+def _room(port: Port, font: text.Font, is_sideways: bool) -> float:
+    return _PORT_GAP + (text.size(port.label, font, is_sideways)[0] + 2 if port.label else 0)
 
 
 def _blocks(graph: LayeredGraph, above: dict[Vertex, Link]) -> dict[Vertex, _Block]:

@@ -14,6 +14,7 @@ _MAX_DUMMIES_PER_VERTEX = 6
 _INNER_LINK_FACTOR = 2.5  # Links between two dummy nodes are the first to be kept straight.
 _END_LINK_FACTOR = 0.75
 _TURN_WEIGHT = 0.01
+_SKIP_FACTOR = 0.1  # Where a skip connection leaves the main line, and where it joins it.
 
 
 def fill_layers(graph: LayeredGraph) -> None:
@@ -69,12 +70,15 @@ def _add_dummies(graph: LayeredGraph, bundle: Bundle) -> None:
         uppers = junction.uppers or [_add_dummy(graph, channel)]
         lowers = junction.lowers or [_add_dummy(graph, channel + 1)]
         turns = not (junction.uppers and junction.lowers)
+        forks = bundle.has_skip and any(lower.vertex.item for lower in lowers)
         for upper, lower in product(uppers, lowers):
             weight = _TURN_WEIGHT if turns else bundle.weight
             if not (upper.vertex.item or lower.vertex.item):
                 weight *= 1 if turns else _INNER_LINK_FACTOR
             elif not (upper.vertex.item and lower.vertex.item):
                 weight *= _END_LINK_FACTOR
+            if forks and (upper in bundle.dummies if lower.vertex.item else True):
+                weight *= _SKIP_FACTOR
             link = Link(upper, lower, weight)
             upper.vertex.downs.append(link)
             lower.vertex.ups.append(link)

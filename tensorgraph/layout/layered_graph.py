@@ -77,6 +77,7 @@ class Bundle:
 
     weight: float
     graph: LayeredGraph = field(init=False)
+    has_skip: bool = False
     # For each source and target, whether it is a back edge.
     pairs: dict[tuple[Port, Port], bool] = field(default_factory=dict)
     # Where it crosses the group's border: the outer port and the inner one.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from tensorgraph.layout import text
-from tensorgraph.layout.scene import Box, Point
+from tensorgraph.layout.scene import Box, Edge, Point
 
 GROUP_HEADER = 22.0
 GROUP_PADDING = 10.0
@@ -21,10 +21,11 @@ def title_font(box: Box) -> text.Font:
 
 
 def fit(box: Box) -> None:
-    """Size a box to its text."""
+    """Size a box to its text, and to its `least_width`."""
     font = title_font(box)
     widest = max(text.width(box.title, font), text.width(box.caption, text.CAPTION))
-    box.width = 2 * math.ceil(widest * _STRETCH.get(box.look.shape, 1) / 2 + _BOX_PADDING)
+    widest = max(widest * _STRETCH.get(box.look.shape, 1), box.least_width)
+    box.width = 2 * math.ceil(widest / 2 + _BOX_PADDING)
     box.height = 2 * math.ceil((font.line_height + text.height(box.caption, text.CAPTION)) / 2 + 3)
 
 
@@ -49,3 +50,19 @@ def corners(box: Box) -> list[Point]:
         return [(slant, 0), (w - slant, 0), (w, h / 2), (w - slant, h), (slant, h), (0, h / 2)]
     right = [(w - cut, 0), (w, cut), (w, h - cut), (w - cut, h)]
     return right + [(w - x, h - y) for x, y in right]
+
+
+def place_texts(edge: Edge, is_sideways: bool) -> None:
+    """The label goes beside the start of an edge, and the port beside its arrowhead."""
+    (x, y), (end_x, end_y), source, target = (
+        edge.points[0],
+        edge.points[-1],
+        edge.source,
+        edge.target,
+    )
+    if is_sideways:
+        edge.label_at = source.x + source.width + LABEL_GAP, y + 2
+        edge.port_at = target.x - text.width(edge.port, text.PORT) - 2, end_y + 2
+    else:
+        edge.label_at = x + 4, source.y + source.height + LABEL_GAP
+        edge.port_at = end_x + 4, target.y - text.PORT.line_height

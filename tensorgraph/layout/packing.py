@@ -15,7 +15,7 @@ _ASPECT = 1.5
 _FEW = 12
 
 
-def pack(group: Group, graphs: list[LayeredGraph], outer: Vertex) -> None:
+def pack(group: Group, graphs: list[LayeredGraph], outer: Vertex, is_sideways: bool) -> None:
     """Place the components within the group, and set its size and the offsets of its ports."""
     bordered = graphs[:1] if outer.inputs or outer.outputs else []
     # Nothing may lie above or below the component whose edges run to the borders.
@@ -31,9 +31,14 @@ def pack(group: Group, graphs: list[LayeredGraph], outer: Vertex) -> None:
     left = GROUP_PADDING + (extra // 2 if not entries else extra if group.title_on_left else 0)
     group.width = 2 * math.ceil((width + extra) / 2 + GROUP_PADDING)
     group.height = GROUP_HEADER + height + (2 if outer.outputs else GROUP_PADDING)
+    top = GROUP_HEADER
+    if is_sideways and group.parent:  # The left side will be the top, which has the title.
+        group.title_on_left, left, top = True, GROUP_HEADER + 2, GROUP_PADDING
+        group.width = 2 * math.ceil((left + width + GROUP_PADDING) / 2)
+        group.height = max(height, title) + 2 * GROUP_PADDING
     for graph in graphs:
         graph.x += left
-        graph.y += GROUP_HEADER
+        graph.y += top
     outer.left = outer.right = group.width / 2
     outer.height = group.height
     for port in (*outer.inputs, *outer.outputs):

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 Point: TypeAlias = tuple[float, float]
+Direction: TypeAlias = Literal["down", "right", "auto"]
 
 # Edge weights: for the main data flow, for a parameter, and for a control dependency.
 MAIN_WEIGHT = 3.0
@@ -52,12 +53,13 @@ class Box(Item):
     One with `contents` is a closed folder. They are a scene of their own, with its own origin.
     """
 
-    __slots__ = ("caption", "contents")
+    __slots__ = ("caption", "contents", "least_width")
 
     def __init__(self, parent: Group, title: str, caption: str, look: Look) -> None:
         super().__init__(parent, title, look)
         self.caption = caption
         self.contents: Scene | None = None
+        self.least_width = 0.0  # For its text, so that like boxes line up.
 
 
 class Group(Item):
@@ -84,11 +86,12 @@ class Group(Item):
 
 @dataclass(slots=True, eq=False)
 class Edge:
-    """An arrow from the bottom of one box to the top of another.
+    """An arrow from one box to another, in horizontal and vertical segments.
 
     Edges with the same `source` and `output` form a bundle, with one `label`. A fan-in edge is
     bundled by its target instead. `port` is a short text at the arrowhead. The layout keeps the
-    heaviest edges straight, reverses back edges to break cycles, and sets `points`.
+    heaviest edges straight, reverses back edges to break cycles, and sets `points` and the top
+    left corners of its texts.
     """
 
     source: Box
@@ -99,12 +102,15 @@ class Edge:
     port: str = ""
     is_back_edge: bool = False
     is_fan_in: bool = False
+    is_skip: bool = False  # It goes around the main line, which stays straight.
     weight: float = MAIN_WEIGHT
     color: str = "#000000"
     properties: dict[str, str] = field(default_factory=dict)
     points: list[Point] = field(default_factory=list)
     members: Sequence[Edge] = ()
     """If an end is a folder: the edges that this one stands for, between the boxes inside."""
+    label_at: Point = (0.0, 0.0)
+    port_at: Point = (0.0, 0.0)
 
     @property
     def bundle_key(self) -> Hashable:
@@ -115,12 +121,18 @@ class Edge:
 
 
 class Scene:
-    """A whole drawing. The root and the legend are groups without a parent."""
+    """A whole drawing. The root and the legend are groups without a parent.
+
+    One that `wraps` is cut into columns, or rows, if it is longer than a page. The layout replaces
+    the direction "auto" by the one that suits a page better.
+    """
 
     def __init__(self, root: Group) -> None:
         self.root = root
         self.edges: list[Edge] = []
         self.legend: Group | None = None
+        self.direction: Direction = "down"
+        self.wraps = False
         self.width = self.height = 0.0
 
     def levels(self) -> list[Scene]:

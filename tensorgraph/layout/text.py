@@ -63,6 +63,12 @@ def height(text: str, font: Font) -> int:
     return (text.count("\n") + 1) * font.line_height if text else 0
 
 
+def size(text: str, font: Font, is_sideways: bool) -> tuple[float, float]:
+    """The room for a text across the direction of a drawing, and along it."""
+    across, along = round(width(text, font)), height(text, font)
+    return (along, across) if is_sideways else (across, along)
+
+
 def _unlisted(character: str) -> float:
     return 1.0 if unicodedata.east_asian_width(character) in "WFA" else 0.7
 

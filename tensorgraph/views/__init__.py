@@ -5,15 +5,16 @@ from tensorgraph.drawing.svg import to_svg
 from tensorgraph.graph import Graph
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.layout import lay_out
-from tensorgraph.views.selection import View, figure_of
+from tensorgraph.views.selection import View
+from tensorgraph.views.scenes import scene_of
 
 __all__: list[str] = []
 
 
 def _notebook_svg(graph: Graph) -> str:
-    figure, _ = figure_of(graph, View())
-    lay_out(figure.scene)
-    return "".join(to_svg(figure.scene))
+    scene, _ = scene_of(graph, View())
+    lay_out(scene)
+    return "".join(to_svg(scene))
 
 
 hooks.to_math = to_math

@@ -14,7 +14,7 @@ from tensorgraph.analysis import unwrap_graph
 from tensorgraph.drawing.dot import to_dot
 from tensorgraph.drawing.svg import to_svg
 from tensorgraph.drawing.yed import to_graphml
-from tensorgraph.errors import DTypeError, FormatError, Notice, listed
+from tensorgraph.errors import DTypeError, FormatError, GraphError, Notice, listed
 from tensorgraph.files import PathLike, write_file, write_standard_output
 from tensorgraph.formats.graphml import keys
 from tensorgraph.formats.source import STANDARD_STREAM
@@ -22,18 +22,39 @@ from tensorgraph.graph import FeedDict, Graph
 from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.lookup import Names, one_or_many
 from tensorgraph.layout import lay_out
-from tensorgraph.layout.scene import Scene
+from tensorgraph.layout.scene import Direction, Scene
 from tensorgraph.model.model import Model
-from tensorgraph.views.selection import HIDEABLE, View, figure_of
+from tensorgraph.views.heat import COSTS
+from tensorgraph.views.scenes import scene_of
+from tensorgraph.views.selection import HIDEABLE, View
 
 __all__ = ["draw"]
 
 FORMATS = ("graphml", "graphmlz", "svg", "dot")
+LEVELS = ("auto", "layers", "ops")
+DIRECTIONS = ("auto", "down", "right")
+
+
+class Drawing:
+    """A view that has been laid out. As the value of a cell, it shows itself in Jupyter."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+
+    def save(self, path: PathLike, *, format: str | None = None) -> None:
+        """Write it, in the format that is given or else that the suffix tells."""
+        _write(self._scene, path, format_for(path, format))
+
+    def _repr_svg_(self) -> str:
+        return "".join(to_svg(self._scene))
+
+    def __repr__(self) -> str:
+        return f"<drawing of {self._scene.width:.0f} by {self._scene.height:.0f} points>"
 
 
 def draw(
     graph: Graph | Model,
-    path: PathLike,
+    path: PathLike | None = None,
     *,
     format: str | None = None,
     collapse: int | str | Iterable[int | str] = (),
@@ -43,12 +64,16 @@ def draw(
     outputs: Names = (),
     hide: str | Iterable[str] = (),
     values: FeedDict | None = None,
-    heat: Mapping[str, float] | None = None,
+    heat: Mapping[str, float] | str | None = None,
     marks: Mapping[str, str] | None = None,
-) -> None:
+    level: str = "auto",
+    direction: Direction = "auto",
+    legend: bool = True,
+) -> Drawing | None:
     """Write a view of `graph`, without weights, as `.graphml`, `.svg` or `.dot`.
 
-    A large graph becomes an overview, with a notice. For GraphML that loads again, use `save`.
+    Without a path, return a drawing that shows itself in Jupyter. For GraphML that loads again, use
+    `save`.
 
     Args:
         format: In place of the one that the path's suffix tells.
@@ -58,10 +83,26 @@ def draw(
         outputs: Show only what these need.
         hide: Any of "constants", "training" and "functions".
         values: Arrays by tensor or tensor name, to show on the edges.
-        heat: A number by operation name, such as its time, to colour by. Scopes sum.
+        heat: "flops", "parameters" or "activations"; or a number by the name of an operation or
+            a scope, such as its time. Boxes are coloured by their share.
         marks: "added", "removed" or "changed" by operation name, to colour by.
+        level: "layers" or "ops". "auto" is layers for a model or a large graph, unless one of the
+            options above is given, a cost as `heat` aside.
+        direction: "down" or "right". "auto" is the one that suits a page, and down for ops.
+        legend: Whether to explain the colours below the drawing.
     """
-    graph, format = unwrap_graph(graph), format_for(path, format)
+    unwrap_graph(graph)
+    format = None if path is None else format_for(path, format)
+    cost = heat if isinstance(heat, str) else None
+    for option, given, choices in [
+        ("level", level, LEVELS),
+        ("direction", direction, DIRECTIONS),
+        ("heat", "flops" if cost is None else cost, COSTS),
+    ]:
+        if given not in choices:
+            raise GraphError(f"`{option}` is one of {listed(choices)}, not {reprlib.repr(given)}.")
+    if heat is not None and marks is not None:
+        raise GraphError("Heat and marks both colour the boxes: give only one of them.")
     collapsed, expanded, hidden = _as_tuple(collapse), _as_tuple(expand), _as_tuple(hide)
     for option, items, kind, expected in [
         ("collapse", collapsed, Integral | str, "names of scopes, or a number of levels"),
@@ -69,7 +110,7 @@ def draw(
         ("hide", hidden, str, listed(HIDEABLE)),
         ("radius", [radius], Integral, "a number of steps"),
         ("values", [values], Mapping | None, "a dict"),
-        ("heat", [heat], Mapping | None, "a dict"),
+        ("heat", [heat], Mapping | str | None, "a dict, or the name of a cost"),
         ("marks", [marks], Mapping | None, "a dict"),
     ]:
         for item in items:
@@ -84,10 +125,29 @@ def draw(
         outputs=_as_tuple(outputs),
         hide=hidden,
         values=values,
-        heat=heat,
+        heat=None if isinstance(heat, str) else heat,
         marks=marks,
+        cost=cost,
+        level=level,
+        direction=direction,
+        legend=legend,
     )
-    chunks = _render(graph, view, format)
+    with collector_paused():
+        scene, notice = scene_of(graph, view, nested=format not in ("svg", "dot"))
+        if format != "dot":
+            lay_out(scene)
+    if notice:
+        warnings.warn(notice, Notice, stacklevel=2)
+    if path is None or format is None:
+        return Drawing(scene)
+    _write(scene, path, format)
+    return None
+
+
+def _write(scene: Scene, path: PathLike, format: str) -> None:
+    chunks: Iterable[bytes] = map(str.encode, _document(scene, format))
+    if format == "graphmlz":
+        chunks = [gzip.compress(b"".join(chunks), 6, mtime=0)]
     if path == STANDARD_STREAM:
         write_standard_output(chunks, is_text=format != "graphmlz")
     else:
@@ -109,24 +169,6 @@ def format_for(path: PathLike, format: str | None) -> str:
             "for a PNG or PDF, convert the SVG, for instance with `rsvg-convert`."
         )
     return chosen
-
-
-def _render(graph: Graph, view: View, format: str) -> Iterable[bytes]:
-    with collector_paused():
-        figure, closed = figure_of(graph, view)
-        if format != "dot":
-            lay_out(figure.scene)
-    if closed is not None:
-        example = f" (such as {listed(closed[:2])})" if closed else ""
-        warnings.warn(
-            "The graph is large, so this is an overview, without constants. See more with "
-            f"--expand SCOPE{example}, --focus NAME or --collapse LEVELS, and all of it with "
-            "--expand '*'. In Python, these are expand=, focus= and collapse=.",
-            Notice,
-            stacklevel=3,
-        )
-    chunks = map(str.encode, _document(figure.scene, format))
-    return [gzip.compress(b"".join(chunks), 6, mtime=0)] if format == "graphmlz" else chunks
 
 
 def _document(scene: Scene, format: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from tensorgraph.graph import FeedDict, Function, Graph, Operation, Tensor
 from tensorgraph.graph.lookup import Named, find_op, find_tensor, has_name, name_of
 from tensorgraph.graph.name_search import last_results, search
 from tensorgraph.graph.traversal import ancestors, called_functions, needed_functions, reachable
-from tensorgraph.layout.scene import Scene
+from tensorgraph.layout.scene import Direction, Scene
 from tensorgraph.values.arrays import Array
 
 HIDEABLE = ("constants", "training", "functions")
@@ -42,6 +42,15 @@ class View(NamedTuple):
     values: FeedDict | None = None
     heat: Mapping[str, float] | None = None
     marks: Mapping[str, str] | None = None
+    cost: str | None = None  # A `heat` that is given by name.
+    level: str = "auto"
+    direction: Direction = "auto"
+    legend: bool = True
+
+
+def is_large(graph: Graph) -> bool:
+    """Whether a drawing of all of its ops would be an overview."""
+    return len(list(islice(all_operations(graph), LARGE + 1))) > LARGE
 
 
 def figure_of(graph: Graph, view: View, *, nested: bool = False) -> tuple[Figure, list[str] | None]:
@@ -93,13 +102,11 @@ def ops_scene(
 
 
 def _overlay(graph: Graph, view: View) -> Overlay:
-    if view.heat is not None and view.marks is not None:
-        raise GraphError("Heat and marks both colour the boxes: give only one of them.")
     colored = view.heat or view.marks
-    known = map(path_of, _all_operations(graph))
+    known = map(path_of, all_operations(graph))
     if colored and colored.keys().isdisjoint([*known, *graph.functions]):
         message = f"The graph has none of {listed(colored, 3)} to colour."
-        warnings.warn(message, Notice, stacklevel=5)
+        warnings.warn(message, Notice, stacklevel=7)
     if view.heat is not None:
         return Heat(view.heat)
     return Overlay() if view.marks is None else Marks(view.marks)
@@ -161,7 +168,8 @@ def _neighbourhood(centres: list[Operation], radius: int) -> set[Operation]:
     return found
 
 
-def _all_operations(graph: Graph) -> Iterable[Operation]:
+def all_operations(graph: Graph) -> Iterable[Operation]:
+    """Those of the graph and of its functions."""
     yield from graph
     for function in graph.functions.values():
         yield from drawn_operations(function)
@@ -175,7 +183,7 @@ def _operations(graph: Graph, subject: Named) -> list[Operation]:
     if has_name(graph, subject):
         return [find_op(graph, subject)]
     name = name_of(subject)
-    paths = {op: path_of(op) for op in _all_operations(graph)}
+    paths = {op: path_of(op) for op in all_operations(graph)}
     prefix = f"{name.rstrip('/')}/"
     found = [op for op, path in paths.items() if path == name]
     if found:
@@ -211,7 +219,7 @@ def _matches(path: str, patterns: Iterable[str]) -> bool:
 
 def _scope_paths(graph: Graph) -> list[str]:
     paths = dict.fromkeys(graph.functions)
-    for op in _all_operations(graph):
+    for op in all_operations(graph):
         path = path_of(op)
         while (path := path.rpartition("/")[0]) and path not in paths:
             paths[path] = None

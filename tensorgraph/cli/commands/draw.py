@@ -1,7 +1,7 @@
 """Draw a view of a graph as GraphML (for yEd), SVG or DOT.
 
-A large graph becomes an overview. A view has no weights and does not load again: for GraphML that
-does, use `convert`.
+A model or a large graph is drawn as layers, and a small graph as ops. A view has no weights and
+does not load again: for GraphML that does, use `convert`.
 """
 
 from __future__ import annotations
@@ -11,8 +11,15 @@ import re
 from contextlib import nullcontext
 from functools import partial
 
-from tensorgraph.cli.arguments import FEED_HELP, FILE_HELP, add_graph_arguments, parse_feeds
+from tensorgraph.cli.arguments import (
+    FEED_HELP,
+    FILE_HELP,
+    SHAPE_HELP,
+    add_graph_arguments,
+    parse_feeds,
+)
 from tensorgraph.cli.destinations import protect_from_drawing
+from tensorgraph.cli.signatures import signature_tensors, with_input_shapes
 from tensorgraph.cli.terminal import note, progress
 from tensorgraph.errors import Error, OpError, listed
 from tensorgraph.formats.source import STANDARD_STREAM
@@ -20,17 +27,19 @@ from tensorgraph.graph import Graph, Tensor
 from tensorgraph.graph.lookup import find_tensor
 from tensorgraph.graph.traversal import descendants
 from tensorgraph.model.model import Model
-from tensorgraph.model.signature import DEFAULT_SIGNATURE
+from tensorgraph.model.signature import DEFAULT_SIGNATURE, Signature
 from tensorgraph.runtime.session import Session
 from tensorgraph.saved_model.loader import read_model_source, select, selected_model
 from tensorgraph.saved_model.meta_graphs import MetaGraph
 from tensorgraph.transforms.user_names import find_name
-from tensorgraph.views.draw import FORMATS, draw, format_for
+from tensorgraph.views.draw import DIRECTIONS, FORMATS, LEVELS, draw, format_for
+from tensorgraph.views.heat import COSTS
 from tensorgraph.views.probes import initializers, observable
 from tensorgraph.views.selection import HIDEABLE
 
 EXAMPLE = """
 tensorgraph draw model.pb model.svg
+tensorgraph draw saved_model_folder costs.svg --heat flops --input images=1,224,224,3
 tensorgraph draw saved_model_folder model.graphml --collapse 2 --hide training
 tensorgraph draw model.pb part.svg --focus dense/MatMul --feed x=[[1,2,3]]
 """
@@ -50,6 +59,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--to", metavar="FORMAT", help=f"{', '.join(FORMATS)} (default: by the suffix of OUT)"
     )
     add_graph_arguments(parser)
+    page = parser.add_argument_group("how to show it")
+    page.add_argument(
+        "--level",
+        choices=LEVELS,
+        default="auto",
+        help="auto: layers for a model or a large graph, but ops with an option of the next group",
+    )
+    page.add_argument("--direction", choices=DIRECTIONS, default="auto", help="of the data flow")
+    page.add_argument("--no-legend", action="store_true", help="leave out the legend")
+    page.add_argument("--heat", choices=COSTS, help="colour by the share of this cost")
+    page.add_argument(
+        "--input",
+        dest="shapes",
+        action="append",
+        metavar="NAME=SHAPE",
+        help=f"an input's shape, {SHAPE_HELP}",
+    )
     view = parser.add_argument_group("what to show (each but --radius may be repeated)")
     repeated = partial(view.add_argument, action="append", default=[])
     repeated(
@@ -71,19 +97,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     format = format_for(args.output, args.to)
     feeds = parse_feeds(args.feed)
+    if feeds and args.shapes:
+        raise Error("The values of --feed decide the shapes: leave out --input.")
     with progress(f"Reading {args.input}"):
         source = read_model_source(args.input)
         chosen = select(source, args.tags, args.function)
         model = selected_model(source, chosen) if feeds else None
-        graph = model.graph if model else chosen.graph
+        graph = model.graph if model else with_input_shapes(chosen.graph, chosen.meta, args.shapes)
     protect_from_drawing(source, args.output)
     values = _values(model, feeds) if model else None
     # On standard output, a spinner would get between the lines.
     with nullcontext() if args.output == STANDARD_STREAM else progress(f"Drawing {args.output}"):
         draw(
-            graph,
+            _subject(graph, chosen.meta),
             args.output,
             format=format,
+            level=args.level,
+            direction=args.direction,
+            legend=not args.no_legend,
+            heat=args.heat,
             collapse=args.collapse,
             expand=args.expand,
             focus=args.focus,
@@ -92,6 +124,13 @@ def run(args: argparse.Namespace) -> None:
             hide=args.hide,
             values=values,
         )
+
+
+def _subject(graph: Graph, meta: MetaGraph | None) -> Graph | Model:
+    """With a signature it is a model, though one without its variables' values."""
+    outputs = signature_tensors(graph, meta, "outputs")
+    signatures = {DEFAULT_SIGNATURE: Signature({}, outputs)}
+    return Model(graph, signatures=signatures, initializers=()) if outputs else graph
 
 
 def _outputs(meta: MetaGraph | None, graph: Graph, names: list[str]) -> list[str]:

@@ -14,16 +14,14 @@ from typing import Any, TypeAlias
 from tensorgraph.analysis.costs import Cost, costs_by_scope
 from tensorgraph.analysis.lineage import needed_inputs
 from tensorgraph.analysis.summary import summarize
-from tensorgraph.cli.arguments import FILE_HELP, SHAPE_HELP, add_graph_arguments, parse_inputs
+from tensorgraph.cli.arguments import FILE_HELP, SHAPE_HELP, add_graph_arguments
+from tensorgraph.cli.signatures import signature_tensors, with_input_shapes
 from tensorgraph.cli.terminal import counted, progress, say, say_table
-from tensorgraph.errors import Error
 from tensorgraph.graph import Graph, Tensor
 from tensorgraph.graph.variables import variable_ops
-from tensorgraph.model.signature import DEFAULT_SIGNATURE
 from tensorgraph.proto.model_pb2 import SavedObjectGraph
 from tensorgraph.saved_model.callables import callables, captured_parameters
 from tensorgraph.saved_model.loader import read_model_source, select
-from tensorgraph.transforms import set_input_shapes
 from tensorgraph.values.dims import SymbolicDim
 from tensorgraph.views.layers.finder import find_layers
 from tensorgraph.views.layers.layer import Layer
@@ -78,18 +76,13 @@ def _report(args: argparse.Namespace) -> _Json:
     graph, meta, metas, _ = select(source, args.tags, args.function)
     objects = meta.fields.object_graph_def if meta else SavedObjectGraph()
     functions = callables(objects)
-    shapes = parse_inputs(args.input)
-    if None in shapes.values():
-        raise Error("Give each --input a shape, as in --input images=1,224,224,3.")
     model = meta.describe() if meta else {"tags": [], "signatures": {}}
-    if shapes:
-        keyed = {k: row["name"] for k, row in _main_side(model["signatures"], "inputs").items()}
-        graph = set_input_shapes(graph, {keyed.get(k, k): shape for k, shape in shapes.items()})
+    graph = with_input_shapes(graph, meta, args.input)
     summary = summarize(graph)
     # Without a signature, only the saver uses the variables in the graph.
     captured = 0 if model["signatures"] else captured_parameters(graph, objects)
-    inputs = _signature_tensors(graph, model["signatures"], "inputs")
-    outputs = _signature_tensors(graph, model["signatures"], "outputs")
+    inputs = list(signature_tensors(graph, meta, "inputs").values())
+    outputs = list(signature_tensors(graph, meta, "outputs").values())
     return {
         "kind": source.kind,
         "is_text": source.is_text,
@@ -115,17 +108,6 @@ def _plain_layer(layer: Layer) -> _Json:
     shape = None if layer.shape.rank is None else layer.shape.as_list()
     plain = {name: getattr(layer, name) for name in fields}
     return plain | {"shape": shape, "parent": layer.parent and layer.parent.name}
-
-
-def _main_side(signatures: _Json, side: str) -> _Json:
-    """The inputs or outputs of the default signature, or else of the first."""
-    chosen = signatures.get(DEFAULT_SIGNATURE) or next(iter(signatures.values()), None)
-    return chosen[side] if chosen else {}
-
-
-def _signature_tensors(graph: Graph, signatures: _Json, side: str) -> list[Tensor]:
-    rows = [row for row in _main_side(signatures, side).values() if row["op"] in graph]
-    return [graph[row["op"]].output(row["index"]) for row in rows if graph[row["op"]].outputs]
 
 
 def _costs(graph: Graph, outputs: list[Tensor], depth: int) -> _Json:

@@ -34,7 +34,7 @@ def inference_network(
     subject: Graph | Model, outputs: Names | None
 ) -> tuple[Dataflow, list[Tensor]]:
     """The dataflow that leads to the outputs, and those. It is of a copy if that needs edits."""
-    graph, results = unwrap_graph(subject), _outputs(subject, outputs)
+    graph, results = unwrap_graph(subject), output_tensors(subject, outputs)
     needed = _needed(results)
     inner = [op for function in needed_functions(needed) for op in function.operations]
     if any(map(callee, [*needed, *inner])) or any(map(_is_training_flag, needed)):
@@ -45,7 +45,8 @@ def inference_network(
     return Dataflow(needed, _sources(needed), results), results
 
 
-def _outputs(subject: Graph | Model, outputs: Names | None) -> list[Tensor]:
+def output_tensors(subject: Graph | Model, outputs: Names | None) -> list[Tensor]:
+    """The named tensors; by default those of a model's signature, or else the likeliest."""
     graph, model = unwrap_graph(subject), subject if isinstance(subject, Model) else None
     if outputs is not None:
         names = resolve_keys(model, outputs, "outputs") if model else names_of(outputs)

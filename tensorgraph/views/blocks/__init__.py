@@ -1,0 +1,1 @@
+"""The layer view: layers grouped into blocks, with repeats folded, as a scene."""

@@ -1,0 +1,150 @@
+"""Grouping a network's layers into a tree of blocks, none with more members than a page holds."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate, groupby, pairwise
+
+from tensorgraph.views.blocks.block import Block, Network, layers_of, shared_name
+from tensorgraph.views.blocks.repeats import RepeatFinder
+from tensorgraph.views.blocks.units import units
+from tensorgraph.views.layers.layer import Layer
+
+_FEW = 16  # Blocks that need no grouping.
+_MOST_MEMBERS = 40
+_RUN_LENGTH = 12
+_LONGEST_SKIP = 32  # A longer edge, as from a mask or across a U-Net, holds no module together.
+# A name up to its first number, if more follows: `conv2` of `conv2_block1_1_conv`.
+_MODULE_NAME = re.compile(r"\D*\d+[a-z]?(?=[/_].*[A-Za-z])")
+
+
+class BlockTree:
+    """The `root` block of a network, and the `twins` that repeats hide behind a layer."""
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        self.network = Network(layers)
+        self.twins: dict[Layer, list[Layer]] = defaultdict(list)
+        self.root = Block("run", list(layers), self._inside(None), is_open=True)
+
+    def with_twins(self, layers: Sequence[Layer]) -> list[Layer]:
+        """These layers, and all that they stand for."""
+        found = dict.fromkeys(layers)
+        return list(found | {twin: None for each in layers for twin in self.twins.get(each, ())})
+
+    def _inside(self, parent: Layer | None) -> list[Block]:
+        blocks = units(self.network, parent)
+        for block in blocks:
+            if block.kind == "loop":
+                own = Block("unit", block.layers[:1], name=block.name)
+                block.members = [own, *self._inside(block.layers[0])]
+            elif block.kind == "ops":
+                block.members = self._runs(block.members)
+        return self._grouped(self._folded(blocks))
+
+    def _folded(self, blocks: list[Block]) -> list[Block]:
+        result: list[Block] = []
+        done = 0
+        for repeat in RepeatFinder(blocks, self.network.sources(blocks)).repeats():
+            starts = range(repeat.start, repeat.end, repeat.period)
+            copies = [layers_of(blocks[start : start + repeat.period]) for start in starts]
+            for layer, *others in zip(*copies):
+                self.twins[layer] = self.with_twins([layer, *others])[1:]
+            weights = [sum(layer.parameters for layer in copy) for copy in copies]
+            count = f"× {len(copies):,}" + " in parallel" * repeat.is_parallel
+            if weights[0] and not any(weights[1:]) and not repeat.is_parallel:
+                count = f"{len(copies):,} steps"
+            members = self._grouped(self._folded(blocks[repeat.start :][: repeat.period]))
+            names = [shared_name(copy) for copy in (copies[0], copies[-1])]
+            name = " … ".join(names) if all(names) and names[0] != names[1] else ""
+            layers = [layer for copy in copies for layer in copy]
+            result += *blocks[done : repeat.start], Block("repeat", layers, members, name, count)
+            done = repeat.end
+        return result + blocks[done:]
+
+    def _grouped(self, blocks: list[Block]) -> list[Block]:
+        if len(blocks) > _FEW:
+            blocks = self._by_structure(self._by_name(blocks))
+        return self._runs(blocks)
+
+    def _by_name(self, blocks: list[Block]) -> list[Block]:
+        """Modules of blocks whose names start alike. One without weights may lie between them."""
+        outer = len(shared_name(layers_of(blocks)))
+        keys = [_module_name(block, outer) for block in blocks]
+        named = [i for i, key in enumerate(keys) if key or _has_weights(blocks[i])]
+        for first, second in pairwise([*named, len(keys)]):
+            is_same = second < len(keys) and keys[first] == keys[second]
+            for i in range(first + 1, second):
+                if not is_same and blocks[i].main.family != "merge":
+                    break
+                keys[i] = keys[first]
+        result: list[Block] = []
+        for key, group in groupby(zip(keys, blocks), key=lambda pair: pair[0]):
+            members = [block for _, block in group]
+            if key and 2 < len(members) < len(blocks):
+                members = [Block("module", layers_of(members), self._grouped(members), key)]
+            result += members
+        return result
+
+    def _by_structure(self, blocks: list[Block]) -> list[Block]:
+        """Modules of the blocks from a fork to the join that ends it."""
+        crossing = self._crossing(blocks, _LONGEST_SKIP)
+        cuts = [i for i, (_, skips) in enumerate(crossing) if not skips]
+        result: list[Block] = []
+        for start, end in pairwise(cuts):
+            members = blocks[start:end]
+            is_plain = all(member.kind in ("unit", "ops") for member in members)
+            if is_plain and 2 < len(members) < len(blocks) / 2:
+                layers = layers_of(members)
+                name = shared_name(layers)
+                name = (
+                    name if re.search(r"\d", name) and sum(map(_has_weights, members)) > 1 else ""
+                )
+                members = [Block("module", layers, self._runs(members), name)]
+            result += members
+        return result
+
+    def _runs(self, blocks: list[Block]) -> list[Block]:
+        """Too many blocks, cut where the fewest edges cross. Inputs stay apart if they are few."""
+        while len(blocks) > _MOST_MEMBERS:
+            inputs = [b for b in blocks if b.kind == "unit" and b.main.family == "input"]
+            runs = inputs if len(inputs) <= _RUN_LENGTH else []
+            blocks = [block for block in blocks if block not in runs]
+            crossing, start = self._crossing(blocks, len(blocks)), 0
+            while start < len(blocks):
+                latest = min(start + _RUN_LENGTH, len(blocks))
+                ends = range(latest, min(start + _RUN_LENGTH // 3, latest) - 1, -1)
+                end = min(ends, key=crossing.__getitem__)
+                members, start = blocks[start:end], end
+                runs.append(
+                    Block("run", layers_of(members), members) if members[1:] else members[0]
+                )
+            blocks = runs
+        return blocks
+
+    def _crossing(self, blocks: list[Block], longest: int) -> list[tuple[int, int]]:
+        """At each gap, the outputs that cross it; and of those, the ones that skip a block."""
+        last_use = {s: i for i, given in enumerate(self.network.sources(blocks)) for s in given}
+        every, skipping = [0] * (len(blocks) + 2), [0] * (len(blocks) + 2)
+        for source, user in last_use.items():
+            if 0 <= source < user <= source + longest:
+                for changes, first in (every, source + 1), (skipping, source + 2):
+                    changes[first] += 1
+                    changes[user + 1] -= 1
+        return list(zip(accumulate(every), accumulate(skipping)))[:-1]
+
+
+def _has_weights(block: Block) -> bool:
+    return any(layer.weights for layer in block.layers)
+
+
+def _module_name(block: Block, outer: int) -> str:
+    """What all of its weighted layers are named after, beyond the first `outer` characters."""
+    names = [layer.name for layer in block.layers if layer.weights]
+    found = {
+        match and name[: match.end()]
+        for name in names
+        for match in [_MODULE_NAME.match(name, outer)]
+    }
+    return (found.pop() or "") if len(found) == 1 else ""

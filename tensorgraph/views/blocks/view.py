@@ -1,0 +1,131 @@
+"""The layer view of a graph or a model, with the options of `tg.draw` applied."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from tensorgraph.drawing.figure import Figure
+from tensorgraph.drawing.overlays import Overlay
+from tensorgraph.drawing.scope_roles import RoleIndex
+from tensorgraph.drawing.scope_tree import graph_tree
+from tensorgraph.errors import GraphError, UnknownNameError, suggest
+from tensorgraph.graph.lookup import name_of
+from tensorgraph.layout.scene import Box, Group, Scene
+from tensorgraph.layout.text import printable, shortened
+from tensorgraph.views.blocks import texts
+from tensorgraph.views.blocks.block import Block
+from tensorgraph.views.blocks.figure import LayerFigure
+from tensorgraph.views.blocks.grouping import BlockTree
+from tensorgraph.views.blocks.opening import open_to_fit
+from tensorgraph.views.layers.layer import Layer
+from tensorgraph.views.selection import View
+
+
+def layer_scene(
+    layers: Sequence[Layer], view: View, overlay: Overlay, nested: bool
+) -> tuple[Scene, list[str]]:
+    """The scene, and the names of the blocks that stay closed for lack of room, costliest first."""
+    tree = BlockTree(_in_focus(layers, view) if view.focus else layers)
+    blocks = tree.root.walk()
+    shut = {block for pattern in view.collapse for block in _named(blocks, pattern)}
+    wanted = {block for pattern in view.expand for block in _named(blocks, pattern)}
+    for block in reversed(blocks[1:]):
+        if block.members and block not in shut:
+            block.is_open = block in wanted or any(m in wanted or m.is_open for m in block.members)
+    if view.depth is not None:
+        _open_levels(tree.root, view.depth, shut)
+    else:
+        open_to_fit(tree.root, _flops, shut)
+    figure = LayerFigure(tree, tree.root.members, overlay)
+    figure.add_outputs()
+    figure.add_legend()
+    if nested:
+        _fill_folders(tree, figure, overlay)
+    closed = [b for b in figure.blocks.values() if b.members and b.kind != "ops" and b not in shut]
+    closed.sort(key=_flops, reverse=True)
+    return figure.scene, [texts.name(block) for block in closed if view.depth is None]
+
+
+def _open_levels(block: Block, levels: int, shut: set[Block]) -> None:
+    for member in block.members:
+        left = levels - (member.kind != "run")
+        if member.members and member not in shut and left > 0:
+            member.is_open = True
+            _open_levels(member, left, shut)
+
+
+def _named(blocks: list[Block], pattern: str) -> list[Block]:
+    """The blocks that go by a name or a pattern, or by the title that a drawing gave them."""
+
+    def matches(name: str) -> bool:
+        return name == pattern or fnmatchcase(name, pattern)
+
+    def labels(block: Block) -> list[str]:
+        return [texts.name(block), texts.title(block), *block.name.split(" … ")]
+
+    found = [block for block in blocks[1:] if any(map(matches, labels(block)))]
+    # A layer that has no box of its own, by the innermost block that stands for it.
+    for layer in () if found else filter(lambda layer: matches(layer.name), blocks[0].layers):
+        found.append(next(block for block in reversed(blocks) if layer in block.layers))
+    if not found and pattern != "*":
+        known = [name for block in blocks[1:] for name in labels(block) if name]
+        raise UnknownNameError(
+            f"The network has no layer or block {pattern!r}.{suggest(pattern, known)}"
+        )
+    return found
+
+
+def _in_focus(layers: Sequence[Layer], view: View) -> list[Layer]:
+    """The layers in focus, those at most `radius` steps before or after, and their loops."""
+    if view.radius < 0:
+        raise GraphError(f"A radius counts steps from 0 up, but got {view.radius}.")
+    tree = BlockTree(layers)
+    inputs, blocks = tree.network.inputs, tree.root.walk()
+    centres: set[Layer] = set()
+    for name in map(name_of, view.focus):
+        own = [layer for layer in layers if fnmatchcase(layer.name, name) or layer.name == name]
+        own = own or [layer for layer in layers if any(op.name == name for op in layer.operations)]
+        centres.update(own or (layer for block in _named(blocks, name) for layer in block.layers))
+    before, after = set(centres), set(centres)
+    for _ in range(min(view.radius, len(layers))):
+        before |= {source for layer in before for source in inputs[layer]}
+        after |= {layer for layer in layers if not after.isdisjoint(inputs[layer])}
+    kept = before | after
+    for layer in reversed(layers):
+        if layer in kept and layer.parent:
+            kept.add(layer.parent)
+    return [layer for layer in layers if layer in kept]
+
+
+def _fill_folders(tree: BlockTree, figure: LayerFigure, overlay: Overlay) -> None:
+    """A block opens to its members, a box in a repeat to its copies, and a layer to its ops."""
+    for box, block in figure.blocks.items():
+        if block.members:
+            outer = Block("run", block.layers, block.members, is_open=True)
+            open_to_fit(outer, _flops, ())
+            inner = LayerFigure(tree, block.members, overlay)
+            _fill_folders(tree, inner, overlay)
+            box.contents = inner.scene
+            continue
+        copies = list(zip(*(tree.with_twins([layer]) for layer in block.layers)))
+        if len(copies) == 1:
+            box.contents = _ops_of(block.layers, overlay)
+            continue
+        box.contents = Scene(Group(None, "", box.look))
+        for copy in copies:
+            name = Block("unit", list(copy)).main.name
+            folder = Box(box.contents.root, shortened(name, texts.LONGEST), box.title, box.look)
+            folder.subjects, folder.contents = copy, _ops_of(copy, overlay)
+            folder.properties.update(box.properties, name=printable(name))
+
+
+def _ops_of(layers: Sequence[Layer], overlay: Overlay) -> Scene | None:
+    ops = [op for layer in layers for op in layer.operations]
+    if not ops:
+        return None
+    return Figure(graph_tree(ops, {}, lambda scope: False), RoleIndex(), overlay=overlay).scene
+
+
+def _flops(block: Block) -> int:
+    return sum(layer.flops for layer in block.layers)
