@@ -17,9 +17,10 @@ from tensorgraph.layout.routing import bends, route
 from tensorgraph.layout.scene import Box, Group, Scene
 from tensorgraph.layout.wrapping import wrap
 
-__all__ = ["lay_out"]
+__all__ = ["fits_a_page", "lay_out"]
 
-_PAGE = 1400.0, 950.0
+_PAGE = 1450.0, 950.0
+_LEGIBLE = 0.72
 _SIDEWAYS_GAIN = 1.2  # In scale. Boxes are wide and low, so a drawing downward reads better.
 _LEGEND_GAP = 8.0
 _NARROWEST_LEGEND = 400.0
@@ -29,6 +30,12 @@ def lay_out(scene: Scene) -> None:
     """Set the size and position of every item, and the points of every edge, at every level."""
     for level in scene.levels():
         _lay_out_level(level)
+
+
+def fits_a_page(scene: Scene) -> bool:
+    """Lay a scene out, and tell whether its text is legible when all of it is on one page."""
+    _lay_out_level(scene)
+    return _page_scale(scene) >= _LEGIBLE
 
 
 def _lay_out_level(scene: Scene) -> None:

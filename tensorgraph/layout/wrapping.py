@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from tensorgraph.layout import text
 from tensorgraph.layout.outlines import GROUP_PADDING
@@ -12,9 +12,11 @@ from tensorgraph.layout.scene import Edge, Point, Scene
 
 _MOST_COLUMNS = 14
 _SLACKS = (1.03, 1.1, 1.2, 1.3)
-_MOST_LINES = 8  # That may run from one column to the next.
+_MOST_LINES = 5  # That may run from one column to the next.
 _LINE_COST = 0.2  # Of a column's height: how much imbalance one line fewer is worth.
-_LEAST_GAIN = 1.02  # In scale, for shorter columns.
+_LINE_DISCOUNT = 0.985  # In scale, for each such line.
+_OVERRUN = 1.1
+_SHORTEST_COLUMN = 120.0
 _ABOVE_ITEM = 12.0  # Below the last track of a channel.
 _LINE_GAP = 7.0
 _GUTTER = 14.0
@@ -22,7 +24,7 @@ _GUTTER = 14.0
 
 def wrap(scene: Scene, page: Point, is_sideways: bool) -> None:
     """Cut a drawing that is taller than the page between its layers, where few edges cross."""
-    if scene.height <= page[1]:
+    if scene.height <= page[1] * _OVERRUN:
         return
     lines = _possible_cuts(scene)
     best: Sequence[float] = ()
@@ -32,8 +34,10 @@ def wrap(scene: Scene, page: Point, is_sideways: bool) -> None:
         width = sum(
             right - left + 3 * _GUTTER for left, right in _extents(scene, cuts, is_sideways)
         )
-        height = max(bottom - top for top, bottom in pairwise([0, *cuts, scene.height]))
-        if (found := min(page[0] / width, page[1] / height)) > scale * _LEAST_GAIN:
+        heights = [bottom - top for top, bottom in pairwise([0, *cuts, scene.height])]
+        found = min(page[0] / width, page[1] / max(heights))
+        found *= _LINE_DISCOUNT ** sum(len(lines[y]) for y in cuts)
+        if found > scale and min(heights) >= _SHORTEST_COLUMN:
             best, scale = cuts, found
     if best:
         _move(scene, best, [lines[y] for y in best], _extents(scene, best, is_sideways))
@@ -100,20 +104,48 @@ def _move(
                 }
             )
             x += (count - 1) * _LINE_GAP + _GUTTER
+    floors = [max(e.y + e.height for e in scene.root.children if e.y < cut) for cut in cuts]
+    straight = {
+        i: floor + shifts[i][1]
+        for i, floor in enumerate(floors)
+        if _jogs_keep_order(scene, floor, cuts[i])
+    }
     for item, entering in scene.root.walk():
         if entering:
             dx, dy = shifts[bisect_right(cuts, item.y)]
             item.x, item.y = item.x + dx, item.y + dy
     for edge in scene.edges:
-        _reroute(edge, cuts, shifts, detours)
+        _reroute(edge, cuts, shifts, detours, straight)
     bottoms = [item.y + item.height for item in scene.root.children]
     scene.width = x - _GUTTER + GROUP_PADDING
     scene.height = max(bottoms + [y for e in scene.edges for _, y in e.points]) + GROUP_PADDING
 
 
+def _jog(points: list[Point], floor: float) -> bool:
+    """Whether a line ends with a step sideways, below the last item of its column."""
+    return len(points) > 2 and points[-1][1] == points[-2][1] > floor
+
+
+def _jogs_keep_order(scene: Scene, floor: float, cut: float) -> bool:
+    """If so, the lines can turn to the next column without them."""
+    moves = set()
+    for edge in scene.edges:
+        if edge.points[0][1] < cut < edge.points[-1][1]:
+            above = list(takewhile(lambda point: point[1] < cut, edge.points))
+            moves.add((above[-2 if _jog(above, floor) else -1][0], above[-1][0]))
+        elif any(y < cut for _, y in edge.points) and any(y > floor for _, y in edge.points):
+            return False
+    return all(a < c and b < d for (a, b), (c, d) in pairwise(sorted(moves)))
+
+
 def _reroute(
-    edge: Edge, cuts: Sequence[float], shifts: list[Point], detours: list[dict[float, list[Point]]]
+    edge: Edge,
+    cuts: Sequence[float],
+    shifts: list[Point],
+    detours: list[dict[float, list[Point]]],
+    straight: dict[int, float],
 ) -> None:
+    """`straight` has the floor of each column whose last jogs are left out."""
     points: list[Point] = []
     before = bisect_right(cuts, edge.points[0][1])
     for x, y in edge.points:
@@ -122,9 +154,7 @@ def _reroute(
         for i in range(min(before, column), max(before, column)):
             low, high = detours[i][x]
             around += (x + shifts[i][0], low[1]), low, high, (x + shifts[i + 1][0], high[1])
-        is_jog = len(points) > 2 and points[-1][1] == points[-2][1]
-        if column == before + 1 and len(detours[before]) == 1 and is_jog:
-            # A lone line need not first step over to where it went on.
+        if column == before + 1 and before in straight and _jog(points, straight[before]):
             around[0] = points[-2][0], around[0][1]
             del points[-2:]
         points += around if column > before else around[::-1]

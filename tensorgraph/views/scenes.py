@@ -19,6 +19,11 @@ from tensorgraph.views.layers.layer import Layer
 from tensorgraph.views.layers.network import output_tensors
 from tensorgraph.views.selection import View, all_operations, figure_of, is_large
 
+_AS_LAYERS = (
+    "The graph is large, so this is an overview of its layers. See its ops with --level ops, "
+    "--expand SCOPE or --focus NAME. In Python, these are level=, expand= and focus=."
+)
+
 
 class Chosen(NamedTuple):
     """A scene that is not yet laid out, and a notice of what it leaves out, if it does."""
@@ -46,7 +51,8 @@ def _chosen(subject: Graph | Model, view: View, nested: bool) -> Chosen:
     if view.level == "auto" and is_plain and (isinstance(subject, Model) or is_large(graph)):
         layers = find_layers(subject)
         if any(layer.family not in ("input", "op") or layer.weights for layer in layers):
-            return _of_layers(subject, layers, view, nested)
+            scene, notice = _of_layers(subject, layers, view, nested)
+            return Chosen(scene, notice if notice or isinstance(subject, Model) else _AS_LAYERS)
     try:
         return _of_ops(subject, view, nested)
     except UnknownNameError:
@@ -84,7 +90,6 @@ def _of_layers(subject: Graph | Model, layers: Sequence[Layer], view: View, nest
             "The graph has no outputs to find layers from: name them, or draw its ops."
         )
     scene, closed = layer_scene(layers, view, _overlay(layers, view), nested)
-    scene.direction = "auto"
     if not closed:
         return Chosen(scene)
     return Chosen(

@@ -102,7 +102,7 @@ def test_a_model_stands_for_its_graph(tmp_path):
     graph = graphs.mlp()
     model = tg.Model(graph)
     tg.draw(graph, tmp_path / "graph.dot")
-    tg.draw(model, tmp_path / "model.dot")
+    tg.draw(model, tmp_path / "model.dot", level="ops")
     assert (tmp_path / "model.dot").read_text() == (tmp_path / "graph.dot").read_text()
     assert tg.summarize(model) == tg.summarize(graph)
     graph.add("Unheard", name="odd")
@@ -212,7 +212,6 @@ def test_marks_colour_and_open_what_changed():
         ({"heat": {"x": float("nan")}}, "finite"),
         ({"heat": {"x": "hot"}}, "finite"),
         ({"values": {"x": [[1], [1, 2]]}}, "no array"),
-        ({"heat": {}, "marks": {}}, "only one"),
     ],
 )
 def test_bad_options(options, message):
@@ -257,7 +256,8 @@ def test_an_overview_of_nothing_but_constants_stays_small():
 def test_a_graph_shows_itself_in_a_notebook():
     graph = graphs.training()
     with warnings.catch_warnings(action="error"):
-        assert ">MatMul<" in graph._repr_svg_()
+        assert ">MatMul<" in graphs.mlp()._repr_svg_()
+        assert ">Dense " in graph._repr_svg_()
         assert tg.Graph()._repr_svg_().startswith("<svg")
 
 

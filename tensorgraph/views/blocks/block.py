@@ -43,6 +43,11 @@ class Block:
             return next((each for each in self.layers if not is_padding(each)), self.layers[0])
         return max(self.layers, key=lambda layer: (layer.flops, layer.parameters))
 
+    @property
+    def flops(self) -> int:
+        """Those of all of its layers."""
+        return sum(layer.flops for layer in self.layers)
+
     def walk(self) -> list[Block]:
         """This block and its members at every depth, outer ones first."""
         blocks = [self]

@@ -83,7 +83,7 @@ class LayerFigure:
             "kind": block.main.kind if block.kind == "unit" else block.kind,
             "shape": str(block.layers[-1].shape),
             "parameters": f"{sum(layer.parameters for layer in block.layers):,}",
-            "FLOPs": f"{sum(layer.flops for layer in block.layers):,}",
+            "FLOPs": f"{block.flops:,}",
         }
         item.properties.update({key: printable(value) for key, value in properties.items()})
 

@@ -16,8 +16,8 @@ _FEW = 16  # Blocks that need no grouping.
 _MOST_MEMBERS = 40
 _RUN_LENGTH = 12
 _LONGEST_SKIP = 32  # A longer edge, as from a mask or across a U-Net, holds no module together.
-# A name up to its first number, if more follows: `conv2` of `conv2_block1_1_conv`.
-_MODULE_NAME = re.compile(r"\D*\d+[a-z]?(?=[/_].*[A-Za-z])")
+# A name's first scope, or else its words up to a number: `conv2` of `conv2_block1_1_conv`.
+_MODULE_NAME = re.compile(r"/?[^/]+(?=/)|\D*\d+[a-z]?(?=_.*[A-Za-z])")
 
 
 class BlockTree:
@@ -39,9 +39,10 @@ class BlockTree:
             if block.kind == "loop":
                 own = Block("unit", block.layers[:1], name=block.name)
                 block.members = [own, *self._inside(block.layers[0])]
+                block.name = shared_name(block.layers) or block.name
             elif block.kind == "ops":
-                block.members = self._runs(block.members)
-        return self._grouped(self._folded(blocks))
+                block.members = self._runs(block.members, _MOST_MEMBERS)
+        return self._grouped(self._folded(blocks), _FEW if parent else _MOST_MEMBERS)
 
     def _folded(self, blocks: list[Block]) -> list[Block]:
         result: list[Block] = []
@@ -55,7 +56,8 @@ class BlockTree:
             count = f"× {len(copies):,}" + " in parallel" * repeat.is_parallel
             if weights[0] and not any(weights[1:]) and not repeat.is_parallel:
                 count = f"{len(copies):,} steps"
-            members = self._grouped(self._folded(blocks[repeat.start :][: repeat.period]))
+            first = self._folded(blocks[repeat.start :][: repeat.period])
+            members = self._grouped(first, _FEW)
             names = [shared_name(copy) for copy in (copies[0], copies[-1])]
             name = " … ".join(names) if all(names) and names[0] != names[1] else ""
             layers = [layer for copy in copies for layer in copy]
@@ -63,10 +65,10 @@ class BlockTree:
             done = repeat.end
         return result + blocks[done:]
 
-    def _grouped(self, blocks: list[Block]) -> list[Block]:
+    def _grouped(self, blocks: list[Block], most: int) -> list[Block]:
         if len(blocks) > _FEW:
             blocks = self._by_structure(self._by_name(blocks))
-        return self._runs(blocks)
+        return self._runs(blocks, most)
 
     def _by_name(self, blocks: list[Block]) -> list[Block]:
         """Modules of blocks whose names start alike. One without weights may lie between them."""
@@ -83,7 +85,7 @@ class BlockTree:
         for key, group in groupby(zip(keys, blocks), key=lambda pair: pair[0]):
             members = [block for _, block in group]
             if key and 2 < len(members) < len(blocks):
-                members = [Block("module", layers_of(members), self._grouped(members), key)]
+                members = [Block("module", layers_of(members), self._grouped(members, _FEW), key)]
             result += members
         return result
 
@@ -94,22 +96,22 @@ class BlockTree:
         result: list[Block] = []
         for start, end in pairwise(cuts):
             members = blocks[start:end]
-            is_plain = all(member.kind in ("unit", "ops") for member in members)
-            if is_plain and 2 < len(members) < len(blocks) / 2:
+            is_plain = sum(m.kind == "unit" for m in members) > max(2, len(members) / 2)
+            if is_plain and len(members) < len(blocks) / 2:
                 layers = layers_of(members)
                 name = shared_name(layers)
                 name = (
                     name if re.search(r"\d", name) and sum(map(_has_weights, members)) > 1 else ""
                 )
-                members = [Block("module", layers, self._runs(members), name)]
+                members = [Block("module", layers, self._runs(members, 2 * _FEW), name)]
             result += members
         return result
 
-    def _runs(self, blocks: list[Block]) -> list[Block]:
+    def _runs(self, blocks: list[Block], most: int) -> list[Block]:
         """Too many blocks, cut where the fewest edges cross. Inputs stay apart if they are few."""
-        while len(blocks) > _MOST_MEMBERS:
+        while len(blocks) > most:
             inputs = [b for b in blocks if b.kind == "unit" and b.main.family == "input"]
-            runs = inputs if len(inputs) <= _RUN_LENGTH else []
+            runs = inputs if len(inputs) <= most // 4 else []
             blocks = [block for block in blocks if block not in runs]
             crossing, start = self._crossing(blocks, len(blocks)), 0
             while start < len(blocks):

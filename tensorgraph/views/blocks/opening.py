@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from itertools import count
 
 from tensorgraph.views.blocks.block import Block
 
-_MOST_BOXES = 60
-_MOST_IF_ALL = 70  # Closing only a block or two would save little, and look odd.
 _MOST_IN_A_FRAME = 20  # A page wraps between frames, and never through one.
 
 
-def open_to_fit(root: Block, cost: Callable[[Block], float], shut: Collection[Block]) -> None:
-    """Open blocks while there is room. Repeats come first, as one box would hide the most."""
+def open_to_fit(root: Block, shut: Collection[Block], most: int) -> None:
+    """Open blocks while `most` boxes suffice. Repeats come first, as they hide the most."""
     boxes, serial = 1, count()
-    most = _MOST_IF_ALL if _leaves(root) <= _MOST_IF_ALL else _MOST_BOXES
     in_frame: dict[Block, int] = {}
     waiting: list[tuple[bool, float, int, Block, Block | None]] = [(False, 0, -1, root, None)]
     while waiting:
@@ -32,9 +29,5 @@ def open_to_fit(root: Block, cost: Callable[[Block], float], shut: Collection[Bl
             in_frame[frame] = in_frame.get(frame, 1) + more
         for member in block.members:
             if member.members and member not in shut and (member.kind != "ops" or member.is_open):
-                order = member.kind not in ("repeat", "loop"), -cost(member), next(serial)
+                order = member.kind not in ("repeat", "loop"), -member.flops, next(serial)
                 heapq.heappush(waiting, (*order, member, frame))
-
-
-def _leaves(block: Block) -> int:
-    return sum(map(_leaves, block.members)) if block.members and block.kind != "ops" else 1

@@ -36,7 +36,7 @@ class RepeatFinder:
     def __init__(self, blocks: Sequence[Block], sources: list[list[int]]) -> None:
         numbers: dict[Hashable, int] = {}
         self._labels = [numbers.setdefault(_label(block), len(numbers)) for block in blocks]
-        self._flops = [sum(layer.flops for layer in block.layers) for block in blocks]
+        self._flops = [block.flops for block in blocks]
         self._sources = sources
         self._users = Counter(source for given in sources for source in given)
 

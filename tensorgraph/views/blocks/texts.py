@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 
+from tensorgraph.graph import Operation
 from tensorgraph.layout.text import shortened
 from tensorgraph.views.blocks.block import Block, is_padding
 from tensorgraph.views.layers.layer import Layer
 
 LONGEST = 40
 _MOST_KINDS = 2
+# These say little of what a box of ops is for.
+_EVERYDAY = frozenset(
+    """Add AddV2 Sub Mul RealDiv Maximum Minimum Cast Shape Reshape ExpandDims Squeeze Transpose
+    Slice StridedSlice Pack Unpack ConcatV2 Split Tile Fill Range Gather GatherV2 Select SelectV2
+    Where Equal Greater GreaterEqual Less Prod ZerosLike Switch Merge Enter""".split()
+)
 
 
 def amount(number: float) -> str:
@@ -28,11 +35,24 @@ def costs(block: Block) -> str:
         return ""
     parameters, flops = sum(e.parameters for e in layers), sum(e.flops for e in layers)
     parts = [f"{amount(parameters)} parameter{'s' * (parameters != 1)}"] if parameters else []
-    if flops:
+    if flops and _has_known_flops(block):
         text = amount(flops)
         digits = text.rstrip("kMGTP")
         parts.append(f"{digits} {text.removeprefix(digits)}FLOPs")
     return " · ".join(parts)
+
+
+def _has_known_flops(block: Block) -> bool:
+    """Not so for a convolution of images of any size, or a product of unknown shapes."""
+    main = block.main
+    if main.family == "convolution":
+        return all(isinstance(dim, int) for dim in (main.shape.dims or [0, None])[1:])
+    return main.family != "dense" or main.flops >= main.parameters
+
+
+def _computing(block: Block) -> list[Operation]:
+    ops = [op for layer in block.layers for op in layer.operations]
+    return [op for op in ops if op.inputs and op.type != "Identity"]
 
 
 def shape(layer: Layer) -> str:
@@ -52,9 +72,9 @@ def name(block: Block) -> str:
 def title(block: Block) -> str:
     """The first line of a box, or the title of a frame."""
     if block.kind == "unit":
-        return shortened(block.main.title, LONGEST)
+        return shortened(block.main.title.removeprefix("Ops "), LONGEST)
     if block.kind == "ops":
-        return f"{len(block.layers):,} ops"
+        return f"{len(_computing(block)):,} ops"
     first, _, last = (block.name or "").partition(" … ")
     words = " … ".join(
         shortened(end, LONGEST // (2 if last else 1)) for end in (first, last) if end
@@ -73,7 +93,12 @@ def caption(block: Block) -> list[str]:
     weighted = [e for e in block.layers if e.weights and e.family != "normalization"]
     kinds = Counter(layer.kind for layer in weighted or block.layers)
     if block.kind == "ops":
-        kinds = Counter(layer.kind for layer in block.layers)
-    some = [f"{count:,} {kind}" for kind, count in kinds.most_common(_MOST_KINDS)]
-    summary = ", ".join(some) + ", …" * (len(kinds) > _MOST_KINDS)
+        types = [op.type for op in _computing(block)]
+        kinds = Counter([each for each in types if each not in _EVERYDAY] or types)
+    some = [
+        kind if count == 1 or block.kind == "ops" else f"{count:,} {kind}"
+        for kind, count in kinds.most_common(_MOST_KINDS)
+    ]
+    some = some if len(", ".join(some)) < LONGEST - 3 else some[:1]
+    summary = ", ".join(some) + ", …" * (len(kinds) > len(some))
     return [shortened(summary, LONGEST), costs(block)]

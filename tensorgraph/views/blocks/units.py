@@ -9,7 +9,8 @@ from tensorgraph.views.blocks.block import Block, Network, is_padding
 from tensorgraph.views.layers.layer import Layer
 
 _FOLLOWERS = ("normalization", "activation", "dropout")
-_NO_HOSTS = ("input", "op", "control flow")
+_NO_HOSTS = ("input", "op", "reshaping", "control flow")
+_MANY = 40  # Among more layers, a change of shape has no box of its own.
 _FEWEST_OPS = 4  # For a box of ops.
 _HUB_USERS = 4
 
@@ -27,33 +28,36 @@ def units(network: Network, parent: Layer | None) -> list[Block]:
 
 def _with_followers(blocks: list[Block], sources: list[list[int]]) -> list[Block]:
     users = Counter(source for given in sources for source in given)
+    followers = (*_FOLLOWERS, "reshaping") if len(blocks) > _MANY else _FOLLOWERS
     hosts: dict[int, Block] = {}
     for i, (block, given) in enumerate(zip(blocks, sources)):
         host = hosts.get(given[0]) if len(given) == 1 and users[given[0]] == 1 else None
-        if host and host.kind == block.kind == "unit" and _follows(host, block.main):
+        if host and host.kind == block.kind == "unit" and _follows(host, block.main, followers):
             host.layers += block.layers
             host.name, block = host.main.name, host
         hosts[i] = block
     return list(dict.fromkeys(hosts.values()))
 
 
-def _follows(host: Block, layer: Layer) -> bool:
+def _follows(host: Block, layer: Layer, followers: tuple[str, ...]) -> bool:
     if host.layers[-1].is_output or host.main.family in _NO_HOSTS:
         return False
     if is_padding(host.main):
         return layer.family in ("convolution", "pooling")
-    return layer.family in _FOLLOWERS and all(e.kind != layer.kind for e in host.layers)
+    return layer.family in followers and all(e.kind != layer.kind for e in host.layers)
 
 
 def _is_glue(block: Block) -> bool:
     """Whether a block would be nothing to remark on in the middle of plain ops."""
-    is_plain = block.main.family in ("op", "reshaping", "merge", "control flow")
-    return block.kind == "unit" and is_plain and not block.main.is_output | (len(block.layers) > 1)
+    main = block.main
+    is_plain = main.family in ("op", "reshaping", "merge", "control flow")
+    has_weights = any(layer.weights for layer in block.layers[1:])
+    return block.kind == "unit" and (is_plain or main.kind == "Rescaling") and not has_weights
 
 
 def _with_ops_joined(blocks: list[Block], sources: list[list[int]]) -> list[Block]:
     """Ops join only if as many layers lie before each, so that no path leaves and comes back."""
-    is_glue = [_is_glue(block) or block.main.family == "op" for block in blocks]
+    is_glue = list(map(_is_glue, blocks))
     depths: dict[int, int] = defaultdict(int)
     neighbours: dict[int, list[int]] = defaultdict(list)
     for i, given in enumerate(sources):
@@ -63,6 +67,13 @@ def _with_ops_joined(blocks: list[Block], sources: list[list[int]]) -> list[Bloc
             if is_glue[i] and is_glue[source] and depths[source] == depths[i]:
                 neighbours[i].append(source)
                 neighbours[source].append(i)
+    # A lone op with one user goes with that.
+    users = Counter(source for given in sources for source in given)
+    for i, given in enumerate(sources):
+        for source in (s for s in given if s >= 0 and is_glue[i] and is_glue[s]):
+            if users[source] == 1 and not neighbours[source]:
+                neighbours[source].append(i)
+                neighbours[i].append(source)
     joined: dict[int, Block] = {}
     for i in range(len(blocks)):
         if i not in joined:

@@ -11,6 +11,7 @@ from tensorgraph.drawing.scope_roles import RoleIndex
 from tensorgraph.drawing.scope_tree import graph_tree
 from tensorgraph.errors import GraphError, UnknownNameError, suggest
 from tensorgraph.graph.lookup import name_of
+from tensorgraph.layout import fits_a_page
 from tensorgraph.layout.scene import Box, Group, Scene
 from tensorgraph.layout.text import printable, shortened
 from tensorgraph.views.blocks import texts
@@ -21,6 +22,8 @@ from tensorgraph.views.blocks.opening import open_to_fit
 from tensorgraph.views.layers.layer import Layer
 from tensorgraph.views.selection import View
 
+_BUDGETS = (72, 56, 44, 34, 26, 18)  # The numbers of boxes to try on a page.
+
 
 def layer_scene(
     layers: Sequence[Layer], view: View, overlay: Overlay, nested: bool
@@ -30,20 +33,24 @@ def layer_scene(
     blocks = tree.root.walk()
     shut = {block for pattern in view.collapse for block in _named(blocks, pattern)}
     wanted = {block for pattern in view.expand for block in _named(blocks, pattern)}
-    for block in reversed(blocks[1:]):
-        if block.members and block not in shut:
-            block.is_open = block in wanted or any(m in wanted or m.is_open for m in block.members)
-    if view.depth is not None:
-        _open_levels(tree.root, view.depth, shut)
-    else:
-        open_to_fit(tree.root, _flops, shut)
-    figure = LayerFigure(tree, tree.root.members, overlay)
-    figure.add_outputs()
+    for most in _BUDGETS:
+        for block in reversed(blocks[1:]):
+            is_wanted = block in wanted or any(m in wanted or m.is_open for m in block.members)
+            block.is_open = is_wanted and bool(block.members) and block not in shut
+        if view.depth is None:
+            open_to_fit(tree.root, shut, most)
+        else:
+            _open_levels(tree.root, view.depth, shut)
+        figure = LayerFigure(tree, tree.root.members, overlay)
+        figure.add_outputs()
+        figure.scene.direction = view.direction
+        if wanted or view.depth is not None or fits_a_page(figure.scene):
+            break
     figure.add_legend()
     if nested:
         _fill_folders(tree, figure, overlay)
     closed = [b for b in figure.blocks.values() if b.members and b.kind != "ops" and b not in shut]
-    closed.sort(key=_flops, reverse=True)
+    closed.sort(key=lambda block: -block.flops)
     return figure.scene, [texts.name(block) for block in closed if view.depth is None]
 
 
@@ -103,7 +110,7 @@ def _fill_folders(tree: BlockTree, figure: LayerFigure, overlay: Overlay) -> Non
     for box, block in figure.blocks.items():
         if block.members:
             outer = Block("run", block.layers, block.members, is_open=True)
-            open_to_fit(outer, _flops, ())
+            open_to_fit(outer, (), _BUDGETS[1])
             inner = LayerFigure(tree, block.members, overlay)
             _fill_folders(tree, inner, overlay)
             box.contents = inner.scene
@@ -125,7 +132,3 @@ def _ops_of(layers: Sequence[Layer], overlay: Overlay) -> Scene | None:
     if not ops:
         return None
     return Figure(graph_tree(ops, {}, lambda scope: False), RoleIndex(), overlay=overlay).scene
-
-
-def _flops(block: Block) -> int:
-    return sum(layer.flops for layer in block.layers)

@@ -60,8 +60,7 @@ class Layer:
     @property
     def title(self) -> str:
         """As in `Conv2D 7×7 /2, 64, relu`."""
-        settings = ", ".join(filter(None, [self.config, self.activation]))
-        return f"{self.kind} {settings}".strip()
+        return ", ".join(filter(None, [f"{self.kind} {self.config}".strip(), self.activation]))
 
     def __repr__(self) -> str:
         return f"<layer {self.name!r}: {self.title}>"

@@ -26,6 +26,12 @@ from tensorgraph.values.tensors import TensorValue
 from tensorgraph.views.layers.dataflow import Dataflow
 
 _TRAINING_FLAG = re.compile(r"train|learning_phase|phase", re.IGNORECASE)
+_RATE = re.compile(r"keep_?prob|dropout", re.IGNORECASE)
+_WEIGHT = re.compile(r"weight|kernel", re.IGNORECASE)
+# Their other inputs are weights or settings.
+_DATA_FIRST = re.compile(
+    r"Conv[23]D|DepthwiseConv2dNative|FusedBatchNorm(V\d)?|BiasAdd|Pad|Mean|Sum|Reshape|Transpose"
+)
 _INPUT_PIPELINE = re.compile(r"IteratorGetNext\w*|QueueDequeue\w*|ReaderRead\w*")
 _NOISE = re.compile(r"(Stateless)?(Random(Uniform|StandardNormal|Normal)|TruncatedNormal)(V2)?")
 
@@ -88,13 +94,31 @@ def _simplified(graph: Graph, results: list[Tensor]) -> Graph:
     return manager.graph
 
 
+def _is_parameter(op: Operation, needed: set[Operation]) -> bool:
+    """Whether a placeholder stands for a weight or a setting, as in a graph cut out of another."""
+    if op.type not in PLACEHOLDERS:
+        return False
+    tensor = op.output()
+    if tensor.dtype is dtypes.resource or (not tensor.shape.rank and _RATE.search(op.name)):
+        return True
+    users = [user for user in tensor.consumers() if user in needed]
+    is_weight = len(users) > 1 or bool(_WEIGHT.search(op.name))
+    return bool(users) and all(
+        user.inputs[0] is not tensor
+        and (_DATA_FIRST.fullmatch(user.type) or (user.type == "MatMul" and is_weight))
+        for user in users
+    )
+
+
 def _sources(ops: list[Operation]) -> list[Tensor]:
     """The inputs but for rates and flags; failing those, any inputs, noise, or stored values."""
+    needed = set(ops)
     taken = {tensor for op in ops for tensor in op.inputs}
     fed = [op for op in ops if op.type in PLACEHOLDERS or _INPUT_PIPELINE.fullmatch(op.type)]
     # A default that is computed from another input is only a further place to feed.
     derived = descendants(user for op in fed for user in op.users() if op.output().shape.rank != 0)
     fed = [op for op in fed if op.type not in PLACEHOLDERS or op not in derived]
+    fed = [op for op in fed if not _is_parameter(op, needed)] or fed
     inputs = [t for op in fed for t in op.outputs if t in taken or not t.value_index]
     has_batch = any((tensor.shape.rank or 0) > 1 for tensor in inputs)
     small = (0, None) if has_batch else (0,)

@@ -190,7 +190,7 @@ def dropout_rate(match: Match) -> str:
 def scale_factor(match: Match) -> Description:
     before, after = sizes(match["x"]), sizes(match.root)
     pairs = [(old, new) for old, new in zip(before, after) if old != new]
-    if len(before) != len(after):
+    if len(before) != len(after) or len(before) < 3:
         return None
     if pairs and all(old and new and not new % old for old, new in pairs):
         factor = _factor([new // old for old, new in pairs if old and new])
