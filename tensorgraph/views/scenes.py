@@ -70,7 +70,7 @@ def _of_ops(subject: Graph | Model, view: View, nested: bool) -> Chosen:
         view = view._replace(heat=heat.op_costs(outputs, view.cost))
     elif view.heat:
         view = view._replace(heat=heat.by_op(view.heat, all_operations(graph)))
-    figure, closed = figure_of(graph, view)
+    figure, closed = figure_of(graph, view, nested=nested)
     if closed is None:
         return Chosen(figure.scene)
     example = f" (such as {listed(closed[:2])})" if closed else ""

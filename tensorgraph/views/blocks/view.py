@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from tensorgraph.drawing.figure import Figure
 from tensorgraph.drawing.overlays import Overlay
 from tensorgraph.drawing.scope_roles import RoleIndex
-from tensorgraph.drawing.scope_tree import graph_tree
 from tensorgraph.errors import GraphError, UnknownNameError, suggest
 from tensorgraph.graph.lookup import name_of
 from tensorgraph.layout import fits_a_page
@@ -20,7 +19,7 @@ from tensorgraph.views.blocks.figure import LayerFigure
 from tensorgraph.views.blocks.grouping import BlockTree
 from tensorgraph.views.blocks.opening import open_to_fit
 from tensorgraph.views.layers.layer import Layer
-from tensorgraph.views.selection import View
+from tensorgraph.views.selection import View, ops_scene
 
 _BUDGETS = (72, 56, 44, 34, 26, 18)  # The numbers of boxes to try on a page.
 
@@ -48,7 +47,7 @@ def layer_scene(
             break
     figure.add_legend()
     if nested:
-        _fill_folders(tree, figure, overlay)
+        _fill_folders(tree, figure, overlay, RoleIndex())
     closed = [b for b in figure.blocks.values() if b.members and b.kind != "ops" and b not in shut]
     closed.sort(key=lambda block: -block.flops)
     return figure.scene, [texts.name(block) for block in closed if view.depth is None]
@@ -105,30 +104,29 @@ def _in_focus(layers: Sequence[Layer], view: View) -> list[Layer]:
     return [layer for layer in layers if layer in kept]
 
 
-def _fill_folders(tree: BlockTree, figure: LayerFigure, overlay: Overlay) -> None:
+def _fill_folders(tree: BlockTree, figure: LayerFigure, overlay: Overlay, roles: RoleIndex) -> None:
     """A block opens to its members, a box in a repeat to its copies, and a layer to its ops."""
+
+    def ops_of(layers: Sequence[Layer]) -> Scene | None:
+        ops = [op for layer in layers for op in layer.operations]
+        return ops_scene(ops, overlay, roles) if ops else None
+
     for box, block in figure.blocks.items():
         if block.members:
-            outer = Block("run", block.layers, block.members, is_open=True)
-            open_to_fit(outer, (), _BUDGETS[1])
-            inner = LayerFigure(tree, block.members, overlay)
-            _fill_folders(tree, inner, overlay)
+            open_to_fit(Block("run", block.layers, block.members, is_open=True), (), _BUDGETS[1])
+            inner = LayerFigure(
+                tree, [replace(block, is_open=True)] if block.count else block.members, overlay
+            )
+            _fill_folders(tree, inner, overlay, roles)
             box.contents = inner.scene
             continue
         copies = list(zip(*(tree.with_twins([layer]) for layer in block.layers)))
         if len(copies) == 1:
-            box.contents = _ops_of(block.layers, overlay)
+            box.contents = ops_of(block.layers)
             continue
         box.contents = Scene(Group(None, "", box.look))
         for copy in copies:
             name = Block("unit", list(copy)).main.name
             folder = Box(box.contents.root, shortened(name, texts.LONGEST), box.title, box.look)
-            folder.subjects, folder.contents = copy, _ops_of(copy, overlay)
+            folder.subjects, folder.contents = copy, ops_of(copy)
             folder.properties.update(box.properties, name=printable(name))
-
-
-def _ops_of(layers: Sequence[Layer], overlay: Overlay) -> Scene | None:
-    ops = [op for layer in layers for op in layer.operations]
-    if not ops:
-        return None
-    return Figure(graph_tree(ops, {}, lambda scope: False), RoleIndex(), overlay=overlay).scene

@@ -23,9 +23,10 @@ from tensorgraph.transforms.dead_branches import BRANCH_PASSES
 from tensorgraph.transforms.inliner import inline_everywhere
 from tensorgraph.values import dtypes
 from tensorgraph.values.tensors import TensorValue
-from tensorgraph.views.layers.dataflow import Dataflow
+from tensorgraph.views.layers.dataflow import Dataflow, passed_input
 
 _TRAINING_FLAG = re.compile(r"train|learning_phase|phase", re.IGNORECASE)
+_FED = PLACEHOLDERS | {"_Arg"}
 _RATE = re.compile(r"keep_?prob|dropout", re.IGNORECASE)
 _WEIGHT = re.compile(r"weight|kernel", re.IGNORECASE)
 # Their other inputs are weights or settings.
@@ -95,13 +96,15 @@ def _simplified(graph: Graph, results: list[Tensor]) -> Graph:
 
 
 def _is_parameter(op: Operation, needed: set[Operation]) -> bool:
-    """Whether a placeholder stands for a weight or a setting, as in a graph cut out of another."""
-    if op.type not in PLACEHOLDERS:
-        return False
+    """Whether what looks like an input is a weight or a setting, as in a function's body."""
     tensor = op.output()
-    if tensor.dtype is dtypes.resource or (not tensor.shape.rank and _RATE.search(op.name)):
+    is_handle = tensor.dtype is dtypes.resource and op.type not in VARIABLE_OPS
+    if is_handle or (not tensor.shape.rank and _RATE.search(op.name)):
         return True
     users = [user for user in tensor.consumers() if user in needed]
+    if len(users) == 1 and passed_input(users[0].output()) is tensor:
+        tensor = users[0].output()
+        users = [user for user in tensor.consumers() if user in needed]
     is_weight = len(users) > 1 or bool(_WEIGHT.search(op.name))
     return bool(users) and all(
         user.inputs[0] is not tensor
@@ -114,7 +117,7 @@ def _sources(ops: list[Operation]) -> list[Tensor]:
     """The inputs but for rates and flags; failing those, any inputs, noise, or stored values."""
     needed = set(ops)
     taken = {tensor for op in ops for tensor in op.inputs}
-    fed = [op for op in ops if op.type in PLACEHOLDERS or _INPUT_PIPELINE.fullmatch(op.type)]
+    fed = [op for op in ops if op.type in _FED or _INPUT_PIPELINE.fullmatch(op.type)]
     # A default that is computed from another input is only a further place to feed.
     derived = descendants(user for op in fed for user in op.users() if op.output().shape.rank != 0)
     fed = [op for op in fed if op.type not in PLACEHOLDERS or op not in derived]
@@ -122,11 +125,13 @@ def _sources(ops: list[Operation]) -> list[Tensor]:
     inputs = [t for op in fed for t in op.outputs if t in taken or not t.value_index]
     has_batch = any((tensor.shape.rank or 0) > 1 for tensor in inputs)
     small = (0, None) if has_batch else (0,)
+    variables = [op for op in ops if op.type in VARIABLE_OPS]
     candidates = (
         [t for t in inputs if t.shape.rank not in small or t.dtype is dtypes.string],
         inputs,
         [op.output() for op in ops if _NOISE.fullmatch(op.type)],
-        [op.output() for op in ops if op.type in VARIABLE_OPS],
+        [op.output() for op in variables if not _is_parameter(op, needed)],
+        [op.output() for op in variables],
         [op.output() for op in ops if not op.inputs],
     )
     return next((sources for sources in candidates if sources), [])
