@@ -6,10 +6,13 @@ from tensorgraph import (
     datasets as datasets,
     image as image,
     io as io,
+    lookup as lookup,
     math as math,
+    metrics as metrics,
     nn as nn,
     rewrite as rewrite,
     sparse as sparse,
+    summary as summary,
     train as train,
     transforms as transforms,
 )
@@ -17,11 +20,19 @@ from tensorgraph.analysis.check.checker import check as check
 from tensorgraph.analysis.diff.graphs import diff as diff
 from tensorgraph.analysis.summary import summarize as summarize
 from tensorgraph.formats.api import dumps as dumps, load as load, loads as loads, save as save
+from tensorgraph.lookup.tables import tables_initializer as tables_initializer
 from tensorgraph.model.model import Model as Model
 from tensorgraph.proto.config_pb2 import (
     ConfigProto as ConfigProto,
     RunMetadata as RunMetadata,
     RunOptions as RunOptions,
+)
+from tensorgraph.proto.event_pb2 import (
+    Event as Event,
+    HistogramProto as HistogramProto,
+    SessionLog as SessionLog,
+    Summary as Summary,
+    SummaryMetadata as SummaryMetadata,
 )
 from tensorgraph.runtime.eager import execute as execute
 from tensorgraph.runtime.events import EventWriter as EventWriter

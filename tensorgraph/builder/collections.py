@@ -6,6 +6,9 @@ from typing import Any
 
 from tensorgraph.builder.scopes import get_default_graph
 
+# The `Path` of each asset that this program named itself. No file can add to it.
+AUTHORED_ASSETS = "__authored_assets"
+
 
 class GraphKeys:
     """The names of the usual collections."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Container, Iterable, Mapping, MutableMapping
 from copy import copy
@@ -10,7 +11,7 @@ from typing import Any, Generic, Literal, Protocol, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
-from tensorgraph.builder.collections import GraphKeys
+from tensorgraph.builder.collections import AUTHORED_ASSETS, GraphKeys
 from tensorgraph.errors import (
     DTypeError,
     GraphError,
@@ -49,6 +50,7 @@ from tensorgraph.model.signature import (
 )
 from tensorgraph.model.values import OpaqueState, SavedTable, Values, copy_values
 from tensorgraph.values.arrays import Array, to_array
+from tensorgraph.values.dtypes import string
 from tensorgraph.values.nest import Nest
 from tensorgraph.variables.variable import Variable
 
@@ -99,6 +101,7 @@ class Model:
         initializers: Operations to run once, after the variables have their values. Default: the
             graph's table initializers, and those of its local variables.
         assets: For each tensor that the initializers take a file's path from, that file.
+            Default: the files of the graph's `lookup.TextFileInitializer`s.
         tags: What a host asks for when it loads the model.
     """
 
@@ -135,7 +138,7 @@ class Model:
         self.initializers = find_ops(graph, initializers)
         self.assets = {
             find_tensor(graph, tensor): Path(path).absolute()
-            for tensor, path in (assets or {}).items()
+            for tensor, path in (_authored_assets(graph) if assets is None else assets).items()
         }
         given: Any = {} if variables is None else variables
         vars(self).update(variables=Values({}, given), saved_tables=[], opaque_state=None)
@@ -418,6 +421,16 @@ def signature_of(model: Model, key: str) -> Signature:
 def changed_values(model: Model) -> Mapping[str, ArrayLike]:
     """The values that were set since the model was made."""
     return model.variables.maps[0] if isinstance(model.variables, Values) else model.variables
+
+
+def _authored_assets(graph: Graph) -> dict[Tensor, Path]:
+    """The listed assets that are safe to copy, as no loaded file chose their paths."""
+    own, assets = graph.get_collection(AUTHORED_ASSETS), {}
+    for item in graph.get_collection(GraphKeys.ASSET_FILEPATHS) if own else ():
+        value = item.fact.constant if isinstance(item, Tensor) and item.dtype is string else None
+        if value is not None and value.size == 1 and Path(os.fsdecode(value.item())) in own:
+            assets[item] = Path(os.fsdecode(value.item()))
+    return assets
 
 
 def table_initializers(graph: Graph) -> list[Operation]:

@@ -15,15 +15,18 @@ from tensorgraph.formats.events import record
 from tensorgraph.graph import Graph, as_graph, encode_graph
 from tensorgraph.proto import wire
 from tensorgraph.proto.event_pb2 import Event, Summary
+from tensorgraph.proto.graph_pb2 import GraphDef
 
 
 class EventWriter:
     """Writes a new event file in `logdir`. Each event is in the file when its call returns."""
 
-    def __init__(self, logdir: PathLike, graph: Graph | None = None) -> None:
+    def __init__(
+        self, logdir: PathLike, graph: Graph | GraphDef | None = None, suffix: str = ""
+    ) -> None:
         # TensorBoard reads the files that have `tfevents` in their name, in the order of the names.
         seconds, nanoseconds = divmod(time.time_ns(), 10**9)
-        name = f"events.out.tfevents.{seconds}.{nanoseconds:09}.{os.urandom(4).hex()}"
+        name = f"events.out.tfevents.{seconds}.{nanoseconds:09}.{os.urandom(4).hex()}{suffix}"
         self.path = Path(logdir, name)
         self._lock = threading.Lock()
         encoded = None if graph is None else _encoded(graph)
@@ -34,7 +37,7 @@ class EventWriter:
         if encoded is not None:
             self._write(graph_def=encoded)
 
-    def add_graph(self, graph: Graph) -> None:
+    def add_graph(self, graph: Graph | GraphDef) -> None:
         """Show a graph. TensorBoard keeps the last one of each folder."""
         self._write(graph_def=_encoded(graph))
 
@@ -56,7 +59,11 @@ class EventWriter:
         self._write(summary=message, step=number)
 
     def _write(self, **fields: Any) -> None:
-        data = wire.serialize(Event(wall_time=time.time(), **fields))
+        self._add(Event(**fields))
+
+    def _add(self, event: Event) -> None:
+        event.wall_time = event.wall_time or time.time()
+        data = wire.serialize(event)
         with self._lock, explained("write", self.path):
             if self._file.closed:
                 raise FailedPreconditionError(f"The writer of {self.path} is closed.")
@@ -74,5 +81,7 @@ class EventWriter:
         self.close()
 
 
-def _encoded(graph: Graph) -> bytes:
+def _encoded(graph: Graph | GraphDef) -> bytes:
+    if isinstance(graph, GraphDef):
+        return wire.serialize(graph)
     return b"".join(encode_graph(as_graph(graph)))

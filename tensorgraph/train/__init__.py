@@ -13,6 +13,7 @@ from tensorgraph.proto.example_pb2 import (
     SequenceExample as SequenceExample,
 )
 from tensorgraph.saved_model.checkpoint.state_file import latest_checkpoint as latest_checkpoint
+from tensorgraph.summary.file_writer import summary_iterator as summary_iterator
 from tensorgraph.train.optimizer import Optimizer as Optimizer
 from tensorgraph.train.optimizers import (
     AdadeltaOptimizer as AdadeltaOptimizer,
