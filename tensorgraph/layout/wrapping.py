@@ -15,6 +15,7 @@ _SLACKS = (1.03, 1.1, 1.2, 1.3)
 _MOST_LINES = 5  # That may run from one column to the next.
 _LINE_COST = 0.2  # Of a column's height: how much imbalance one line fewer is worth.
 _LINE_DISCOUNT = 0.985  # In scale, for each such line.
+_LEAST_GAIN = 1.15  # In scale, over no wrapping.
 _OVERRUN = 1.1
 _SHORTEST_COLUMN = 120.0
 _ABOVE_ITEM = 12.0  # Below the last track of a channel.
@@ -28,7 +29,7 @@ def wrap(scene: Scene, page: Point, is_sideways: bool) -> None:
         return
     lines = _possible_cuts(scene)
     best: Sequence[float] = ()
-    scale = min(page[0] / scene.width, page[1] / scene.height)
+    scale = min(page[0] / scene.width, page[1] / scene.height) * _LEAST_GAIN
     shares = sorted({slack / count for count in range(2, _MOST_COLUMNS) for slack in _SLACKS})
     for cuts in dict.fromkeys(_filled(lines, scene.height, share) for share in reversed(shares)):
         width = sum(

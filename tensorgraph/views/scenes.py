@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tensorgraph.analysis import unwrap_graph
 from tensorgraph.drawing.overlays import Heat, Marks, Overlay
+from tensorgraph.drawing.scope_tree import path_of
 from tensorgraph.errors import GraphError, UnknownNameError, listed
 from tensorgraph.graph import Graph
 from tensorgraph.layout.scene import Scene
@@ -17,7 +18,7 @@ from tensorgraph.views.blocks.view import layer_scene
 from tensorgraph.views.layers.finder import find_layers
 from tensorgraph.views.layers.layer import Layer
 from tensorgraph.views.layers.network import output_tensors
-from tensorgraph.views.selection import View, all_operations, figure_of, is_large
+from tensorgraph.views.selection import View, all_operations, figure_of, is_large, overlay_of
 
 _AS_LAYERS = (
     "The graph is large, so this is an overview of its layers. See its ops with --level ops, "
@@ -44,14 +45,14 @@ def scene_of(subject: Graph | Model, view: View, nested: bool = False) -> Chosen
 
 def _chosen(subject: Graph | Model, view: View, nested: bool) -> Chosen:
     if view.level == "layers":
-        return _of_layers(subject, find_layers(subject, view.outputs or None), view, nested)
+        return _of_layers(find_layers(subject, view.outputs or None), view, nested)
     graph = unwrap_graph(subject)
     asked = view._replace(level="auto", direction="auto", legend=True, cost=None)
     is_plain = view.values is None and asked == View(radius=view.radius)
     if view.level == "auto" and is_plain and (isinstance(subject, Model) or is_large(graph)):
         layers = find_layers(subject)
         if any(layer.family not in ("input", "op") or layer.weights for layer in layers):
-            scene, notice = _of_layers(subject, layers, view, nested)
+            scene, notice = _of_layers(layers, view, nested)
             return Chosen(scene, notice if notice or isinstance(subject, Model) else _AS_LAYERS)
     try:
         return _of_ops(subject, view, nested)
@@ -59,7 +60,7 @@ def _chosen(subject: Graph | Model, view: View, nested: bool) -> Chosen:
         # The name may be one that only the layer view prints.
         if view.level == "auto" and view.values is None and not view.hide:
             with suppress(UnknownNameError):
-                return _of_layers(subject, find_layers(subject, view.outputs or None), view, nested)
+                return _of_layers(find_layers(subject, view.outputs or None), view, nested)
         raise
 
 
@@ -82,7 +83,7 @@ def _of_ops(subject: Graph | Model, view: View, nested: bool) -> Chosen:
     )
 
 
-def _of_layers(subject: Graph | Model, layers: Sequence[Layer], view: View, nested: bool) -> Chosen:
+def _of_layers(layers: Sequence[Layer], view: View, nested: bool) -> Chosen:
     if view.values is not None or view.hide:
         raise GraphError("Values and `hide` apply to ops, and not to layers: use the level 'ops'.")
     if not layers:
@@ -103,6 +104,7 @@ def _of_layers(subject: Graph | Model, layers: Sequence[Layer], view: View, nest
 def _overlay(layers: Sequence[Layer], view: View) -> Overlay:
     if view.cost:
         return Heat(heat.layer_costs(layers, view.cost))
-    if view.heat is not None:
-        return Heat(heat.by_op(view.heat, (op for e in layers for op in e.operations), layers))
-    return Overlay() if view.marks is None else Marks(view.marks)
+    ops = [op for layer in layers for op in layer.operations]
+    if view.heat:
+        view = view._replace(heat=heat.by_op(view.heat, ops, layers))
+    return overlay_of(view, map(path_of, ops))

@@ -117,7 +117,7 @@ class LayerFigure:
     def add_outputs(self) -> None:
         """A box after each layer that gives a result."""
         ends = self._tree.network.ends
-        results = [each for each in self._boxes if each.is_output and each not in self._hidden]
+        results = [each for each in self._boxes if each.is_output]
         by_box: dict[Box, list[Layer]] = defaultdict(list)
         for layer in results:
             by_box[self._boxes[layer]].append(layer)

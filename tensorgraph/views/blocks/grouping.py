@@ -78,7 +78,7 @@ class BlockTree:
         for first, second in pairwise([*named, len(keys)]):
             is_same = second < len(keys) and keys[first] == keys[second]
             for i in range(first + 1, second):
-                if not is_same and blocks[i].main.family != "merge":
+                if not is_same and (blocks[i].kind, blocks[i].main.family) != ("unit", "merge"):
                     break
                 keys[i] = keys[first]
         result: list[Block] = []

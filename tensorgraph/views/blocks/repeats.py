@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -27,7 +26,7 @@ class Repeat(NamedTuple):
 
 
 def _label(block: Block) -> Hashable:
-    return tuple([(each.title, str(each.shape), each.is_output) for each in block.layers])
+    return tuple([(each.title, str(each.shape)) for each in block.layers])
 
 
 class RepeatFinder:
@@ -37,8 +36,7 @@ class RepeatFinder:
         numbers: dict[Hashable, int] = {}
         self._labels = [numbers.setdefault(_label(block), len(numbers)) for block in blocks]
         self._flops = [block.flops for block in blocks]
-        self._sources = sources
-        self._users = Counter(source for given in sources for source in given)
+        self._sources = list(map(sorted, sources))
 
     def repeats(self) -> Iterator[Repeat]:
         """From first to last, at each place the one that hides most. They do not overlap."""
@@ -79,8 +77,6 @@ class RepeatFinder:
             return False
         given, earlier = self._sources[i], self._sources[before]
         return len(given) == len(earlier) and all(
-            (a == b < start or (b < start and a < start))
-            if a < start
-            else a == b + period or (b < start and a == start + period - 1)
+            b < start if a < start else a == b + period or (b < start and a == start + period - 1)
             for a, b in zip(given, earlier)
         )

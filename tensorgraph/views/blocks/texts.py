@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 
 from tensorgraph.graph import Operation
@@ -15,7 +16,8 @@ _MOST_KINDS = 2
 _EVERYDAY = frozenset(
     """Add AddV2 Sub Mul RealDiv Maximum Minimum Cast Shape Reshape ExpandDims Squeeze Transpose
     Slice StridedSlice Pack Unpack ConcatV2 Split Tile Fill Range Gather GatherV2 Select SelectV2
-    Where Equal Greater GreaterEqual Less Prod ZerosLike Switch Merge Enter""".split()
+    Where Equal Greater GreaterEqual Less Prod ZerosLike Neg Sum Max Min
+    Switch Merge Enter""".split()
 )
 
 
@@ -75,10 +77,10 @@ def title(block: Block) -> str:
         return shortened(block.main.title.removeprefix("Ops "), LONGEST)
     if block.kind == "ops":
         return f"{len(_computing(block)):,} ops"
-    first, _, last = (block.name or "").partition(" … ")
-    words = " … ".join(
-        shortened(end, LONGEST // (2 if last else 1)) for end in (first, last) if end
-    )
+    ends = block.name.split(" … ")
+    if len(ends) == 2 and len(block.name) > LONGEST:
+        ends = [re.sub(r".*[/_](?=[^/_]+[/_][^/_]+$)", "", end) for end in ends]
+    words = shortened(" … ".join(ends), LONGEST)
     if not words and not block.is_open:
         words = f"{len(block.layers):,} layers" if not block.count else "Block"
     return " · ".join(filter(None, [block.count, words]))
@@ -94,9 +96,11 @@ def caption(block: Block) -> list[str]:
     kinds = Counter(layer.kind for layer in weighted or block.layers)
     if block.kind == "ops":
         types = [op.type for op in _computing(block)]
-        kinds = Counter([each for each in types if each not in _EVERYDAY] or types)
+        kinds = Counter(
+            dict.fromkeys([each for each in types if each not in _EVERYDAY] or types, 1)
+        )
     some = [
-        kind if count == 1 or block.kind == "ops" else f"{count:,} {kind}"
+        kind if count == 1 else f"{count:,} {kind}"
         for kind, count in kinds.most_common(_MOST_KINDS)
     ]
     some = some if len(", ".join(some)) < LONGEST - 3 else some[:1]

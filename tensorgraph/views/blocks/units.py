@@ -29,9 +29,18 @@ def units(network: Network, parent: Layer | None) -> list[Block]:
 def _with_followers(blocks: list[Block], sources: list[list[int]]) -> list[Block]:
     users = Counter(source for given in sources for source in given)
     followers = (*_FOLLOWERS, "reshaping") if len(blocks) > _MANY else _FOLLOWERS
+    sole = {given[0] for given in sources if len(given) == 1 and users[given[0]] == 1}
+    # The last block of a stage must look like the others, whose sums have several users.
+    merges = {
+        i: (b.main.kind, str(b.main.shape))
+        for i, b in enumerate(blocks)
+        if b.main.family == "merge"
+    }
+    bare = {merges[i] for i in merges if i not in sole}
+    sole -= {i for i in merges if merges[i] in bare}
     hosts: dict[int, Block] = {}
     for i, (block, given) in enumerate(zip(blocks, sources)):
-        host = hosts.get(given[0]) if len(given) == 1 and users[given[0]] == 1 else None
+        host = hosts.get(given[0]) if len(given) == 1 and given[0] in sole else None
         if host and host.kind == block.kind == "unit" and _follows(host, block.main, followers):
             host.layers += block.layers
             host.name, block = host.main.name, host

@@ -62,10 +62,20 @@ def _join_steps(partition: Partition) -> None:
         loops = [group.config for group in every if "steps" in group.config]
         if len(every) > 1 and len(loops) < 2 and (first.family == "recurrent" or is_stacked):
             unrolled = ", ".join(filter(None, [first.config, f"{len(every)} steps"]))
+            scopes = {scope_of(step) for step in every} - {""}
             partition.merge(first, every).config = loops[0] if loops else unrolled
+            _join_between_steps(partition, first, scopes if len(scopes) == len(every) else set())
             partition.absorb_producers(first, free_ops("Unpack", "Split", "StridedSlice"))
             partition.absorb_consumers(first, free_ops("Pack", "TensorArrayReadV3"))
             absorb_time_axis(partition, first)
+
+
+def _join_between_steps(partition: Partition, layer: Group, scopes: set[str]) -> None:
+    """Masks and clips lie between one step and the next, or else in a step's own scope."""
+    between = [partition.owner[op] for op in partition.hull(layer.nodes)]
+    between += [group for group in partition.groups() if scopes and scope_of(group) in scopes]
+    plain = [g for g in between if g.family in ("op", "merge", "activation") or g.kind == "Scale"]
+    partition.merge(layer, plain)
 
 
 def _join_first_state(partition: Partition, layer: Group) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, get_args
 
 from tensorgraph.errors import DTypeError, GraphError, listed
@@ -125,7 +126,9 @@ _gate = behind(
     op("Sigmoid", "ClipByValue", "Maximum", "Minimum", "Relu6")(), f"{_SCALINGS} Split", most=2
 )
 _tanh = op("Tanh", "Relu")
-_lstm = op.Mul(_gate, _tanh(op.Add(op.Mul(_gate, tensor("state")), op.Mul(_gate, _tanh()))))
+_clipped = partial(behind, op_types="Minimum Maximum ClipByValue", most=2)
+_cell = op.Add(_clipped(op.Mul(_gate, tensor("state"))), _clipped(op.Mul(_gate, _tanh())))
+_lstm = op.Mul(_gate, _tanh(_clipped(_cell)) | op.Maximum(op.Minimum(_cell, weight), weight))
 _kept, _rest = _gate.named("z"), op.Sub(weight, data("z"))
 _gru = op.Add(op.Mul(_kept, tensor("state")), op.Mul(_rest, _tanh())) | op.Add(
     op.Mul(_kept, _tanh()), op.Mul(_rest, tensor("state"))
