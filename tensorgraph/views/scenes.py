@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tensorgraph.analysis import unwrap_graph
-from tensorgraph.drawing.overlays import Heat, Marks, Overlay
+from tensorgraph.drawing.overlays import Heat, Overlay
 from tensorgraph.drawing.scope_tree import path_of
 from tensorgraph.errors import GraphError, UnknownNameError, listed
 from tensorgraph.graph import Graph

@@ -58,7 +58,8 @@ def figure_of(graph: Graph, view: View, *, nested: bool = False) -> tuple[Figure
 
     If it is `nested`, each collapsed box is a folder, and each selected operation is in one.
     """
-    roles, overlay = RoleIndex(), _overlay(graph, view)
+    known = chain(map(path_of, all_operations(graph)), graph.functions)
+    roles, overlay = RoleIndex(), overlay_of(view, known)
     focus = [op for subject in view.focus for op in _operations(graph, subject)]
     ops, bodies = _select(graph, view, focus, roles)
     root = graph_tree(ops, bodies, lambda scope: _matches(scope.path, view.collapse))
@@ -101,10 +102,10 @@ def ops_scene(
     return scene
 
 
-def _overlay(graph: Graph, view: View) -> Overlay:
+def overlay_of(view: View, known: Iterable[str]) -> Overlay:
+    """The view's colouring, with a notice if it has none of the `known` names."""
     colored = view.heat or view.marks
-    known = map(path_of, all_operations(graph))
-    if colored and colored.keys().isdisjoint([*known, *graph.functions]):
+    if colored and colored.keys().isdisjoint(known):
         message = f"The graph has none of {listed(colored, 3)} to colour."
         warnings.warn(message, Notice, stacklevel=7)
     if view.heat is not None:

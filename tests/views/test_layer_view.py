@@ -199,7 +199,7 @@ def test_every_printed_name_opens_its_block():
 
 def test_collapse_and_focus():
     graph = residual_network()
-    assert "× 5 · stage4_block0 … stage4_block4" in Seen(graph, collapse=("stage4*",)).titles
+    assert "× 5 · stage4_block0 … 4" in Seen(graph, collapse=("stage4*",)).titles
     assert Seen(graph, depth=1).frames == []
     assert len(Seen(chain(range(2, 20)), focus=("dense_7",), radius=1).boxes) == 3
 

@@ -41,7 +41,9 @@ class Block:
         """The layer that does most of its work; of a unit, the one that it is named after."""
         if self.kind == "unit":
             return next((each for each in self.layers if not is_padding(each)), self.layers[0])
-        return max(self.layers, key=lambda e: (e.family not in ("op", "merge"), e.flops, e.parameters))
+        return max(
+            self.layers, key=lambda e: (e.family not in ("op", "merge"), e.flops, e.parameters)
+        )
 
     @property
     def flops(self) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from string import digits
 
 from tensorgraph.graph import Operation
 from tensorgraph.layout.text import shortened
@@ -39,8 +40,8 @@ def costs(block: Block) -> str:
     parts = [f"{amount(parameters)} parameter{'s' * (parameters != 1)}"] if parameters else []
     if flops and _has_known_flops(block):
         text = amount(flops)
-        digits = text.rstrip("kMGTP")
-        parts.append(f"{digits} {text.removeprefix(digits)}FLOPs")
+        number = text.rstrip("kMGTP")
+        parts.append(f"{number} {text.removeprefix(number)}FLOPs")
     return " · ".join(parts)
 
 
@@ -80,6 +81,8 @@ def title(block: Block) -> str:
     ends = block.name.split(" … ")
     if len(ends) == 2 and len(block.name) > LONGEST:
         ends = [re.sub(r".*[/_](?=[^/_]+[/_][^/_]+$)", "", end) for end in ends]
+    if len(ends) == 2 and (stem := ends[0].rstrip(digits)) == ends[1].rstrip(digits) != ends[1]:
+        ends[1] = ends[1].removeprefix(stem)
     words = shortened(" … ".join(ends), LONGEST)
     if not words and not block.is_open:
         words = f"{len(block.layers):,} layers" if not block.count else "Block"

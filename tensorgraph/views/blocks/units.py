@@ -49,10 +49,12 @@ def _with_followers(blocks: list[Block], sources: list[list[int]]) -> list[Block
 
 
 def _follows(host: Block, layer: Layer, followers: tuple[str, ...]) -> bool:
-    if host.layers[-1].is_output or host.main.family in _NO_HOSTS:
+    if host.layers[-1].is_output or is_padding(layer):
         return False
     if is_padding(host.main):
         return layer.family in ("convolution", "pooling")
+    if host.main.family in _NO_HOSTS:
+        return False
     return layer.family in followers and all(e.kind != layer.kind for e in host.layers)
 
 
