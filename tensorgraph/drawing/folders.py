@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain
 
 from tensorgraph.drawing.clusters import clustered, run_title
 from tensorgraph.drawing.scope_roles import RoleIndex
-from tensorgraph.drawing.scope_tree import MOST_DEPTH, Member, Scope, cluster, size_of
+from tensorgraph.drawing.scope_tree import MOST_DEPTH, Member, Scope, cluster, open_scopes, size_of
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.traversal import topological_order
 
@@ -18,9 +17,19 @@ _MOST_OPEN = 24  # A folder with no more operations shows them all at once.
 _MOST_FUNCTIONS = 8
 
 
-def nest(root: Scope, roles: RoleIndex, ops: Iterable[Operation] = ()) -> None:
-    """Arrange every closed scope. Those of `ops` that an overview left out are put back first."""
+def nest(
+    root: Scope, roles: RoleIndex, ops: Iterable[Operation] = (), most_shown: float = math.inf
+) -> None:
+    """Arrange every closed scope. Those of `ops` that an overview left out are put back first.
+
+    The innermost open scopes are closed until at most `most_shown` boxes and groups show.
+    """
     _put_back(root, ops)
+    opened = open_scopes(root)
+    shown = sum(len(scope.members) for scope in opened)
+    while shown > most_shown:
+        opened[-1].is_open = False
+        shown -= len(opened.pop().members)
     scopes = [root]
     for scope in scopes:
         if not scope.is_open:
@@ -65,11 +74,9 @@ def _put_back(root: Scope, ops: Iterable[Operation]) -> None:
     A user that shows becomes a folder with its constants, so the picture keeps its boxes.
     """
     homes: dict[Operation, Scope] = {}
-    showing = {root}
+    showing = set(open_scopes(root))
     for scope in root.walk():
         homes.update((m, scope) for m in scope.members if isinstance(m, Operation))
-        if scope in showing:
-            showing.update(child for child in scope.children() if child.is_open)
     missing = [op for op in ops if op not in homes]
     if not missing:
         return
@@ -90,6 +97,6 @@ def _put_back(root: Scope, ops: Iterable[Operation]) -> None:
     for scope in showing:
         scope.members = [folders.get(member, member) for member in scope.members]
     for scope, constants in additions.items():
-        scope.members = list(chain(reversed(constants), scope.members))
+        scope.members = [*reversed(constants), *scope.members]
     for scope in reversed(root.walk()):
         scope.size = sum(map(size_of, scope.members))

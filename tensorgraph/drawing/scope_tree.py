@@ -81,6 +81,14 @@ def cluster(title: str, members: list[Member], within: Scope) -> Scope:
     return Scope(path, within.prefix, title, within.depth + 1, None, members, size, is_open=False)
 
 
+def open_scopes(root: Scope) -> list[Scope]:
+    """The root and the scopes whose members show in it, outer ones first."""
+    scopes = [root]
+    for scope in scopes:
+        scopes += [child for child in scope.children() if child.is_open]
+    return scopes
+
+
 def operations_of(member: Member) -> Iterable[Operation]:
     """The operations at every depth."""
     return member.operations() if isinstance(member, Scope) else [member]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -70,12 +71,18 @@ def dumps(graph: Graph, format: str) -> bytes:
 
 
 def save(
-    graph: Graph | Model, path: PathLike, format: str | None = None, *, inline_weights: bool = False
+    graph: Graph | Model,
+    path: PathLike,
+    format: str | None = None,
+    *,
+    inline_weights: bool = False,
+    open_groups: bool = False,
 ) -> None:
     """Write a graph in the format that the path's suffix names; `-` is standard output.
 
     YAML and GraphML keep large weights in a file beside them, unless `inline_weights` is set. A
     name that ends in `.gz` or `.graphmlz` is compressed. A failure leaves earlier files intact.
+    A large graph's GraphML opens in yEd as an overview of closed folders, unless `open_groups`.
 
     A path named `model.json`, or the format "tfjs" and a folder, gets a TensorFlow.js graph model.
     That format also takes a frozen `Model`, and keeps its signature.
@@ -85,15 +92,16 @@ def save(
     if chosen.name == "tfjs":
         import_module("tensorgraph.formats.tfjs.writer").save_graph_model(content, Path(path))
         return
-    graph = as_graph(content)
+    options = {"open_groups": open_groups} if chosen.name == "graphml" else {}
+    write = partial(chosen.module.write, as_graph(content), **options)
     if path == STANDARD_STREAM:
-        write_standard_output(chosen.module.write(graph, None), is_text=chosen.name != "pb")
+        write_standard_output(write(None), is_text=chosen.name != "pb")
         return
     is_device = os.path.exists(path) and not os.path.isfile(path)
     if chosen.has_weights_file and not inline_weights and not is_device:
-        _save_pair(graph, Path(path), chosen)
+        _save_pair(write, Path(path))
     else:
-        write_file(path, _packed_for(path, chosen.module.write(graph, None)))
+        write_file(path, _packed_for(path, write(None)))
 
 
 def output_format(path: PathLike, format: str | None) -> Format:
@@ -118,7 +126,7 @@ def _packed_for(path: PathLike, chunks: Iterable[Buffer]) -> Iterable[Buffer]:
     return compressed(chunks) if os.fspath(path).lower().endswith(COMPRESSED_SUFFIXES) else chunks
 
 
-def _save_pair(graph: Graph, path: Path, format: Format) -> None:
+def _save_pair(write: Callable[[object], Iterable[Buffer]], path: Path) -> None:
     weights_format = import_module("tensorgraph.formats.weights")
     main = weights_format.main_path(path)
     with explained("write", path):
@@ -126,7 +134,7 @@ def _save_pair(graph: Graph, path: Path, format: Format) -> None:
     weights = weights_format.WeightsWriter(beside.name)
     with replacing_files(main) as staged:
         with open(staged / main.name, "wb") as file:
-            file.writelines(_packed_for(path, format.module.write(graph, weights)))
+            file.writelines(_packed_for(path, write(weights)))
         if len(weights):
             with open(staged / beside.name, "wb") as file:
                 file.writelines(weights.chunks())

@@ -7,6 +7,9 @@ outermost in, so that the order of a group's ports suits both sides of its borde
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
+from tensorgraph.layout.sharing import copy_layout, layout_key
 from tensorgraph.layout.compound_edges import CompoundGraph
 from tensorgraph.layout.coordinates import assign_x
 from tensorgraph.layout.crossing_reduction import reduce_crossings, refine_order
@@ -28,8 +31,14 @@ _NARROWEST_LEGEND = 400.0
 
 def lay_out(scene: Scene) -> None:
     """Set the size and position of every item, and the points of every edge, at every level."""
-    for level in scene.levels():
-        _lay_out_level(level)
+    _lay_out_level(scene)
+    done: dict[Hashable, Scene] = {}
+    for level in scene.levels()[1:]:
+        first = level if level.legend else done.setdefault(layout_key(level), level)
+        if first is level:
+            _lay_out_level(level)
+        else:
+            copy_layout(first, level)
 
 
 def fits_a_page(scene: Scene) -> bool:

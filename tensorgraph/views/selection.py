@@ -17,7 +17,7 @@ from tensorgraph.drawing.folders import nest
 from tensorgraph.drawing.overlays import Heat, Marks, Overlay
 from tensorgraph.drawing.overview import LARGE, Overview
 from tensorgraph.drawing.scope_roles import RoleIndex
-from tensorgraph.drawing.scope_tree import Scope, drawn_operations, graph_tree, path_of
+from tensorgraph.drawing.scope_tree import Scope, drawn_operations, graph_tree, open_scopes, path_of
 from tensorgraph.errors import GraphError, Notice, UnknownNameError, listed, suggest
 from tensorgraph.graph import FeedDict, Function, Graph, Operation, Tensor
 from tensorgraph.graph.lookup import Named, find_op, find_tensor, has_name, name_of
@@ -253,5 +253,5 @@ def _scopes_to_open(
 
 
 def _box_count(root: Scope) -> int:
-    opened = reachable([root], lambda scope: [s for s in scope.children() if s.is_open])
+    opened = open_scopes(root)
     return sum(len(scope.members) for scope in opened) - (len(opened) - 1)

@@ -64,3 +64,21 @@ def from_nodes(*nodes):
     """A graph of (name, op, inputs...) rows, which need not make sense."""
     rows = [{"name": name, "op": op, "input": inputs} for name, op, *inputs in nodes]
     return tg.loads(tg.GraphDef(node=rows).SerializeToString(), "pb")
+
+
+def chain():
+    rows = [("n0", "Placeholder"), ("unused", "Const")]
+    for i in range(1000):
+        rows += [(f"c{i}", "Const"), (f"n{i + 1}", "Add", f"n{i}", f"c{i}")]
+    return from_nodes(*rows)
+
+
+def wide():
+    names = [f"c{i}" for i in range(300)]
+    return from_nodes(*((name, "Const") for name in names), ("all", "Pack", *names))
+
+
+def many_functions():
+    node = {"name": "n", "op": "Neg"}
+    functions = [{"signature": {"name": f"f{i}"}, "node_def": [node]} for i in range(200)]
+    return tg.loads(tg.GraphDef(node=[node], library={"function": functions}))

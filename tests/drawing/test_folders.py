@@ -1,7 +1,6 @@
 import pytest
 from lxml import etree
 
-import tensorgraph as tg
 from tensorgraph.drawing.folders import MOST_MEMBERS
 from tensorgraph.drawing.yed import to_graphml
 from tensorgraph.graph.traversal import all_operations
@@ -19,25 +18,9 @@ def leaves(scene):
     return [box.subjects[0] for level in scene.levels() for box in boxes(level) if not box.contents]
 
 
-def chain():
-    rows = [("n0", "Placeholder"), ("unused", "Const")]
-    for i in range(1200):
-        rows += [(f"c{i}", "Const"), (f"n{i + 1}", "Add", f"n{i}", f"c{i}")]
-    return graphs.from_nodes(*rows)
-
-
-def wide():
-    names = [f"c{i}" for i in range(300)]
-    return graphs.from_nodes(*((name, "Const") for name in names), ("all", "Pack", *names))
-
-
-def many_functions():
-    node = {"name": "n", "op": "Neg"}
-    functions = [{"signature": {"name": f"f{i}"}, "node_def": [node]} for i in range(200)]
-    return tg.loads(tg.GraphDef(node=[node], library={"function": functions}))
-
-
-@pytest.mark.parametrize("make", [graphs.training, chain, wide, many_functions])
+@pytest.mark.parametrize(
+    "make", [graphs.training, graphs.chain, graphs.wide, graphs.many_functions]
+)
 def test_every_op_is_in_one_small_level(make):
     graph = make()
     scene = figure_of(graph, View(), nested=True)[0].scene
@@ -75,3 +58,20 @@ def test_yed_gets_closed_folders_with_edges_to_the_nodes_inside():
     edge = root.find(f"{{*}}graph/{{*}}edge[@target='{inner.get('id')}']")
     assert edge.get("source") == nodes["x"].get("id")
     assert float(edge.find(".//{*}Path").get("ty")) == -closed[3] / 2
+
+
+def test_identical_folders_get_the_layout_that_each_would_get_alone():
+    graph = graphs.training()
+    shared, alone = (figure_of(graph, View(), nested=True)[0].scene for _ in range(2))
+    lay_out(shared)
+    levels = alone.levels()
+    for level in levels:
+        for box in boxes(level):
+            box.contents = None
+        lay_out(level)
+
+    def geometry(level):
+        places = [(box.x, box.y, box.width, box.height) for box in boxes(level)]
+        return level.width, places, [edge.points for edge in level.edges]
+
+    assert list(map(geometry, shared.levels())) == list(map(geometry, levels))

@@ -54,6 +54,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep large weights inside a YAML or GraphML file, not in a file beside it",
     )
     parser.add_argument(
+        "--open-groups",
+        action="store_true",
+        help="show every operation of a large GraphML file, not an overview of closed folders",
+    )
+    parser.add_argument(
         "--into",
         metavar="MODEL",
         help="write a SavedModel that is MODEL with the graph of IN in place of its own",
@@ -95,10 +100,16 @@ def run(args: argparse.Namespace) -> None:
     protect_model(source, args.target)
     remarks = _left_behind(source, graph)
     if args.target == STANDARD_STREAM:  # A spinner would get between the lines.
-        save(graph, args.target, format)
+        save(graph, args.target, format, open_groups=args.open_groups)
     else:
         with progress(f"Writing {args.target}"):
-            save(graph, args.target, format, inline_weights=args.inline_weights)
+            save(
+                graph,
+                args.target,
+                format,
+                inline_weights=args.inline_weights,
+                open_groups=args.open_groups,
+            )
     if remarks:
         note(f"note: {remarks}")
     if source.kind in _EDITED_BY_HAND and (mistake := _first_mistake(graph)):

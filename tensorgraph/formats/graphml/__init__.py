@@ -21,6 +21,8 @@ def read(data: bytes, folder: Path | None) -> Graph:
         return read_graph(data, folder)
 
 
-def write(graph: Graph, weights: WeightsWriter | None) -> Iterable[Buffer]:
+def write(
+    graph: Graph, weights: WeightsWriter | None, open_groups: bool = False
+) -> Iterable[Buffer]:
     """The file in pieces. Large tensors go to `weights`, or with None, stay inline."""
-    return map(str.encode, saved_document(graph, weights))
+    return map(str.encode, saved_document(graph, weights, open_groups))

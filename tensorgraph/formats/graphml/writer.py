@@ -6,8 +6,11 @@ import json
 from collections.abc import Iterator, Mapping
 
 from tensorgraph.drawing.figure import Figure
+from tensorgraph.drawing.folders import nest
+from tensorgraph.drawing.overlays import Overlay
+from tensorgraph.drawing.overview import Overview
 from tensorgraph.drawing.scope_roles import RoleIndex
-from tensorgraph.drawing.scope_tree import whole_tree
+from tensorgraph.drawing.scope_tree import Scope, whole_tree
 from tensorgraph.drawing.yed import to_graphml
 from tensorgraph.errors import LimitError
 from tensorgraph.formats import limits
@@ -21,8 +24,10 @@ from tensorgraph.layout import lay_out
 from tensorgraph.layout.text import printable
 from tensorgraph.proto import wire
 
+_MOST_SHOWN = 140  # Boxes and groups; the legend adds up to ten.
 
-def saved_document(graph: Graph, weights: WeightsWriter | None) -> Iterator[str]:
+
+def saved_document(graph: Graph, weights: WeightsWriter | None, open_groups: bool) -> Iterator[str]:
     """The pieces of the document. `weights` is complete when this returns."""
     writer = PlainWriter(weights)
     with collector_paused():
@@ -38,7 +43,7 @@ def saved_document(graph: Graph, weights: WeightsWriter | None) -> Iterator[str]
             plain |= _signature_nodes(function, function_header)
             plain |= zip(function.operations, map(writer.node, nodes))
 
-        figure = Figure(whole_tree(graph, functions), RoleIndex(), with_attrs=False)
+        figure = _figure(whole_tree(graph, functions), open_groups)
         numbers = {op: number for number, op in enumerate(plain)}
         for op, node in plain.items():
             if op.graph.function:
@@ -47,9 +52,23 @@ def saved_document(graph: Graph, weights: WeightsWriter | None) -> Iterator[str]
         for scope, group in figure.items.items():
             if scope.function:
                 group.properties[keys.FUNCTION] = _json(functions[scope.function])
-        figure.scene.edges = [edge for edge in figure.scene.edges if keys.EDGE in edge.properties]
+        for level in figure.scene.levels():
+            for edge in level.edges:
+                edge.members = [each for each in edge.members if keys.EDGE in each.properties]
+            level.edges = [e for e in level.edges if e.members or keys.EDGE in e.properties]
         lay_out(figure.scene)
     return to_graphml(figure.scene, {keys.FORMAT: str(keys.VERSION), keys.HEADER: _json(header)})
+
+
+def _figure(root: Scope, open_groups: bool) -> Figure:
+    """Every operation and every input; of a large graph, in the closed folders of an overview."""
+    roles = RoleIndex()
+    if not open_groups and root.size + len(root.walk()) - 1 > _MOST_SHOWN:
+        ops = list(root.operations())
+        Overview(root, set(), roles, Overlay()).apply()
+        nest(root, roles, ops, _MOST_SHOWN)
+    # Attrs are edited in one property, and copies of them would not be read back.
+    return Figure(root, roles, nested=True, with_attrs=False)
 
 
 def _json(value: Plain) -> str:

@@ -33,7 +33,7 @@ class Editor:
 
     def edge(self, source, target):
         source, target = self.node(source).get("id"), self.node(target).get("id")
-        return self.graph.find(f"{G}edge[@source='{source}'][@target='{target}']")
+        return self.graph.find(f".//{G}edge[@source='{source}'][@target='{target}']")
 
     def move(self, edge, **ends):
         edge.attrib.update({end: self.node(name).get("id") for end, name in ends.items()})
@@ -55,13 +55,13 @@ class Editor:
 
     def delete(self, element):
         ids = {node.get("id") for node in element.iter(f"{G}node")}
-        for edge in self.graph.findall(f"{G}edge"):
+        for edge in self.graph.findall(f".//{G}edge"):
             if ids & {edge.get("source"), edge.get("target")}:
-                self.graph.remove(edge)
+                edge.getparent().remove(edge)
         element.getparent().remove(element)
 
-    def saved(self):
-        """The file with new ids, in another order, with closed folders and text as CDATA."""
+    def saved(self, kind="folder"):
+        """The file with new ids, in another order, with groups of one kind and text as CDATA."""
         root = copy.deepcopy(self.root)
         keys = {key.get("id"): f"d{i}" for i, key in enumerate(root.findall(f"{G}key")[::-1])}
         for key in root.findall(f"{G}key"):
@@ -75,7 +75,7 @@ class Editor:
             owner = graph.getparent()
             prefix = "" if owner is root else f"{owner.get('id')}::"
             if owner is not root:
-                owner.set("yfiles.foldertype", "folder")
+                owner.set("yfiles.foldertype", kind)
             for i, node in enumerate(graph.findall(f"{G}node")[::-1]):
                 ids[node.get("id")] = f"{prefix}n{i}"
                 node.set("id", f"{prefix}n{i}")
@@ -85,7 +85,7 @@ class Editor:
             ends = [ids[edge.get(end)] for end in ("source", "target")]
             edge.attrib.update(dict(zip(("source", "target"), ends)))
             folders = {end.rpartition("::")[0] or None for end in ends}
-            graphs[folders.pop() if len(folders) == 1 else None].append(edge)
+            graphs[folders.pop() if len(folders) == 1 and kind == "folder" else None].append(edge)
         return etree.tostring(root, xml_declaration=True, encoding="UTF-8")
 
     def load(self):

@@ -32,6 +32,38 @@ def test_through_yed(make):
     assert message(Editor(graph).load()) == message(graph)
 
 
+def shown(data):
+    nodes = etree.fromstring(data).iter("{*}node")
+    return sum("folder" not in node.xpath("ancestor::*/@yfiles.foldertype") for node in nodes)
+
+
+def small_scopes():
+    rows = [(f"s{i}/{op}", "Neg", f"s{max(i - 1, 0)}/b") for i in range(55) for op in "ab"]
+    return graphs.from_nodes(*rows)
+
+
+@pytest.mark.parametrize(
+    "make", [graphs.training, graphs.chain, graphs.wide, graphs.many_functions, small_scopes]
+)
+def test_a_large_graph_opens_as_an_overview_and_loads_whole(make):
+    editor = Editor(graph := make())
+    assert shown(etree.tostring(editor.root)) <= 150
+    for kind in "folder", "group":
+        assert message(tg.loads(editor.saved(kind))) == message(graph)
+
+
+def test_an_edit_inside_a_folder_counts():
+    editor = Editor(graphs.chain())
+    editor.move(editor.edge("c7", "n8"), source="c300")
+    assert list(editor.load()["n8"].node_def.input) == ["n7", "c300"]
+
+
+def test_every_group_can_be_open(tmp_path):
+    tg.save(graph := graphs.training(), tmp_path / "a.graphml", open_groups=True)
+    assert b'"folder"' not in (tmp_path / "a.graphml").read_bytes()
+    assert message(tg.load(tmp_path / "a.graphml")) == message(graph)
+
+
 WORDS = st.text(st.sampled_from("ab/:^0 <&\x00\r\n\\é\u200b\u2028\ufffe"), max_size=3)
 SPELLINGS = WORDS | st.sampled_from(["a", "a:0", "a:1", "^a", "b:output:0", "b:output", "b:y:0"])
 NODES = st.lists(
