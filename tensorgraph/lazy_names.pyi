@@ -1,15 +1,20 @@
 # The public names that `tensorgraph` imports on first use. It reads this file, as type checkers do.
 
 from tensorgraph import (
-    data as data,
     compat as compat,
+    data as data,
     datasets as datasets,
+    debugging as debugging,
     image as image,
+    initializers as initializers,
     io as io,
+    linalg as linalg,
     lookup as lookup,
+    losses as losses,
     math as math,
     metrics as metrics,
     nn as nn,
+    random as random,
     rewrite as rewrite,
     sparse as sparse,
     summary as summary,

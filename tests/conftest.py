@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+import tensorgraph as tg
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # TensorFlow would choose by the CPU. tests/test_onednn.py covers the other setting.
 HAS_ONEDNN = os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0") not in ("0", "false")
@@ -21,3 +23,10 @@ settings.load_profile("seeded")
 def pytest_runtest_setup(item):
     if HAS_ONEDNN and item.get_closest_marker("stock_kernels"):
         pytest.skip("oneDNN gives other shapes; test_onednn.py runs this on the stock kernels")
+
+
+@pytest.fixture
+def graph():
+    """A new default graph."""
+    with tg.Graph().as_default() as graph:
+        yield graph

@@ -1,6 +1,56 @@
 """Elementwise math, reductions, segments and counts."""
 
 from tensorgraph.exports import export_all
+from tensorgraph.math.elementwise import (
+    accumulate_n as accumulate_n,
+    angle as angle,
+    bessel_i0 as bessel_i0,
+    bessel_i0e as bessel_i0e,
+    bessel_i1 as bessel_i1,
+    bessel_i1e as bessel_i1e,
+    betainc as betainc,
+    erfcinv as erfcinv,
+    erfinv as erfinv,
+    igamma as igamma,
+    igammac as igammac,
+    log_sigmoid as log_sigmoid,
+    multiply_no_nan as multiply_no_nan,
+    ndtri as ndtri,
+    nextafter as nextafter,
+    polygamma as polygamma,
+    polyval as polyval,
+    reciprocal_no_nan as reciprocal_no_nan,
+    rint as rint,
+    scalar_mul as scalar_mul,
+    xdivy as xdivy,
+    xlog1py as xlog1py,
+    xlogy as xlogy,
+    zeta as zeta,
+)
+from tensorgraph.math.reductions import (
+    bincount as bincount,
+    confusion_matrix as confusion_matrix,
+    count_nonzero as count_nonzero,
+    cumulative_logsumexp as cumulative_logsumexp,
+    is_non_decreasing as is_non_decreasing,
+    is_strictly_increasing as is_strictly_increasing,
+    lbeta as lbeta,
+    reduce_euclidean_norm as reduce_euclidean_norm,
+    reduce_std as reduce_std,
+    reduce_variance as reduce_variance,
+    unsorted_segment_sqrt_n as unsorted_segment_sqrt_n,
+    zero_fraction as zero_fraction,
+)
+from tensorgraph.ops.arrays import invert_permutation as invert_permutation
+from tensorgraph.ops import math as _math
+from tensorgraph.ops.nn.activations import (
+    log_softmax as log_softmax,
+    softmax as softmax,
+    softplus as softplus,
+    softsign as softsign,
+)
+from tensorgraph.ops.nn.normalization import l2_normalize as l2_normalize
+from tensorgraph.ops.nn.selection import in_top_k as in_top_k, top_k as top_k
 from tensorgraph.ops.math import (
     abs as abs,
     acos as acos,
@@ -86,5 +136,7 @@ from tensorgraph.ops.math import (
     unsorted_segment_prod as unsorted_segment_prod,
     unsorted_segment_sum as unsorted_segment_sum,
 )
+
+divide_no_nan = _math.div_no_nan
 
 export_all(globals())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import sys
 from collections.abc import Sequence
 from typing import TextIO
@@ -19,6 +20,14 @@ from tensorgraph.registry.traits import op_traits
 
 _PLACEHOLDER = "\x00tensor\x00"
 _DEBUG_IDENTITIES = "DebugIdentity DebugIdentityV2 DebugIdentityV3"
+_RELATIONS = {
+    "==": ("Equal", operator.eq),
+    "!=": ("NotEqual", operator.ne),
+    "<": ("Less", operator.lt),
+    "<=": ("LessEqual", operator.le),
+    ">": ("Greater", operator.gt),
+    ">=": ("GreaterEqual", operator.ge),
+}
 
 shape_rule("Print")(first_input_itself)
 shape_rule(_DEBUG_IDENTITIES)(like_first_input)
@@ -48,16 +57,32 @@ def assert_equal(
     The error shows `message`, and `summarize` entries of each tensor in `data`, by default `x` and
     `y`. Constants that differ fail at once.
     """
-    with op_scope(name, "assert_equal", x, y):
+    return assert_relation(x, "==", y, data, summarize, message, name or "assert_equal")
+
+
+def assert_relation(
+    x: TensorInput,
+    relation: str,
+    y: TensorInput,
+    data: Sequence[TensorInput] | None,
+    summarize: int | None,
+    message: str | None,
+    name: str,
+) -> Operation:
+    """`assert_equal`, for any of Python's six comparisons."""
+    op_type, compare = _RELATIONS[relation]
+    with op_scope(name, name, x, y):
         x, y = convert_alike(x, y)
-        equal = build("Equal", x, y)
+        each = build(op_type, x, y)
         left, right = x.fact.constant, y.fact.constant
-        if left is not None and right is not None and not np.all(left == right):
-            raise InvalidArgumentError(f"{message or 'Not equal'}: {left} and {right} differ.")
+        if left is not None and right is not None and not np.all(compare(left, right)):
+            fault = "differ" if relation == "==" else f"do not satisfy x {relation} y"
+            default = "Not equal" if relation == "==" else "Assertion failed"
+            raise InvalidArgumentError(f"{message or default}: {left} and {right} {fault}.")
         if data is None:
-            data = ["Expected x == y.", f"x ({x.name}) = ", x, f"y ({y.name}) = ", y]
+            data = [f"Expected x {relation} y.", f"x ({x.name}) = ", x, f"y ({y.name}) = ", y]
         shown = [message, *data] if message else list(data)
-        holds = build("All", build("Reshape", equal, [-1]), 0)
+        holds = build("All", build("Reshape", each, [-1]), 0)
         return build_op("Assert", holds, shown, summarize=summarize)
 
 

@@ -82,14 +82,15 @@ def glorot_uniform_initializer(seed: int | None = None, dtype: DTypeLike = float
     """Uniform within `sqrt(6 / (fan_in + fan_out))` of zero, after Glorot and Bengio."""
 
     def make(shape: list[int], dtype: DTypeLike) -> Tensor:
-        limit = math.sqrt(3 / max(1, _mean_fan(shape)))
+        limit = math.sqrt(3 / max(1, sum(fans(shape)) / 2))
         return random_uniform(shape, -limit, limit, dtype, seed)
 
     return Initializer(make, dtype)
 
 
-def _mean_fan(shape: Sequence[int]) -> float:
-    """The last two dimensions count inputs and outputs; those before them are a kernel's window."""
+def fans(shape: Sequence[int]) -> tuple[int, int]:
+    """A kernel's fan-in and fan-out: each of its last two dimensions, times its window."""
     if len(shape) < 2:
-        return math.prod(shape)
-    return math.prod(shape[:-2]) * (shape[-2] + shape[-1]) / 2
+        return math.prod(shape), math.prod(shape)
+    window = math.prod(shape[:-2])
+    return window * shape[-2], window * shape[-1]

@@ -258,7 +258,7 @@ def _deferred(
 
 
 def _makes_initializers(value: object) -> bool:
-    return inspect.isfunction(value) and value.__module__ == initializers.__name__
+    return getattr(value, "__annotations__", {}).get("return") == "Initializer"
 
 
 def _shared(

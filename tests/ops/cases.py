@@ -26,3 +26,8 @@ def cases(rows):
 def program(source):
     """A program for `check_program`, from an expression in `api` and inputs `x y z u v w`."""
     return lambda api, *inputs: eval(source, {"api": api, **dict(zip("xyzuvw", inputs))})
+
+
+def calls(namespace, names, arguments, *inputs, **options):
+    """The same call of several functions of a namespace, for `program`."""
+    return [case(f"api.{namespace}.{n}({arguments})", *inputs, **options) for n in names.split()]

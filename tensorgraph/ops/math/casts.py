@@ -23,9 +23,12 @@ from tensorgraph.values.facts import Fact
 
 def complex(real: TensorInput, imag: TensorInput, name: str | None = None) -> Tensor:
     """Complex numbers from their float32 or float64 parts."""
-    is_double = dtype_of(real, imag) is dtypes.float64
-    dtype = dtypes.complex128 if is_double else dtypes.complex64
-    return build("Complex", real, imag, Tout=dtype, name=name)
+    return build("Complex", real, imag, Tout=complex_dtype(dtype_of(real, imag)), name=name)
+
+
+def complex_dtype(dtype: dtypes.DType) -> dtypes.DType:
+    """The complex dtype of the same precision."""
+    return dtypes.complex128 if dtype.real_dtype is dtypes.float64 else dtypes.complex64
 
 
 def real(input: TensorInput, name: str | None = None) -> Tensor:

@@ -8,7 +8,8 @@ from typing import Protocol, TypeVar
 from tensorgraph.builder import build
 from tensorgraph.graph import Tensor, TensorInput
 
-_Function = TypeVar("_Function", bound=Callable[..., Tensor])
+_Function = TypeVar("_Function", bound=Callable[..., object])
+_MODULE = "tensorgraph.ops.math"
 
 
 class Unary(Protocol):
@@ -19,26 +20,26 @@ class Binary(Protocol):
     def __call__(self, x: TensorInput, y: TensorInput, name: str | None = None) -> Tensor: ...
 
 
-def unary(public_name: str, op_type: str, doc: str) -> Unary:
+def unary(public_name: str, op_type: str, doc: str, module: str = _MODULE) -> Unary:
     """The function that builds this op from one input."""
 
     def function(x: TensorInput, name: str | None = None) -> Tensor:
         return build(op_type, x, name=name)
 
-    return _named(function, public_name, doc)
+    return named(function, public_name, doc, module)
 
 
-def binary(public_name: str, op_type: str, doc: str) -> Binary:
+def binary(public_name: str, op_type: str, doc: str, module: str = _MODULE) -> Binary:
     """The function that builds this op from two inputs."""
 
     def function(x: TensorInput, y: TensorInput, name: str | None = None) -> Tensor:
         return build(op_type, x, y, name=name)
 
-    return _named(function, public_name, doc)
+    return named(function, public_name, doc, module)
 
 
-def _named(function: _Function, name: str, doc: str) -> _Function:
+def named(function: _Function, name: str, doc: str, module: str) -> _Function:
     """Give a function the name, module and docstring that `help` and `pickle` look for."""
     function.__name__ = function.__qualname__ = name
-    function.__module__, function.__doc__ = "tensorgraph.ops.math", doc
+    function.__module__, function.__doc__ = module, doc
     return function

@@ -5,12 +5,14 @@ from __future__ import annotations
 from tensorgraph.builder import build, build_all
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor, TensorInput
+from tensorgraph.ops.arrays import eye, reshape
 from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.basics import cast
 from tensorgraph.ops.math.casts import complex, imag, real
 from tensorgraph.ops.math.gradient_helpers import conjugate, summed_to
 from tensorgraph.ops.math.products import matmul
 from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.cotangents import shape_of
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.ops.rules.partial_values import smaller
 from tensorgraph.ops.rules.shape_tables import signature_rule, signatures
@@ -188,6 +190,19 @@ def _cholesky_gradient(op: Operation, gradient: Tensor) -> Gradients:
     result = (result + _adjoint(result)) * 0.5
     result = _adjoint(matrix_triangular_solve(root, result, adjoint=True))
     return matrix_triangular_solve(root, result, adjoint=True)
+
+
+@gradient_rule("MatrixSquareRoot")
+def _square_root_gradient(op: Operation, gradient: Tensor) -> Gradients:
+    """The `x` for which `r @ x + x @ r` is the gradient, as one system in all of its entries."""
+    r, shape = _adjoint(op.output()), shape_of(gradient)
+    side = dimension(r, -1)
+    unit = eye(side, dtype=r.dtype)
+    left, right = (
+        build("Einsum", [r, unit], equation=f"...{axes}->...ijkl") for axes in ("ik,jl", "lj,ik")
+    )
+    system = reshape(left + right, [-1, side * side, side * side])
+    return reshape(matrix_solve(system, reshape(gradient, [-1, side * side, 1])), shape)
 
 
 @gradient_rule("SelfAdjointEigV2", takes_none=True)

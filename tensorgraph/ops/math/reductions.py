@@ -29,9 +29,10 @@ from tensorgraph.values.shapes import Shape, Sizes
 _REDUCERS = {"Sum": "Add", "Prod": "Mul", "Max": "Maximum", "Min": "Minimum"}
 
 
-def _reduce(
+def build_reduction(
     op_type: str, x: TensorInput, axis: TensorInput | None, keepdims: bool | None, name: str | None
 ) -> Tensor:
+    """Build a reduction op along `axis`, or along all axes for None."""
     if axis is None:
         rank = x.shape.rank if isinstance(x, TensorLike) else None
         if rank is None:
@@ -44,7 +45,7 @@ def _reduce(
                 else:
                     # Any reader can then tell that the result is a scalar.
                     x, axis = build("Reshape", x, [-1]), 0
-                return _reduce(op_type, x, axis, keepdims, scope)
+                return build_reduction(op_type, x, axis, keepdims, scope)
         axis = range(rank)
     axis = list(axis) if isinstance(axis, range) else axis
     return build(op_type, x, axis, keep_dims=bool(keepdims), name=name)
@@ -57,7 +58,7 @@ def reduce_sum(
     name: str | None = None,
 ) -> Tensor:
     """The sum over `axis`: one axis, a list of them, or None for all."""
-    return _reduce("Sum", input_tensor, axis, keepdims, name)
+    return build_reduction("Sum", input_tensor, axis, keepdims, name)
 
 
 def reduce_prod(
@@ -67,7 +68,7 @@ def reduce_prod(
     name: str | None = None,
 ) -> Tensor:
     """The product over `axis`: one axis, a list of them, or None for all."""
-    return _reduce("Prod", input_tensor, axis, keepdims, name)
+    return build_reduction("Prod", input_tensor, axis, keepdims, name)
 
 
 def reduce_mean(
@@ -77,7 +78,7 @@ def reduce_mean(
     name: str | None = None,
 ) -> Tensor:
     """The mean over `axis`, or over all axes. That of integers is truncated towards zero."""
-    return _reduce("Mean", input_tensor, axis, keepdims, name)
+    return build_reduction("Mean", input_tensor, axis, keepdims, name)
 
 
 def reduce_max(
@@ -87,7 +88,7 @@ def reduce_max(
     name: str | None = None,
 ) -> Tensor:
     """The largest entry over `axis`, or over all axes. Ties share the gradient equally."""
-    return _reduce("Max", input_tensor, axis, keepdims, name)
+    return build_reduction("Max", input_tensor, axis, keepdims, name)
 
 
 def reduce_min(
@@ -97,7 +98,7 @@ def reduce_min(
     name: str | None = None,
 ) -> Tensor:
     """The smallest entry over `axis`, or over all axes. Ties share the gradient equally."""
-    return _reduce("Min", input_tensor, axis, keepdims, name)
+    return build_reduction("Min", input_tensor, axis, keepdims, name)
 
 
 def reduce_all(
@@ -107,7 +108,7 @@ def reduce_all(
     name: str | None = None,
 ) -> Tensor:
     """Whether all entries are true, over `axis` or over all axes."""
-    return _reduce("All", input_tensor, axis, keepdims, name)
+    return build_reduction("All", input_tensor, axis, keepdims, name)
 
 
 def reduce_any(
@@ -117,7 +118,7 @@ def reduce_any(
     name: str | None = None,
 ) -> Tensor:
     """Whether any entry is true, over `axis` or over all axes."""
-    return _reduce("Any", input_tensor, axis, keepdims, name)
+    return build_reduction("Any", input_tensor, axis, keepdims, name)
 
 
 def reduce_logsumexp(

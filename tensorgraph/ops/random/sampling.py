@@ -63,7 +63,7 @@ def _normal(
     name: str,
 ) -> Tensor:
     with op_scope(name, name, shape, mean, stddev) as scope:
-        shape = _shape_tensor(shape)
+        shape = shape_tensor(shape)
         mean = convert_to_tensor(mean, dtype, "mean")
         stddev = convert_to_tensor(stddev, dtype, "stddev")
         standard = build(op_type, shape, dtype=dtype, **seed_attrs(seed))
@@ -84,7 +84,7 @@ def random_uniform(
         raise GraphError(f"`random_uniform` needs `maxval` for the integer dtype {dtype}.")
     bounds = (minval, 1 if maxval is None else maxval)
     with op_scope(name, "random_uniform", shape, bounds) as scope:
-        shape = _shape_tensor(shape)
+        shape = shape_tensor(shape)
         is_unit = all(type(bound) is int for bound in bounds) and bounds == (0, 1)
         if is_unit and not dtype.is_integer:
             return build("RandomUniform", shape, dtype=dtype, **seed_attrs(seed))
@@ -95,7 +95,8 @@ def random_uniform(
         return build("AddV2", unit * (high - low), low, name=scope)
 
 
-def _shape_tensor(shape: TensorInput) -> Tensor:
+def shape_tensor(shape: TensorInput) -> Tensor:
+    """A sampler's `shape` input, which is int32 also for an empty list."""
     return convert_to_tensor(shape, name="shape", preferred_dtype=dtypes.int32)
 
 
