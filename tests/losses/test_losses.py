@@ -10,7 +10,8 @@ from tests.reference import tf
 
 row = partial(calls, "losses")
 LABELS, OUTPUTS, WEIGHTS = fed(2, 3), fed(2, 3, low=0.9, high=0.99), Fed(np.float32([[2], [0]]))
-PAIRED = "absolute_difference mean_squared_error huber_loss log_loss hinge_loss mean_pairwise_squared_error sigmoid_cross_entropy"
+PAIRED = """absolute_difference mean_squared_error huber_loss log_loss hinge_loss
+    mean_pairwise_squared_error sigmoid_cross_entropy"""
 REDUCTIONS = "NONE SUM MEAN SUM_OVER_BATCH_SIZE SUM_BY_NONZERO_WEIGHTS"
 NAMED = {"knowledge": ["named"]}
 ROWS = [
