@@ -6,6 +6,8 @@ from tensorgraph.transforms.canonicalize import add_default_attrs as add_default
 from tensorgraph.transforms.canonicalize import clear_devices as clear_devices
 from tensorgraph.transforms.canonicalize import sort_operations as sort_operations
 from tensorgraph.transforms.canonicalize import strip_default_attrs as strip_default_attrs
+from tensorgraph.transforms.channels_last.conversion import to_channels_last as to_channels_last
+from tensorgraph.transforms.compression import compress_weights as compress_weights
 from tensorgraph.transforms.constant_binding import implant_constants as implant_constants
 from tensorgraph.transforms.constant_folding import fold_constants as fold_constants
 from tensorgraph.transforms.cse import merge_duplicates as merge_duplicates

@@ -92,13 +92,19 @@ def fold_batch_norms(
 def fold_scales(rewriter: Rewriter) -> None:
     chains = []
     for op in rewriter.find(*_LINEAR):
-        is_flipped = op.attrs.get("transpose_b") or op.attrs.get("adj_y")
-        weights, axes = op.inputs[1], [-2] if is_flipped else _LINEAR[op.type][1]
+        weights, axes = op.inputs[1], channel_axes(op)
         if (sizes := weights.shape).is_fully_defined() and len(sizes) >= 2:
             size = math.prod(sizes.as_list()[axis] or 0 for axis in axes)
             chains.append((op, axes, _steps(rewriter, op, size)))
     for chain in chains:
         rewriter.count("Batch norms and scales folded", _fold(rewriter, *chain))
+
+
+def channel_axes(op: Operation) -> list[int]:
+    """The axes of a linear op's weights that make its channels; none for another op."""
+    if op.type not in _LINEAR:
+        return []
+    return [-2] if op.attrs.get("transpose_b") or op.attrs.get("adj_y") else _LINEAR[op.type][1]
 
 
 def _steps(rewriter: Rewriter, op: Operation, size: int) -> list[_Step]:

@@ -1,6 +1,8 @@
 from collections import Counter
 from contextlib import contextmanager
 
+import numpy as np
+
 import tensorgraph as tg
 from tensorgraph.graph.traversal import all_operations
 from tests.reference import imported, tf
@@ -55,3 +57,27 @@ def sketch(*nodes):
             op_type, data, {} if op_type == "NoOp" else attrs, name=name, control_inputs=waits
         )
     return graph
+
+
+class OnCpu:
+    """`tf.raw_ops` for channels-first ops, each as its channels-last form between transposes."""
+
+    def __getattr__(self, op_type):
+        def build(data_format, **arguments):
+            rank = len(data_format)
+            order = [0, *range(2, rank), 1]
+            for name, value in arguments.items():
+                if name in ("input", "value", "x", "out_backprop"):
+                    arguments[name] = tf.transpose(value, order)
+                elif name == "input_sizes":
+                    arguments[name] = tf.gather(value, order)
+                elif name in ("strides", "ksize", "dilations", "explicit_paddings"):
+                    arguments[name] = np.reshape(value, (rank, -1))[order].ravel().tolist()
+            result = getattr(tf.raw_ops, op_type)(
+                data_format="".join(data_format[axis] for axis in order), **arguments
+            )
+            if isinstance(result, tuple):
+                return tf.transpose(result[0], np.argsort(order)), *result[1:]
+            return tf.transpose(result, np.argsort(order))
+
+        return build

@@ -60,3 +60,58 @@ def test_what_is_small_or_ends_up_small_is_still_folded():
         return placeholder(32) + tf.reduce_sum(FORMS["float16"]((32, 32)), 0) + FORMS["float16"](32)
 
     assert "Cast" not in types(transforms.fold_constants(built(make), "y"))
+
+
+def weights(*shape):
+    return RANDOM.normal(size=shape).astype("f")
+
+
+@pytest.mark.parametrize("v1", [True, False])
+@pytest.mark.parametrize(("dtype", "share", "error"), [("float16", 0.6, 2e-3), ("int8", 0.4, 0.03)])
+def test_weights_shrink_in_loops_too_and_stay_small(dtype, share, error, v1):
+    def make():
+        h = placeholder(None, 64) @ weights(64, 128)
+        return tf.while_loop(lambda i, _: i < 2, lambda i, h: (i + 1, h @ inner), [0, h])[1]
+
+    inner, lines = weights(128, 128), []
+    graph = built(make, v1)
+    result = transforms.compress_weights(graph, dtype, "y", report=lines.append)
+    assert lines[0] == "Weights compressed: 2" and 0 < float(lines[1].split()[2]) < error / 4
+    assert (
+        size(transforms.optimize_for_inference(result, "y")) <= size(result) < share * size(graph)
+    )
+    transforms.verify(graph, result, "y", tolerance=error)
+
+
+SPREAD = np.logspace(-4, 4, 32, dtype="f")
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        lambda x: x @ (weights(64, 32) * SPREAD),
+        lambda x: tf.matmul(x, tf.identity(weights(32, 64) * SPREAD[:, None]), transpose_b=True),
+        lambda _: tf.transpose(tf.gather(weights(32, 64) * SPREAD[:, None], tf.range(32))),
+    ],
+)
+def test_each_channel_has_its_own_scale(layer):
+    graph = built(lambda: layer(placeholder(None, 64)) / SPREAD)
+    result = transforms.compress_weights(transforms.compress_weights(graph, "float16"), "int8")
+    assert any(t.dtype == tg.int8 for op in result for t in op.outputs)
+    np.testing.assert_allclose(run(result, x=X), run(graph, x=X), atol=0.4)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "int8"])
+@pytest.mark.parametrize("extreme", [-1e9, -np.inf, np.nan])
+def test_a_mask_that_would_not_survive_stays(dtype, extreme):
+    mask, lines = np.where(np.eye(32), extreme, weights(32, 32)).astype("f"), []
+    result = transforms.compress_weights(built(lambda: mask), dtype, report=lines.append)
+    assert lines[0].startswith("Not compressed") and "Cast" not in types(result)
+
+
+def test_variables_and_other_dtypes_get_advice():
+    graph = built(lambda: tf.Variable(tf.zeros([32, 32])))
+    with pytest.warns(tg.errors.Notice, match="Freeze the model first"):
+        transforms.compress_weights(graph, "int8")
+    with pytest.raises(tg.Error, match="float16 or int8"):
+        transforms.compress_weights(graph, "int32")

@@ -13,7 +13,7 @@ from tensorgraph.graph.traversal import all_operations
 from tensorgraph.rewrite import op, rule, tensor
 from tensorgraph.rewrite.registry import TRANSFORMS, apply_transform
 from tests.reference import tf
-from tests.transforms.helpers import built, placeholder, v1_control_flow
+from tests.transforms.helpers import OnCpu, built, placeholder, v1_control_flow
 
 KEPT = ["y", "init", "count", "x", "flag"]
 X = np.array([[0.5, -1, 2], [1.5, 0.25, -0.75]], np.float32)
@@ -26,6 +26,7 @@ def subtraction_as_addition(a, b):
 
 ARGUMENTS = {
     "rules": [subtraction_as_addition],
+    "dtype": "float16",
     "prefix": "p",
     "names": {"counter": "total"},
     "shapes": {"x": X.shape},
@@ -176,6 +177,45 @@ def test_each_transform_keeps_results_and_effects(seed, v1):
 def simplified(graph):
     for name in "optimize_for_inference", "fold_batch_norms", "fold_constants", "rewrite":
         yield name, apply_transform(name, graph, outputs=KEPT, **ARGUMENTS)
+
+
+class Network(Program):
+    """Its dense layers are small NCHW networks, with weights that float16 holds exactly."""
+
+    def __init__(self, seed, layers=tf.raw_ops):
+        super().__init__(seed)
+        self.layers = layers
+
+    def dense(self, a, b, _):
+        def image(tensor):
+            return tf.reshape(tf.tile(tf.tanh(tensor), [1, 16]), [-1, 12, 2, 2])
+
+        kernel, first = self.constant(1, 2, 12, 12), {"data_format": "NCHW"}
+        h = self.layers.Conv2D(
+            input=image(a), filter=kernel, strides=[1] * 4, padding="SAME", **first
+        )
+        h = self.random.choice([self.effect, self.waiting, self.identity])(h, b, _)
+        h = tf.nn.bias_add(h, self.constant(12), **first) * self.constant(12, 1, 1) + image(b)
+        return tf.tanh(tf.reduce_mean(tf.split(h, 4, 1)[1], [2, 3]) / 8)
+
+    folded = shaped = dense
+
+    def identity(self, a, b, _):
+        return tf.identity(a)
+
+
+@settings(max_examples=3)
+@given(st.integers(0, 10**6), st.booleans())
+@example(15, False)
+@example(22, True)
+def test_layouts_and_compression_keep_results_and_effects(seed, v1):
+    def variants(_):
+        moved = transforms.to_channels_last(built(Network(seed), v1), KEPT)
+        yield "to_channels_last", moved
+        small = transforms.compress_weights(moved, "float16", KEPT)
+        yield "compressed and optimized", transforms.optimize_for_inference(small, KEPT)
+
+    check_variants(built(Network(seed, OnCpu()), v1), variants)
 
 
 def edit_at_random(graph, seed):

@@ -33,6 +33,7 @@ _OPTIONS = {
     "names": "--rename",
     "prefix": "--prefix",
     "rules": "--rules",
+    "dtype": "--dtype",
 }
 
 
@@ -52,6 +53,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--rename", action="append", metavar="OLD=NEW", help="an op, or a scope as old/=new/"
     )
     parser.add_argument("--prefix", metavar="SCOPE", help="the scope for add_prefix")
+    parser.add_argument(
+        "--dtype", choices=("float16", "int8"), help="what compress_weights stores weights as"
+    )
     parser.add_argument(
         "--rules",
         metavar="FILE.py",
@@ -85,6 +89,7 @@ def run(args: argparse.Namespace) -> None:
             names=renames,
             prefix=args.prefix,
             rules=rules,
+            dtype=args.dtype,
             report=note,
         )
     surgery.write_result(model, args)
@@ -113,7 +118,14 @@ def _check(names: list[str], args: argparse.Namespace) -> None:
             hint = suggest(name, TRANSFORMS) or " See `tensorgraph transform --help`."
             raise Error(f"There is no transform {name!r}.{hint}")
     has_shapes = any("=" in argument for argument in args.input or ())
-    given = (args.value or args.values, has_shapes, args.rename, args.prefix, args.rules)
+    given = (
+        args.value or args.values,
+        has_shapes,
+        args.rename,
+        args.prefix,
+        args.rules,
+        args.dtype,
+    )
     for (parameter, option), is_given in zip(_OPTIONS.items(), given):
         readers = [name for name in TRANSFORMS if parameter in parameters(name)]
         chosen = [name for name in names if name in readers]

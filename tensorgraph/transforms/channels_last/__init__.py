@@ -1,0 +1,1 @@
+"""Converting a network from NCHW to NHWC."""
