@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate, filterfalse, groupby
@@ -218,16 +219,25 @@ def _runs(
     ends = [m for m in line if m in alone and not (graph.producers[m] and graph.consumers[m])]
     ends = [member for member in ends if len(owned[member]) == 1]
     line = list(filterfalse(set(ends).__contains__, line))
-    longest = len(line) // _RUNS + 2 if len(line) + len(ends) > most - _MOST_INTERNAL else 1
+    is_long = len(line) + len(ends) > most - _MOST_INTERNAL
+    longest = len(line) / _RUNS + 2
+    # A member counts for more the more FLOPs it has, so that costly runs are short.
+    flops = {member: roles.flops(member) for member in line} if is_long else {}
+    total = sum(flops.values())
+    lengths = {m: (1 + len(line) * flops[m] / total) / 2 if total else 1 for m in line}
     runs = [[member] for member in ends]
     for is_alone, stretch in groupby(line, alone.__contains__):
-        runs += _cut(list(stretch), graph.consumers, 1 if is_alone else longest)
+        if is_alone or not is_long:
+            runs += [[member] for member in stretch]
+        else:
+            runs += _cut({member: lengths[member] / longest for member in stretch}, graph.consumers)
     result: list[Member] = [cluster("other operations", owned[None], scope)] if owned[None] else []
     for run in runs:
         inside = [member for owner in run for member in owned[owner]]
-        if len(run) == 1 and (run[0] in apart or _is_call(run[0])):
+        if len(run) == 1 and (run[0] in alone or _is_call(run[0])):
             feeders = [member for member in inside if member is not run[0]]
-            title = f"inputs of {run_title(run, scope)}"
+            are_variables = all(roles.role(member) is Role.VARIABLE for member in feeders)
+            title = "variables" if are_variables else f"inputs of {run_title(run, scope)}"
             result += [cluster(title, feeders, scope), *run] if len(feeders) > 1 else inside
         elif len(inside) == 1 and isinstance(inside[0], Operation):
             result += inside
@@ -237,9 +247,10 @@ def _runs(
 
 
 def _cut(
-    line: list[Member], consumers: Mapping[Member, Iterable[Member]], longest: int
+    lengths: Mapping[Member, float], consumers: Mapping[Member, Iterable[Member]]
 ) -> list[list[Member]]:
-    """Cut where the fewest edges cross, which keeps a residual block in one piece."""
+    """Runs of a length up to 1, cut where the fewest edges cross, which keeps a block whole."""
+    line, offsets = list(lengths), [0, *accumulate(lengths.values())]
     place = {member: i for i, member in enumerate(line)}
     changes = [0] * (len(line) + 1)
     for i, member in enumerate(line):
@@ -250,8 +261,9 @@ def _cut(
     passing = list(accumulate(changes))
     runs, start = [], 0
     while start < len(line):
-        latest = min(start + longest, len(line))
-        earliest = min(start + max(longest // 3, 1), latest)
+        earliest, latest = (
+            max(bisect(offsets, offsets[start] + length) - 1, start + 1) for length in (1 / 3, 1)
+        )
         end = min(range(latest, earliest - 1, -1), key=passing.__getitem__)
         runs.append(line[start:end])
         start = end

@@ -8,6 +8,10 @@ from collections.abc import Iterator
 from tensorgraph.layout import text
 from tensorgraph.layout.scene import Box, Edge, Group, Item, Scene
 
+# Graphviz reads no string over 16 KB, and an escaped character takes up to six bytes.
+_LONGEST_TOOLTIP = 2500
+_LONGEST_LINE = 400
+
 
 def to_dot(scene: Scene) -> Iterator[str]:
     """The lines of the document."""
@@ -44,6 +48,13 @@ def _quoted(content: str) -> str:
     return '"' + _literal(content).replace("\n", "\\n") + '"'
 
 
+def _tooltip(box: Box) -> str:
+    """Graphviz undoes the escapes in a tooltip twice."""
+    lines = (text.shortened(line, _LONGEST_LINE) for line in box.tooltip().split("\n"))
+    content = "\n".join(lines)[:_LONGEST_TOOLTIP]
+    return _quoted(content.replace("\\", "\\\\"))
+
+
 def _paint(item: Item) -> str:
     shape, fill, border, width = item.look
     rounded = "rounded," if shape == "roundrectangle" else ""
@@ -59,7 +70,7 @@ def _box(box: Box) -> str:
     for line in filter(None, box.caption.split("\n")):
         label += f'<br/><font point-size="{text.CAPTION.size}">{_literal(line)}</font>'
     shape = "box" if box.look.shape.endswith("rectangle") else box.look.shape
-    return f"label=<{label}> shape={shape} {_paint(box)} tooltip={_quoted(box.tooltip())}"
+    return f"label=<{label}> shape={shape} {_paint(box)} tooltip={_tooltip(box)}"
 
 
 def _edge(edge: Edge) -> str:

@@ -27,7 +27,6 @@ _MOST_BUNDLES = 3  # Out of a collapsed scope; more become one.
 _MOST_VARIABLE_EDGES = 2  # Into one internal box of an overview; more are left out.
 # The `output` of an edge that is no one output of its box. Further bundles count downward.
 _TO_INTERNAL, _FIRST_BUNDLE = -1, -2
-_TITLES = {"_Arg": "argument", "_Retval": "result", "": "missing"}
 
 
 class _Use(NamedTuple):
@@ -124,7 +123,7 @@ class Figure:
             lines.append(self._label(op.output()))
         elif self._values and op.output() in self._values and not op.output().consumers():
             lines.append(labels.value_text(self._values[op.output()]))
-        return labels.title_text(_TITLES.get(op.type, op.type)) or "?", lines
+        return labels.op_title(op), lines
 
     def _add_op(self, op: Operation, scope: Scope) -> None:
         box = self._add_box(scope, *self._op_text(op, scope), self._index.role(op), (op,))
@@ -140,7 +139,7 @@ class Figure:
             box.properties.update(labels.attr_texts(op))
 
     def _add_group(self, scope: Scope, parent: Scope) -> None:
-        outer, ops = self._groups[parent], list(scope.operations())
+        outer, ops = self._groups[parent], scope.operations()
         look = style.FUNCTION_LOOK if scope.function else style.SCOPE_LOOKS[outer.depth % 2]
         title = ("function " if scope.function else "") + labels.title_text(scope.title)
         note = self._overlay.note(ops)
@@ -150,7 +149,7 @@ class Figure:
         self._folders[scope] = self._folders[parent]
 
     def _add_collapsed(self, scope: Scope, parent: Scope) -> None:
-        ops = list(scope.operations())
+        ops = scope.operations()
         count = f"{'function, ' if scope.function else ''}{len(ops):,} op{'s' * (len(ops) != 1)}"
         title, lines = labels.title_text(scope.title), [count]
         if scope.op:

@@ -55,7 +55,7 @@ def _arrange(folder: Scope, roles: RoleIndex) -> None:
     if len(folder.members) > MOST_MEMBERS and folder.depth < MOST_DEPTH:
         members = clustered(folder, roles, lambda member: False, MOST_MEMBERS)
         if len(members) > 1:
-            ops, folder.members = list(folder.operations()), members
+            ops, folder.members = folder.operations(), members
             _put_back(folder, ops)
     if folder.members and len(functions) > _MOST_FUNCTIONS:
         functions = [cluster(f"{len(functions):,} functions", functions, folder)]

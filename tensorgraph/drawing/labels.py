@@ -27,6 +27,7 @@ _LONGEST_CAPTION = 30
 _LONGEST_TITLE = 56
 _LONGEST_ATTR = 120
 _MOST_ATTRS = 24
+_TITLES = {"_Arg": "argument", "_Retval": "result", "": "missing"}
 _NUMBERED = re.compile(r"(?s)(.*?)(?:_(\d+))?")
 _VERSION = re.compile(r"v\d$")
 # The properties that mean something else on a box.
@@ -36,6 +37,11 @@ _RESERVED = frozenset("name op device formula attrs scope contents legend descri
 def title_text(title: str) -> str:
     """The name of a scope, a function or an op type, as it is printed."""
     return shortened(title, _LONGEST_TITLE)
+
+
+def op_title(op: Operation) -> str:
+    """An operation's type, as it is printed."""
+    return _TITLES.get(op.type) or title_text(op.type)
 
 
 def op_caption(op: Operation, scope: Scope) -> str:

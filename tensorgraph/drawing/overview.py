@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from tensorgraph.analysis.roles import Role
 from tensorgraph.drawing.clusters import clustered
 from tensorgraph.drawing.overlays import Overlay
@@ -16,20 +18,27 @@ LARGE = 120  # A drawing of more boxes than this becomes an overview.
 _WRAPPER_OPS = frozenset({"_Arg", "_Retval", "Const", "Identity", "NoOp"})
 _BUDGET = 90
 _TOO_FEW = 20  # With fewer boxes, the largest scope is opened even past the budget.
-_LARGE_SHARE = 0.15  # Of the operations of its peers, for a scope to be opened while they are not.
+_LARGE_SHARE = 0.15  # Of the FLOPs of its peers, for a scope to be opened while they are not.
 
 
 class Overview:
-    """Opens the model level by level while it fits, and the `wanted` scopes in any case.
+    """Opens the model level by level while it fits, the scopes with the most FLOPs first.
 
-    Internal scopes stay closed, and a function shows only once a call to it does.
+    Internal scopes stay closed, and a function shows only once a call to it does. In any case, the
+    `wanted` members show, and the `whole` scopes among them show all of theirs.
     """
 
     def __init__(
-        self, root: Scope, wanted: set[Member], roles: RoleIndex, overlay: Overlay
+        self,
+        root: Scope,
+        roles: RoleIndex,
+        overlay: Overlay,
+        wanted: Container[Member] = (),
+        whole: Container[Scope] = (),
     ) -> None:
         self._root = root
         self._wanted = wanted
+        self._whole = whole
         self._roles = roles
         self._overlay = overlay
         self._uncalled = {scope.function: scope for scope in root.children() if scope.function}
@@ -60,22 +69,30 @@ class Overview:
         return [scope.path for scope in closed or self._uncalled.values() if scope.path]
 
     def _open_level(self, level: list[Scope]) -> None:
-        choices = {
-            scope: clustered(scope, self._roles, self._stands_out)
-            for scope in level
-            if scope not in self._wanted and self._is_worth_opening(scope)
-        }
-        total = sum(scope.size for scope in choices)
-        large = [scope for scope in choices if scope.size >= _LARGE_SHARE * total]
+        asked = [s for s in level if s in self._whole or any(m in self._wanted for m in s.members)]
+        weights = self._weights([s for s in level if s not in asked and self._is_worth_opening(s)])
+        choices = {scope: clustered(scope, self._roles, self._stands_out) for scope in weights}
+        total = sum(weights.values())
+        large = [scope for scope in choices if weights[scope] >= _LARGE_SHARE * total]
+        costly = [scope for scope in choices if weights[scope]]
         chosen = list(choices)[:1] if self._boxes < _TOO_FEW else []
-        for some in (large[:1], large, list(choices)):
+        for some in (*(large[:end] for end in range(1, len(large) + 1)), costly, list(choices)):
             if some and self._boxes + sum(len(choices[s]) - 1 for s in some) <= _BUDGET:
                 chosen = some
         for scope in chosen:
             self._open(scope, choices[scope])
-        for scope in level:
-            if scope in self._wanted:
-                self._open(scope, scope.members)
+        for scope in asked:
+            is_whole = scope in self._whole
+            self._open(
+                scope,
+                scope.members if is_whole else clustered(scope, self._roles, self._stands_out),
+            )
+
+    def _weights(self, scopes: list[Scope]) -> dict[Scope, int]:
+        """The FLOPs of each scope, most first; or if none is known to have any, their sizes."""
+        flops = {scope: self._roles.flops(scope) for scope in scopes} if len(scopes) > 1 else {}
+        weights = flops if any(flops.values()) else {scope: scope.size for scope in scopes}
+        return dict(sorted(weights.items(), key=lambda entry: -entry[1]))
 
     def _is_worth_opening(self, scope: Scope) -> bool:
         if self._overlay.colors:
@@ -83,7 +100,9 @@ class Overview:
         return self._roles.role(scope) is Role.MIXED
 
     def _stands_out(self, member: Member) -> bool:
-        return member in self._wanted or self._overlay.stands_out(operations_of(member))
+        if member in self._wanted:
+            return True
+        return bool(self._overlay.colors) and self._overlay.stands_out(operations_of(member))
 
     def _open(self, scope: Scope, members: list[Member]) -> None:
         scope.is_open, scope.members = True, members

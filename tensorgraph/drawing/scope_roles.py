@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from functools import cache
 
+from tensorgraph.analysis.costs import op_flops
 from tensorgraph.analysis.roles import Role, Roles, is_internal_function
-from tensorgraph.drawing.scope_tree import Member, Scope
+from tensorgraph.drawing.scope_tree import Member, Scope, operations_of
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.inference.engine import infer_all
+from tensorgraph.graph.traversal import called_functions
+from tensorgraph.registry.traits import traits
 
 _NEARLY_ALL = 0.95
 
@@ -24,13 +27,26 @@ class RoleIndex:
     def __init__(self) -> None:
         self._roles = cache(_roles_and_shapes)
         self._levels: dict[Graph, dict[Operation, int]] = {}
+        self._own: dict[Operation, Role] = {}
+        self._op_flops = cache(op_flops)
         self.overrides: dict[Operation, Role] = {}
 
     def role(self, member: Member) -> Role:
         """The role of an operation; of a scope, the one that its operations share, or `MIXED`."""
         if isinstance(member, Scope):
             return self._scope_role(member)
-        return self.overrides.get(member) or self._roles(member.graph).of.get(member, Role.MISSING)
+        return self.overrides.get(member) or self._own.get(member) or self._first_role(member)
+
+    def _first_role(self, op: Operation) -> Role:
+        roles = self._roles(op.graph).of
+        if op in roles:
+            self._own.update(roles)
+        return roles.get(op, Role.MISSING)
+
+    def flops(self, member: Member) -> int:
+        """Those of the model's operations in a member, with the functions that they call."""
+        ops = (op for op in operations_of(member) if traits(op.type).flops or called_functions(op))
+        return sum(self._op_flops(op) for op in ops if self.role(op) is not Role.INTERNAL)
 
     def alap_levels(self, graph: Graph) -> dict[Operation, int]:
         """The as-late-as-possible level of the model's operations: 0 at its outputs, else less."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -30,6 +30,7 @@ class Scope:
     members: list[Member] = field(default_factory=list)
     size: int = 0  # Operations, at every depth.
     is_open: bool = True
+    is_cluster: bool = False
     op: Operation | None = None  # Of a folder that holds only this operation and its constants.
 
     def children(self) -> list[Scope]:
@@ -43,9 +44,16 @@ class Scope:
             scopes += scope.children()
         return scopes
 
-    def operations(self) -> Iterator[Operation]:
+    def operations(self) -> list[Operation]:
         """The operations at every depth."""
-        return (m for scope in self.walk() for m in scope.members if isinstance(m, Operation))
+        ops: list[Operation] = []
+        members = list(self.members)
+        for member in members:
+            if isinstance(member, Scope):
+                members += member.members
+            else:
+                ops.append(member)
+        return ops
 
 
 Member: TypeAlias = Scope | Operation
@@ -78,7 +86,8 @@ def cluster(title: str, members: list[Member], within: Scope) -> Scope:
     """A collapsed scope that holds any members."""
     path = members[0].path if len(members) == 1 and isinstance(members[0], Scope) else ""
     size = sum(map(size_of, members))
-    return Scope(path, within.prefix, title, within.depth + 1, None, members, size, is_open=False)
+    depth = within.depth + 1
+    return Scope(path, within.prefix, title, depth, None, members, size, False, is_cluster=True)
 
 
 def open_scopes(root: Scope) -> list[Scope]:

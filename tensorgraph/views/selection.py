@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -17,7 +16,15 @@ from tensorgraph.drawing.folders import nest
 from tensorgraph.drawing.overlays import Heat, Marks, Overlay
 from tensorgraph.drawing.overview import LARGE, Overview
 from tensorgraph.drawing.scope_roles import RoleIndex
-from tensorgraph.drawing.scope_tree import Scope, drawn_operations, graph_tree, open_scopes, path_of
+from tensorgraph.drawing.scope_tree import (
+    Member,
+    Scope,
+    drawn_operations,
+    graph_tree,
+    open_scopes,
+    operations_of,
+    path_of,
+)
 from tensorgraph.errors import GraphError, Notice, UnknownNameError, listed, suggest
 from tensorgraph.graph import FeedDict, Function, Graph, Operation, Tensor
 from tensorgraph.graph.lookup import Named, find_op, find_tensor, has_name, name_of
@@ -25,8 +32,10 @@ from tensorgraph.graph.name_search import last_results, search
 from tensorgraph.graph.traversal import ancestors, called_functions, needed_functions, reachable
 from tensorgraph.layout.scene import Direction, Scene
 from tensorgraph.values.arrays import Array
+from tensorgraph.views.printed_names import ends_in, labelled, matches, unclustered
 
 HIDEABLE = ("constants", "training", "functions")
+_NO_WORK = (Role.VARIABLE, Role.CONSTANT, Role.INTERNAL)
 
 
 class View(NamedTuple):
@@ -60,24 +69,116 @@ def figure_of(graph: Graph, view: View, *, nested: bool = False) -> tuple[Figure
     """
     known = chain(map(path_of, all_operations(graph)), graph.functions)
     roles, overlay = RoleIndex(), overlay_of(view, known)
-    focus = [op for subject in view.focus for op in _operations(graph, subject)]
-    ops, bodies = _select(graph, view, focus, roles)
-    root = graph_tree(ops, bodies, lambda scope: _matches(scope.path, view.collapse))
-    scopes = root.walk()[1:]
-    _check_patterns(graph, view.collapse + view.expand)
-    wanted = _scopes_to_open(scopes, view.expand, set(focus))
-    for scope in scopes:
-        is_shallow = view.depth is None or scope.depth < view.depth
-        scope.is_open = (is_shallow or scope in wanted) and not _matches(scope.path, view.collapse)
-    closed = None
-    if view.depth is None and "*" not in view.expand and _box_count(root) > LARGE:
-        closed = Overview(root, {*wanted, *focus}, roles, overlay).apply()
+    names = _Names(graph, view, overlay)
+    focus = [op for subject in view.focus for op in names.operations(subject)]
+    _check_patterns(graph, view.collapse)
+    root, ops, closed = _tree(graph, view, focus, names.expansion, roles, overlay)
     values = {_tensor(graph, key): _array(key, value) for key, value in (view.values or {}).items()}
     highlights = set(focus) if len(focus) == len(view.focus) else set()
     if nested:
-        nest(root, roles, chain(ops, *bodies.values()))
+        nest(root, roles, ops)
     options = {"is_overview": closed is not None, "nested": nested}
     return Figure(root, roles, values, overlay, highlights, **options), closed
+
+
+class _Expansion(NamedTuple):
+    """What `expand` asks for: the paths of scopes to open and to show, and operations to show."""
+
+    opened: frozenset[str] = frozenset()
+    shown: frozenset[str | Operation] = frozenset()
+
+
+def _tree(
+    graph: Graph,
+    view: View,
+    focus: list[Operation],
+    expansion: _Expansion,
+    roles: RoleIndex,
+    overlay: Overlay,
+) -> tuple[Scope, list[Operation], list[str] | None]:
+    """The scopes, open and closed; the selected operations; and what an overview has closed."""
+    ops, bodies = _select(graph, view, focus, roles)
+    root = graph_tree(ops, bodies, lambda scope: matches(scope.path, view.collapse))
+    ops, scopes = root.operations(), root.walk()[1:]
+    whole = _around(scopes, set(focus)) | {s for s in scopes if _is_named(s, expansion.opened)}
+    wanted: set[Member] = {*whole, *focus, *(s for s in scopes if s.path in expansion.shown)}
+    if expansion != _Expansion():
+        # A scope of one operation has no frame, so opening it shows that operation.
+        wanted.update(op for op in ops if path_of(op).rpartition("/")[0] in expansion.opened)
+        wanted.update(op for op in ops if op in expansion.shown)
+    opened = whole | _around(scopes, wanted)
+    is_all = "*" in view.expand
+    for scope in scopes:
+        is_shallow = is_all or view.depth is None or scope.depth < view.depth
+        scope.is_open = (is_shallow or scope in opened) and not matches(scope.path, view.collapse)
+    if view.depth is not None or is_all or _box_count(root) <= LARGE:
+        return root, ops, None
+    return root, ops, Overview(root, roles, overlay, wanted | opened, whole).apply()
+
+
+class _Names:
+    """Resolves a view's names, and the labels in the drawings that lead up to it."""
+
+    def __init__(self, graph: Graph, view: View, overlay: Overlay) -> None:
+        self._graph, self._view, self._overlay = graph, view._replace(focus=()), overlay
+        self._roles = RoleIndex()
+        self._earlier: list[_Expansion] = []
+        self.expansion = _Expansion()
+        labels = []
+        for pattern in filter("*".__ne__, view.expand):
+            if paths := self._paths(pattern):
+                self._expand(paths, [])
+            else:
+                labels.append(pattern)
+        for label in labels:
+            self._expand_label(label)
+
+    def _paths(self, pattern: str) -> list[str]:
+        """The scopes that fit. In a TF2 model, those that fit from the root hold only weights."""
+        paths = _scope_paths(all_operations(self._graph), self._graph.functions)
+        found = [path for path in paths if matches(path, [pattern])]
+        ops = (op for op in all_operations(self._graph) if self._roles.role(op) not in _NO_WORK)
+        working = _scope_paths(ops, self._graph.functions)
+        if not set(found).isdisjoint(working):
+            return found
+        return found + [path for path in (working if found else paths) if ends_in(path, pattern)]
+
+    def _expand(self, opened: Iterable[str], shown: Iterable[str | Operation]) -> None:
+        self._earlier.append(now := self.expansion)
+        self.expansion = _Expansion(now.opened.union(opened), now.shown.union(shown))
+
+    def _expand_label(self, label: str) -> None:
+        found = (
+            [find_op(self._graph, label)] if has_name(self._graph, label) else self._labelled(label)
+        )
+        if not found:
+            _check_patterns(self._graph, [label])
+        scopes = [m.path for m in found if isinstance(m, Scope) and not m.is_cluster]
+        ops = [member for member in found if isinstance(member, Operation)]
+        shown = [m.path if isinstance(m, Scope) else m for m in unclustered(found)]
+        self._expand(
+            [*scopes, *(function.name for op in ops for function in called_functions(op))],
+            [*shown, *(t.op for op in ops for t in op.inputs if self._roles.is_constant(t.op))],
+        )
+
+    def _labelled(self, label: str) -> list[Member]:
+        """Opening a box moves the cuts between runs, so each drawing so far has its own labels."""
+        for expansion in self.expansion, *reversed(self._earlier):
+            root, ops, _ = _tree(self._graph, self._view, [], expansion, self._roles, self._overlay)
+            nest(root, self._roles, ops)
+            if found := labelled(root, label):
+                return found
+        return []
+
+    def operations(self, subject: Named) -> list[Operation]:
+        """Those that a name or a label stands for."""
+        try:
+            return _operations(self._graph, subject)
+        except GraphError:
+            found = self._labelled(subject) if isinstance(subject, str) else []
+            if not found:
+                raise
+            return [op for member in found for op in operations_of(member)]
 
 
 def ops_scene(
@@ -196,7 +297,7 @@ def _operations(graph: Graph, subject: Named) -> list[Operation]:
             site = search(graph, name)
             found = list(site.layer) or [site.op]
     if not found:
-        hint = suggest(name, [*paths.values(), *_scope_paths(graph)])
+        hint = suggest(name, [*paths.values(), *_scope_paths(paths, graph.functions)])
         raise UnknownNameError(f"The graph has no operation, scope or function {name!r}.{hint}")
     return found
 
@@ -214,42 +315,36 @@ def _array(key: object, value: object) -> Array:
         raise GraphError(f"The value for {key!r} is no array: {error}") from None
 
 
-def _matches(path: str, patterns: Iterable[str]) -> bool:
-    return any(path == pattern or fnmatchcase(path, pattern) for pattern in patterns)
-
-
-def _scope_paths(graph: Graph) -> list[str]:
-    paths = dict.fromkeys(graph.functions)
-    for op in all_operations(graph):
+def _scope_paths(ops: Iterable[Operation], functions: Iterable[str]) -> list[str]:
+    paths = dict.fromkeys(functions)
+    for op in ops:
         path = path_of(op)
         while (path := path.rpartition("/")[0]) and path not in paths:
             paths[path] = None
     return list(paths)
 
 
-def _check_patterns(graph: Graph, patterns: tuple[str, ...]) -> None:
-    paths = _scope_paths(graph) if patterns else []
+def _check_patterns(graph: Graph, patterns: Sequence[str]) -> None:
+    paths = _scope_paths(all_operations(graph), graph.functions) if patterns else []
     for pattern in patterns:
-        if pattern != "*" and not any(_matches(path, [pattern]) for path in paths):
+        if pattern != "*" and not any(matches(path, [pattern]) for path in paths):
             raise UnknownNameError(
                 f"The graph has no scope or function {pattern!r}.{suggest(pattern, paths)}"
             )
 
 
-def _scopes_to_open(
-    scopes: list[Scope], expand: tuple[str, ...], focus: set[Operation]
-) -> set[Scope]:
-    """The scopes to open: those to expand, and those that contain one of them or the focus."""
-    wanted: set[Scope] = set()
+def _is_named(scope: Scope, paths: Container[str]) -> bool:
+    """A scope that holds only one other is drawn as one with it, and answers to both names."""
+    return any(scope.path.rsplit("/", up)[0] in paths for up in range(scope.title.count("/") + 1))
+
+
+def _around(scopes: list[Scope], members: Container[Member]) -> set[Scope]:
+    """The scopes that hold any of these members, at any depth. Outer scopes come first."""
+    found: set[Scope] = set()
     for scope in reversed(scopes):
-        # A scope that holds only one other is drawn as one with it, and answers to both names.
-        parts = scope.path.split("/")
-        names = ["/".join(parts[: len(parts) - i]) for i in range(scope.title.count("/") + 1)]
-        if any(_matches(name, expand) for name in names) or any(
-            member in wanted or member in focus for member in scope.members
-        ):
-            wanted.add(scope)
-    return wanted
+        if any(member in members or member in found for member in scope.members):
+            found.add(scope)
+    return found
 
 
 def _box_count(root: Scope) -> int:

@@ -44,6 +44,15 @@ def test_graphviz_reads_the_dot_and_shows_the_same_text(tmp_path):
         assert texts(etree.fromstring(svg.stdout), "text") >= {*expected}
 
 
+@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
+def test_graphviz_shows_a_tooltip_as_it_is_unless_it_is_vast(tmp_path):
+    name = "a\\N\\n\\\\G<b>\\"
+    tg.draw(graphs.from_nodes((name, "Const"), ('"' * 20_000, "Neg", name)), tmp_path / "a.dot")
+    svg = subprocess.run(["dot", "-Tsvg", tmp_path / "a.dot"], capture_output=True, check=True)
+    tooltips = etree.fromstring(svg.stdout).xpath("//@*[local-name()='title']")
+    assert f"name: {name}" in [tooltip.splitlines()[0] for tooltip in tooltips]
+
+
 @pytest.mark.parametrize("write", [tg.draw, tg.save])
 def test_networkx_reads_the_properties(tmp_path, write):
     graph = graphs.mlp()

@@ -1,5 +1,6 @@
 import warnings
 
+import networkx
 import numpy as np
 import pytest
 
@@ -283,3 +284,96 @@ def test_an_overview_says_that_a_saver_uses_variables_and_draws_no_lines_for_it(
     assert saver.caption.endswith("uses variables")
     assert saver not in [edge.target for edge in seen.edges if edge.source is weights]
     assert [edge for edge in seen.edges if edge.source is weights]
+
+
+def has_cycle(edges):
+    return not networkx.is_directed_acyclic_graph(
+        networkx.DiGraph((edge.source, edge.target) for edge in edges)
+    )
+
+
+def layer_chain(prefix=""):
+    rows = [(f"{prefix}l0/b", "Placeholder")]
+    for i in range(1, 150):
+        layer, before = f"{prefix}l{i}", f"{prefix}l{i - 1}"
+        rows += [(f"{layer}/a", "Neg", f"{before}/b"), (f"{layer}/b", "Neg", f"{layer}/a")]
+    return rows
+
+
+@pytest.mark.parametrize("prefix", ["", "model/"])
+def test_opening_members_of_a_run_makes_no_cycle(prefix):
+    seen = Seen(graphs.from_nodes(*layer_chain(prefix)), expand=(f"{prefix}l61", f"{prefix}l63"))
+    assert f"{prefix}l61/a" in seen.ops and len(seen.collapsed) < 30
+    assert not has_cycle(seen.edges)
+
+
+def test_no_level_gets_a_cycle_from_a_hub_or_an_initializer():
+    rows = layer_chain() + [(f"use{i}", "Add", "l70/b", f"l{i}/b") for i in range(71, 99)]
+    rows += [("Initializer/r", "RandomUniform"), ("Initializer/s", "Neg", "Initializer/r")]
+    rows += [("w", "Add", "Initializer/s", "l3/b"), ("s", "SaveV2", "w")]
+    rows += [
+        (f"save/{op}_{i}", "Neg", f"save/{fed}_{i - (op == 'a')}")
+        for i in range(90)
+        for op, fed in ("ab", "ba")
+    ]
+    scene = figure_of(graphs.from_nodes(*rows), View(), nested=True)[0].scene
+    assert not any(has_cycle(level.edges) for level in scene.levels())
+
+
+def test_expand_and_focus_take_the_labels_that_are_printed():
+    graph = graphs.from_nodes(*layer_chain("model/"))
+    run = next(box for box in Seen(graph).collapsed.values() if " … " in box.title)
+    first = run.title.partition(" ")[0]
+    assert {*Seen(graph, focus=(run.title,), radius=0).ops} == {op.name for op in run.subjects}
+    opened = Seen(graph, expand=(run.title,))
+    assert f"model/{first}" in opened.collapsed | opened.groups
+    later = [box.title for box in opened.collapsed.values() if " … " in box.title][-1]
+    assert later not in Seen(graph, expand=(run.title, later)).collapsed
+    assert "model/l70/a" in Seen(graph, expand=("l70",)).ops
+    (function,) = graphs.calls().functions
+    assert "gap" in Seen(graphs.calls(), depth=1, expand=(f"function {function}",)).ops
+
+
+def keras_like():
+    variables = [{"name": f"l{i}/{w}", "op": "VarHandleOp"} for i in range(150) for w in "kb"]
+    call = {"name": "call", "op": "PartitionedCall", "attr": {"f": {"func": {"name": "f"}}}}
+    body = [
+        {"name": f"net_1/l{i}_1/{op}", "op": "Neg", "input": [f"net_1/l{fed}:y:0"] * bool(i)}
+        for i in range(150)
+        for op, fed in (("a", f"{i - 1}_1/b"), ("b", f"{i}_1/a"))
+    ]
+    nodes = [*variables, call | {"input": [variable["name"] for variable in variables]}]
+    library = {"function": [{"signature": {"name": "f"}, "node_def": body}]}
+    return tg.loads(tg.GraphDef(node=nodes, library=library))
+
+
+@pytest.mark.parametrize("pattern", ["l77", "l77*"])
+def test_expanding_a_layer_opens_its_ops_and_not_only_its_weights(pattern):
+    assert {"l77/k", "net_1/l77_1/a"} <= Seen(keras_like(), expand=(pattern,)).ops.keys()
+
+
+def test_the_variables_of_a_call_have_their_own_box():
+    seen = Seen(keras_like())
+    assert seen.collapsed["variables"].caption == "300 ops" and seen.edge("variables", "call")
+
+
+def test_an_overview_opens_the_scope_with_the_flops():
+    with tg.Graph().as_default() as graph:
+        x = tg.placeholder(tg.float32, [64, 64])
+        for name, count, step in ("cheap", 80, tg.identity), ("costly", 50, lambda t: t @ t):
+            with tg.name_scope(name):
+                for _ in range(count):
+                    x = step(x)
+    seen = Seen(graph)
+    assert "costly" in seen.groups and "cheap" in seen.collapsed
+
+
+def test_attrs_are_properties_and_no_box_says_its_op_twice():
+    with tg.Graph().as_default() as graph:
+        x = tg.placeholder(tg.float32, [1, 8, 8, 1])
+        for _ in range(2):
+            x = tg.nn.conv2d(x, np.ones((1, 1, 1, 1), np.float32), [1, 2, 2, 1], "SAME")
+        tg.identity(x, name="y")
+    first, second = (Seen(graph).ops[name] for name in ("Conv2D", "Conv2D_1"))
+    assert (first.title, first.caption, second.caption) == ("Conv2D", "", "#1")
+    assert {"strides: [1, 2, 2, 1]", "padding: SAME"} <= {*first.tooltip().splitlines()}

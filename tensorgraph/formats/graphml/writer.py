@@ -64,8 +64,8 @@ def _figure(root: Scope, open_groups: bool) -> Figure:
     """Every operation and every input; of a large graph, in the closed folders of an overview."""
     roles = RoleIndex()
     if not open_groups and root.size + len(root.walk()) - 1 > _MOST_SHOWN:
-        ops = list(root.operations())
-        Overview(root, set(), roles, Overlay()).apply()
+        ops = root.operations()
+        Overview(root, roles, Overlay()).apply()
         nest(root, roles, ops, _MOST_SHOWN)
     # Attrs are edited in one property, and copies of them would not be read back.
     return Figure(root, roles, nested=True, with_attrs=False)
