@@ -1,6 +1,59 @@
 """Activations, convolutions, pooling, normalization, losses and embeddings."""
 
 from tensorgraph.exports import export_all
+from tensorgraph.math import zero_fraction as zero_fraction
+from tensorgraph.nn.ctc import (
+    ctc_beam_search_decoder as ctc_beam_search_decoder,
+    ctc_greedy_decoder as ctc_greedy_decoder,
+    ctc_loss as ctc_loss,
+)
+from tensorgraph.nn.embeddings import (
+    embedding_lookup_sparse as embedding_lookup_sparse,
+    safe_embedding_lookup_sparse as safe_embedding_lookup_sparse,
+)
+from tensorgraph.nn.functions import (
+    batch_norm_with_global_normalization as batch_norm_with_global_normalization,
+    crelu as crelu,
+    log_poisson_loss as log_poisson_loss,
+    normalize_moments as normalize_moments,
+    relu_layer as relu_layer,
+    sufficient_statistics as sufficient_statistics,
+    weighted_moments as weighted_moments,
+)
+from tensorgraph.nn.sampled_losses import (
+    nce_loss as nce_loss,
+    sampled_softmax_loss as sampled_softmax_loss,
+)
+from tensorgraph.nn.windows import (
+    atrous_conv2d_transpose as atrous_conv2d_transpose,
+    avg_pool1d as avg_pool1d,
+    avg_pool2d as avg_pool2d,
+    avg_pool_v2 as avg_pool_v2,
+    conv1d_transpose as conv1d_transpose,
+    conv2d_backprop_filter as conv2d_backprop_filter,
+    conv2d_backprop_input as conv2d_backprop_input,
+    conv_transpose as conv_transpose,
+    convolution as convolution,
+    depthwise_conv2d_native as depthwise_conv2d_native,
+    dilation2d as dilation2d,
+    erosion2d as erosion2d,
+    max_pool1d as max_pool1d,
+    max_pool2d as max_pool2d,
+    max_pool_v2 as max_pool_v2,
+    max_pool_with_argmax as max_pool_with_argmax,
+    pool as pool,
+)
+from tensorgraph.ops.arrays import (
+    depth_to_space as depth_to_space,
+    space_to_depth as space_to_depth,
+)
+from tensorgraph.random import (
+    all_candidate_sampler as all_candidate_sampler,
+    fixed_unigram_candidate_sampler as fixed_unigram_candidate_sampler,
+    learned_unigram_candidate_sampler as learned_unigram_candidate_sampler,
+    log_uniform_candidate_sampler as log_uniform_candidate_sampler,
+    uniform_candidate_sampler as uniform_candidate_sampler,
+)
 from tensorgraph.ops.math import sigmoid as sigmoid, tanh as tanh
 from tensorgraph.ops.nn.activations import (
     bias_add as bias_add,

@@ -145,7 +145,7 @@ def cast(
         if dtypes.string in (tensor.dtype, wanted):
             raise DTypeError(
                 f"Cannot cast {tensor!r} to {wanted}. Text converts with "
-                "`tg.raw_ops.StringToNumber` and `tg.raw_ops.AsString`."
+                "`tg.strings.to_number` and `tg.strings.as_string`."
             )
         return build("Cast", tensor, DstT=wanted, name=scope)
 

@@ -20,7 +20,13 @@ from tensorgraph.ops.math.binary import (
     subtract as subtract,
     truediv as truediv,
 )
-from tensorgraph.ops.math.casts import complex as complex, conj as conj, imag as imag, real as real
+from tensorgraph.ops.math.casts import (
+    complex as complex,
+    conj as conj,
+    imag as imag,
+    real as real,
+    saturate_cast as saturate_cast,
+)
 from tensorgraph.ops.math.contractions import einsum as einsum, tensordot as tensordot
 from tensorgraph.ops.math.cumulative import cumprod as cumprod, cumsum as cumsum
 from tensorgraph.ops.math.linalg import (

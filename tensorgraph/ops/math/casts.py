@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from tensorgraph.builder import build, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.basics import cast, dtype_of
 from tensorgraph.ops.math.binary import broadcasting
@@ -18,7 +19,28 @@ from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.values import dtypes
 from tensorgraph.values.dims import Size, is_signed
+from tensorgraph.values.dtypes import DTypeLike
 from tensorgraph.values.facts import Fact
+
+
+def saturate_cast(value: TensorInput, dtype: DTypeLike, name: str | None = None) -> Tensor:
+    """`cast` of real numbers, but one that is out of range becomes the nearest that is not."""
+    with op_scope(name, "saturate_cast", value) as scope:
+        x, new = convert_to_tensor(value), dtypes.as_dtype(dtype)
+        (least, most), (lowest, highest) = _limits(x.dtype), _limits(new)
+        if least < lowest or most > highest:
+            low = np.array(max(least, lowest), x.dtype.numpy)
+            high = np.array(min(most, highest), x.dtype.numpy)
+            if x.dtype.is_floating and float(high) > highest:
+                high = np.nextafter(high, low)
+            x = build("Maximum", build("Minimum", x, high), low)
+        return cast(x, new, scope)
+
+
+def _limits(dtype: dtypes.DType) -> tuple[float, float]:
+    """As Python numbers, which compare exactly."""
+    exact = int if dtype.is_integer else float
+    return exact(dtype.min), exact(dtype.max)
 
 
 def complex(real: TensorInput, imag: TensorInput, name: str | None = None) -> Tensor:

@@ -30,7 +30,12 @@ _REDUCERS = {"Sum": "Add", "Prod": "Mul", "Max": "Maximum", "Min": "Minimum"}
 
 
 def build_reduction(
-    op_type: str, x: TensorInput, axis: TensorInput | None, keepdims: bool | None, name: str | None
+    op_type: str,
+    x: TensorInput,
+    axis: TensorInput | None,
+    keepdims: bool | None,
+    name: str | None,
+    **attrs: object,
 ) -> Tensor:
     """Build a reduction op along `axis`, or along all axes for None."""
     if axis is None:
@@ -45,10 +50,10 @@ def build_reduction(
                 else:
                     # Any reader can then tell that the result is a scalar.
                     x, axis = build("Reshape", x, [-1]), 0
-                return build_reduction(op_type, x, axis, keepdims, scope)
+                return build_reduction(op_type, x, axis, keepdims, scope, **attrs)
         axis = range(rank)
     axis = list(axis) if isinstance(axis, range) else axis
-    return build(op_type, x, axis, keep_dims=bool(keepdims), name=name)
+    return build(op_type, x, axis, keep_dims=bool(keepdims), name=name, **attrs)
 
 
 def reduce_sum(

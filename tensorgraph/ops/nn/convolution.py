@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import prod
 from typing import Any
 
-from tensorgraph.builder import build, convert_alike
+from tensorgraph.builder import build, convert_alike, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError, ShapeError
 from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
@@ -57,7 +57,7 @@ def conv2d(
     An input with a multiple of `in_channels` is convolved in groups. `strides` and `dilations` are
     one number, two or four. `padding` is "SAME", "VALID" or a pair of amounts for each dimension.
     """
-    attrs = _attrs(strides, padding, data_format or "NHWC", dilations)
+    attrs = convolution_attrs(strides, padding, data_format or "NHWC", dilations)
     attrs["use_cudnn_on_gpu"] = use_cudnn_on_gpu
     return _convolve("Conv2D", input, either(filter=filter, filters=filters), attrs, name)
 
@@ -73,7 +73,7 @@ def conv3d(
     filters: TensorInput | None = None,
 ) -> Tensor:
     """`conv2d` for volumes, with a `[depth, height, width, in_channels, out_channels]` filter."""
-    attrs = _attrs(strides, padding, data_format or "NDHWC", dilations)
+    attrs = convolution_attrs(strides, padding, data_format or "NDHWC", dilations)
     return _convolve("Conv3D", input, either(filter=filter, filters=filters), attrs, name)
 
 
@@ -99,7 +99,9 @@ def conv1d(
     )
     with op_scope(name, "conv1d", value, filters) as scope:
         value, filters = convert_alike(value, filters)
-        attrs = _attrs(steps, padding, layout, gaps) | {"use_cudnn_on_gpu": use_cudnn_on_gpu}
+        attrs = convolution_attrs(steps, padding, layout, gaps) | {
+            "use_cudnn_on_gpu": use_cudnn_on_gpu
+        }
         images, filters = arrays.expand_dims(value, axis), arrays.expand_dims(filters, 0)
         return arrays.squeeze(_convolve("Conv2D", images, filters, attrs, scope), [axis])
 
@@ -107,9 +109,9 @@ def conv1d(
 def atrous_conv2d(
     value: TensorInput, filters: TensorInput, rate: int, padding: Padding, name: str | None = None
 ) -> Tensor:
-    """`conv2d` with a filter whose taps are `rate` depthwise."""
-    attrs = _attrs(1, padding, "NHWC", rate)
-    return _convolve("Conv2D", value, filters, attrs, name or "convolution", _build_dilated)
+    """`conv2d` with a filter whose taps are `rate` apart."""
+    attrs = convolution_attrs(1, padding, "NHWC", rate)
+    return convolve_dilated("Conv2D", value, filters, attrs, name or "convolution")
 
 
 def depthwise_conv2d(
@@ -126,12 +128,10 @@ def depthwise_conv2d(
 
     With `dilations`, which is also called `rate`, the strides must be 1.
     """
-    attrs = _attrs(
+    attrs = convolution_attrs(
         strides, padding, data_format or "NHWC", rate if dilations is None else dilations
     )
-    return _convolve(
-        "DepthwiseConv2dNative", input, filter, attrs, name or "depthwise", _build_dilated
-    )
+    return convolve_dilated("DepthwiseConv2dNative", input, filter, attrs, name or "depthwise")
 
 
 def separable_conv2d(
@@ -171,7 +171,7 @@ def conv2d_transpose(
     So the filter is `[height, width, out_channels, in_channels]`.
     """
     operands = either(filter=filter, filters=filters), either(value=value, input=input)
-    attrs = _attrs(strides, padding, data_format or "NHWC", dilations)
+    attrs = convolution_attrs(strides, padding, data_format or "NHWC", dilations)
     name = name or "conv2d_transpose"
     return build("Conv2DBackpropInput", output_shape, *operands, name=name, **attrs)
 
@@ -190,14 +190,15 @@ def conv3d_transpose(
 ) -> Tensor:
     """`conv2d_transpose` for volumes."""
     operands = either(filter=filter, filters=filters), either(value=value, input=input)
-    attrs = _attrs(strides, padding, data_format or "NDHWC", dilations)
+    attrs = convolution_attrs(strides, padding, data_format or "NDHWC", dilations)
     name = name or "conv3d_transpose"
     return build("Conv3DBackpropInputV2", output_shape, *operands, name=name, **attrs)
 
 
-def _attrs(
+def convolution_attrs(
     strides: PerAxis, padding: Padding | None, data_format: str, dilations: PerAxis
 ) -> dict[str, Any]:
+    """The attrs that all convolutions have, from any of their spellings."""
     return {
         "strides": per_axis(strides, data_format, "strides"),
         "dilations": per_axis(dilations, data_format, "dilations"),
@@ -233,31 +234,58 @@ def _convolve(
         return arrays.reshape(output, sizes[:-inner] + tail)
 
 
+def convolve_dilated(
+    op_type: str, input: TensorInput, filter: TensorInput, attrs: dict[str, Any], name: str
+) -> Tensor:
+    """Build a convolution that does not leave its dilations to the kernel."""
+    return _convolve(op_type, input, filter, attrs, name, _build_dilated)
+
+
 def _build_dilated(
     op_type: str, input: TensorInput, filter: TensorInput, attrs: dict[str, Any], scope: str
 ) -> Tensor:
-    """Dilate with `SpaceToBatchND` and `BatchToSpaceND`, as some kernels ignore `dilations`."""
+    if set(attrs["dilations"]) == {1}:
+        return _build_plain(op_type, input, filter, attrs, scope)
+    input, taps = convert_alike(input, filter)
+    return dilated(
+        lambda x, attrs: _build_plain(op_type, x, taps, attrs, scope),
+        input,
+        lambda axis: dimension(taps, axis),
+        attrs,
+    )
+
+
+def dilated(
+    apply: Callable[[TensorInput, dict[str, Any]], Tensor],
+    input: TensorInput,
+    extent: Callable[[int], int | Tensor],
+    attrs: dict[str, Any],
+) -> Tensor:
+    """Dilate with `SpaceToBatchND` and `BatchToSpaceND`, as some kernels ignore `dilations`.
+
+    `apply` builds the undilated op, and `extent` gives its window's size along a spatial axis.
+    """
     rates = attrs.pop("dilations")
     if set(rates) == {1}:
-        return _build_plain(op_type, input, filter, attrs, scope)
+        return apply(input, attrs)
     if set(attrs["strides"]) != {1} or min(rates) < 1:
         raise GraphError(f"Dilations must be positive and need strides of 1, but got {rates}.")
-    input, filter = convert_alike(input, filter)
-    explicit, paddings, crops = attrs.pop("explicit_paddings", [0] * 8), [], []
-    first, channels = (2, 1) if attrs["data_format"] == "NCHW" else (1, 3)
+    input, rank = convert_to_tensor(input), len(rates)
+    explicit, paddings, crops = attrs.pop("explicit_paddings", [0, 0] * rank), [], []
+    first, channels = (2, 1) if attrs["data_format"].startswith("NC") else (1, rank - 1)
     if any(rates[axis] > 1 or any(explicit[2 * axis : 2 * axis + 2]) for axis in (0, channels)):
         raise GraphError("The batch and the channels can be neither dilated nor padded.")
-    for axis in range(1, first + 2):
+    for axis in range(1, first + rank - 2):
         before, after = explicit[2 * axis : 2 * axis + 2]
         if axis >= first and attrs["padding"] == "SAME":
-            overhang = (dimension(filter, axis - first) - 1) * rates[axis]
+            overhang = (extent(axis - first) - 1) * rates[axis]
             before, after = overhang // 2, overhang - overhang // 2
         filler = -(dimension(input, axis) + before + after) % rates[axis] if rates[axis] > 1 else 0
         paddings.append([before, after + filler])
         crops.append([0, filler])
-    block = rates[1 : first + 2]
+    block = rates[1 : first + rank - 2]
     phases = build("SpaceToBatchND", input, block, paddings)
-    output = _build_plain(op_type, phases, filter, attrs | {"padding": "VALID"}, scope)
+    output = apply(phases, attrs | {"padding": "VALID"})
     return build("BatchToSpaceND", output, block, crops)
 
 

@@ -46,7 +46,7 @@ def max_pool(
 ) -> Tensor:
     """The largest value in each window. `ksize` and `strides` are one number, two or four."""
     value = either(value=value, input=input)
-    return _pool("MaxPool", value, ksize, strides, padding, data_format or "NHWC", name)
+    return build_pool("MaxPool", value, ksize, strides, padding, data_format or "NHWC", name)
 
 
 def avg_pool(
@@ -60,7 +60,7 @@ def avg_pool(
 ) -> Tensor:
     """The mean of each window, in which padding does not count."""
     value = either(value=value, input=input)
-    return _pool("AvgPool", value, ksize, strides, padding, data_format or "NHWC", name)
+    return build_pool("AvgPool", value, ksize, strides, padding, data_format or "NHWC", name)
 
 
 def max_pool3d(
@@ -72,7 +72,7 @@ def max_pool3d(
     name: str | None = None,
 ) -> Tensor:
     """`max_pool` for volumes."""
-    return _pool("MaxPool3D", input, ksize, strides, padding, data_format or "NDHWC", name)
+    return build_pool("MaxPool3D", input, ksize, strides, padding, data_format or "NDHWC", name)
 
 
 def avg_pool3d(
@@ -84,10 +84,10 @@ def avg_pool3d(
     name: str | None = None,
 ) -> Tensor:
     """`avg_pool` for volumes."""
-    return _pool("AvgPool3D", input, ksize, strides, padding, data_format or "NDHWC", name)
+    return build_pool("AvgPool3D", input, ksize, strides, padding, data_format or "NDHWC", name)
 
 
-def _pool(
+def build_pool(
     op_type: str,
     value: TensorInput,
     ksize: PerAxis,
@@ -96,6 +96,7 @@ def _pool(
     data_format: str,
     name: str | None,
 ) -> Tensor:
+    """Build a pooling op, from any spelling of its window."""
     layout = data_format.removesuffix("_VECT_C")
     attrs = padding_attrs(padding, layout)
     if ksize is None:
