@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import gzip
 import hashlib
 import http.client
+import os
 import sys
 import urllib.request
+import zlib
 from collections.abc import Iterator
 from io import BufferedReader
 from pathlib import Path
 from typing import IO
 
 from tensorgraph.errors import FileError, FormatError
-from tensorgraph.files import explained, inside, replacing
+from tensorgraph.files import explained, replacing
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.numpy_files import read_npz
 
@@ -25,13 +28,14 @@ _TIMEOUT_SECONDS = 60
 def load(name: str, url: str, sha256: str | None = None) -> dict[str, Array]:
     """The arrays of the .npz file `~/.keras/datasets/NAME`, fetched from `url` if it is not there.
 
+    `KERAS_HOME`, if it is set, takes the place of `~/.keras`. The stored file may be a link.
     With `sha256`, a stored file with another digest is fetched again, and a download with another
     digest is refused. Nothing is unpickled, and a download is kept only if it is whole.
     """
-    folder = Path.home() / ".keras" / "datasets"
-    if not name or Path(name).name != name or "\\" in name or name == "..":
+    folder = Path(os.path.expanduser(os.environ.get("KERAS_HOME") or "~/.keras"), "datasets")
+    if name in ("", "..") or Path(name).name != name or "\\" in name or "\0" in name:
         raise FileError(f"{name!r} would leave {folder}. Give a plain file name, as 'mnist.npz'.")
-    path = inside(folder, name)
+    path = folder / name
     with explained("read", path):
         if path.is_file():
             with open(path, "rb") as stored:
@@ -39,7 +43,8 @@ def load(name: str, url: str, sha256: str | None = None) -> dict[str, Array]:
                     return read_npz(stored, str(path))
     with explained("create", folder):
         folder.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
+    # What a link leads to is not the cache's to overwrite.
+    with replacing(path, follow_link=False) as file:
         file.writelines(_download(url, name))
         file.flush()
         with open(file.name, "rb") as fetched:
@@ -59,11 +64,13 @@ def _download(url: str, name: str) -> Iterator[bytes]:
         raise FileError(f"Cannot fetch {url!r}: the address must start with http:// or https://.")
     try:
         with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
-            expected, received = response.length, 0
-            for block in _with_progress(response, name, expected):
+            body, expected, received = response, response.length, 0
+            if response.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip"):
+                body, expected = gzip.GzipFile(fileobj=response), None  # It checks its own length.
+            for block in _with_progress(body, name, expected):
                 received += len(block)
                 yield block
-    except (OSError, ValueError, http.client.HTTPException) as error:
+    except (OSError, ValueError, EOFError, zlib.error, http.client.HTTPException) as error:
         raise FileError(f"Cannot fetch {url}: {error}.") from error
     if expected is not None and received < expected:
         raise FileError(f"{url} broke off after {received:,} of {expected:,} bytes. Try again.")

@@ -38,7 +38,7 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
+def replacing(path: PathLike, *, follow_link: bool = True) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block ends without an error."""
     with explained("write", path):
         if os.path.exists(path) and not os.path.isfile(path):
@@ -46,7 +46,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             with open(path, "wb") as file:
                 yield file
             return
-        target = followed(path)
+        target = followed(path) if follow_link else Path(path)
         check_writable(target)
         temporary = temporary_sibling(target)
         try:
