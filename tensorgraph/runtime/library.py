@@ -84,7 +84,7 @@ class Api:
         except AttributeError:
             raise LibraryError(
                 f"{location.path} lacks {name}, so it is not a libtensorflow that can be used. "
-                "Versions 2.19 to 2.22 have it."
+                "Versions 2.12 to 2.22 have it."
             ) from None
         self.dtypes = {d for d in dtypes.ALL if self.TF_DataTypeSize(d.as_datatype_enum)}
         """The dtypes of which this build can make a tensor. Any other would abort it."""

@@ -16,6 +16,8 @@ _IN_WHEEL = (
     "libtensorflow_cc.so.2",
     "libtensorflow_cc.2.dylib",
     os.path.join("python", "_pywrap_tensorflow_common.dll"),
+    # Up to 2.19. Later wheels have a stub of this name, so it comes last.
+    os.path.join("python", "_pywrap_tensorflow_internal.pyd"),
 )
 _STANDALONE = ("libtensorflow.so.2", "libtensorflow.so", "libtensorflow.dylib", "tensorflow.dll")
 _IN_PREFIX = ("", "lib", os.path.join("Library", "bin"))
@@ -72,6 +74,7 @@ def locate() -> Location:
         return location
     raise LibraryError(
         "Running needs libtensorflow, which was not found. Get it with `pip install "
-        "tensorflow-cpu` (on Arm and macOS: `tensorflow`), as the `run` extra does, or set "
-        f"{VARIABLE} to the library's path."
+        "tensorflow-cpu` (on Arm and macOS: `tensorflow`), as the `run` extra does. Where there "
+        "is no such wheel, as on Intel Macs and the newest Python, install the C library alone and "
+        f"set {VARIABLE} to its path."
     )

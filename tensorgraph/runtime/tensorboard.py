@@ -23,10 +23,13 @@ if TYPE_CHECKING:
 _START_SECONDS = 120
 _READY = re.compile(r"TensorBoard \S+ at (http://127\.0\.0\.1:\d+/)")
 # It ends when its standard input does, so also if this process is killed. Without TensorFlow,
-# which it needs for none of this, it starts seconds sooner.
+# which it needs for none of this, it starts seconds sooner. The pipe is moved off descriptor 0,
+# because on Windows a pending read there blocks the loading of libraries such as numpy's.
 _SERVE = """
 import os, sys, threading
-threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
+pipe = os.dup(0)
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+threading.Thread(target=lambda: (os.read(pipe, 1), os._exit(0)), daemon=True).start()
 sys.modules["tensorflow"] = None
 from tensorboard.main import run_main
 run_main()

@@ -157,6 +157,14 @@ def test_the_order_of_the_search(monkeypatch, tmp_path):
     assert locate_library.locate().path == str(standalone)
 
 
+def test_the_library_in_windows_wheels(tmp_path):
+    (tmp_path / "python").mkdir()
+    # 2.19 has only the first, and later wheels have both.
+    for name in "_pywrap_tensorflow_internal.pyd", "_pywrap_tensorflow_common.dll":
+        (tmp_path / "python" / name).touch()
+        assert locate_library.library_at(str(tmp_path)) == str(tmp_path / "python" / name)
+
+
 def test_a_file_that_is_not_the_library():
     child = run_python(
         """
