@@ -1,15 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-READY := $(VENV)/.installed
+READY := $(VENV)/.installed-dev
 PROTOC := build/protoc
 CONSUMERS := build/consumers
 TFJS_VERSION := 4.22.0
 TFJS := $(CONSUMERS)/.tfjs-$(TFJS_VERSION)
 
-.PHONY: demo test test-consumers lint bench fuzz protos ops docs clean
+.PHONY: demo test smoke test-consumers lint bench fuzz protos ops docs clean
 
-demo: $(READY)
+demo: $(VENV)/.installed-run
 	$(BIN)/python samples/demo.py
 
 test: $(READY)
@@ -18,6 +18,10 @@ test: $(READY)
 # What we write, in the real programs that read it. Needs node and npm.
 test-consumers: $(READY) $(TFJS)
 	$(BIN)/python -m pytest -q tests/consumers
+
+# The wheel, on the lowest versions that we allow and on the newest Python. Needs micromamba.
+smoke: $(READY)
+	$(BIN)/python -m tools.smoke
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -52,7 +56,7 @@ $(TFJS):
 	npm install --prefix $(CONSUMERS) --silent --no-save --ignore-scripts @tensorflow/tfjs@$(TFJS_VERSION)
 	touch $@
 
-$(READY): pyproject.toml
+$(VENV)/.installed-%: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -26,13 +26,21 @@ for tensor in (images, features, rows, pooled, probabilities):
     print(f"  {tensor.name:16} {tensor.shape}")
 
 batch = random.uniform(size=(2, 28, 28, 3))
-print("\nSaved, loaded and run")
+print("\nSaved, loaded and run" if tg.can_run() else "\nSaved and loaded")
 with tempfile.TemporaryDirectory() as folder:
     for suffix in ("pb", "pbtxt", "yaml", "graphml"):
         path = Path(folder, f"network.{suffix}")
         tg.save(graph, path)
         loaded = tg.load(path)
         assert not tg.diff(graph, loaded)
-        with tg.Session(loaded) as session:
-            result = session.run("probabilities:0", {"images:0": batch})
-        print(f"  {path.name:16} {path.stat().st_size:7,} bytes   {result[0].round(4)}")
+        line = f"  {path.name:16} {path.stat().st_size:7,} bytes"
+        if tg.can_run():
+            with tg.Session(loaded) as session:
+                result = session.run("probabilities:0", {"images:0": batch})
+            line += f"   {result[0].round(4)}"
+        print(line)
+
+try:
+    print(f"\nRun on libtensorflow {tg.library_info().version}")
+except tg.errors.LibraryError as error:
+    print(f"\nNot run. {error}")

@@ -25,6 +25,8 @@ def to_array(value: object, dtype: DType | None = None) -> tuple[Array, DType]:
     from_python = not isinstance(value, np.ndarray | np.generic)
     try:
         array = np.asarray(value)
+    except UnicodeError:  # numpy reads bytes among strings as ASCII.
+        array = np.asarray(value, object)
     except ValueError as error:
         if isinstance(error, Error):
             raise

@@ -45,7 +45,7 @@ class DType:
             return np.dtype(object)
         if self.is_quantized:
             return np.dtype([(name, name.removeprefix("q"))])
-        found: np.dtype[Any] = np.dtype(getattr(np, name, None) or _from_ml_dtypes(name))
+        found: np.dtype[Any] = np.dtype(np.sctypeDict.get(name) or _from_ml_dtypes(name))
         return found
 
     @property

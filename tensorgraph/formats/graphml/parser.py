@@ -156,8 +156,8 @@ def _syntax_error(entry: etree._LogEntry | None, text: bytes) -> FormatError:
         return LimitError(_TOO_DEEP)
     if "Text node too long" in entry.message:
         return LimitError(f"Line {entry.line}: a property is larger than the limit of 1 GB.")
-    problem = f"bad XML: {entry.message.strip().rstrip('.')}."
-    if "ENCODING" in entry.type_name:
+    problem = f"bad XML: {' '.join(entry.message.split()).rstrip('.')}."
+    if "ENCODING" in entry.type_name or "not proper UTF-8" in problem:  # By libxml2's version.
         problem += " Save the file as UTF-8."
     elif b"\n<<<<<<<" in text:
         problem += " Resolve the merge conflict."
