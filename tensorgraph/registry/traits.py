@@ -38,6 +38,7 @@ class NodeSizes(NamedTuple):
 
 
 Ranks: TypeAlias = int | range
+KernelFault: TypeAlias = Callable[[Mapping[str, Any], Sequence[Fact]], str | None]
 EffectName: TypeAlias = Literal["none", "read", "random", "check", "side_effect"]
 
 
@@ -59,6 +60,7 @@ class Traits(NamedTuple):
     expands: bool = False
     touches_files: bool = False
     calls_python: bool = False
+    kernel_fault: KernelFault | None = None
 
 
 class _Declared(TypedDict, total=False):
@@ -72,6 +74,7 @@ class _Declared(TypedDict, total=False):
     expands: bool
     touches_files: bool
     calls_python: bool
+    kernel_fault: KernelFault
 
 
 _NO_TRAITS = Traits()
@@ -98,6 +101,7 @@ def op_traits(*op_types: str, **declared: Unpack[_Declared]) -> None:
         expands: The values of its inputs set the size of its result, as with `Fill`.
         touches_files: It reads or writes files.
         calls_python: It calls Python code that is not in the graph.
+        kernel_fault: From a node's attrs and input facts to why its kernel refuses it, or None.
     """
     for trait, value in declared.items():
         _check_trait(trait, value)
@@ -125,6 +129,8 @@ def _check_trait(trait: str, value: object) -> None:
         is_valid, wanted = value in list(EFFECTS), f"one of {listed(EFFECTS)}"
     elif trait == "flops":
         is_valid, wanted = callable(value), "a function from a node's sizes to a count"
+    elif trait == "kernel_fault":
+        is_valid, wanted = callable(value), "a function from a node's attrs and inputs to a text"
     elif trait == "input_ranks":
         is_valid = isinstance(value, Mapping) and all(map(_is_rank_entry, value.items()))
         wanted = "a dict from input names to ranks, each such as 2 or `range(1, 3)` and not empty"

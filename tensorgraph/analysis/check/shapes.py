@@ -28,6 +28,11 @@ def shape_faults(op: Operation, facts: Inference) -> Iterator[Finding]:
     elif traits(op.type).input_ranks:
         for problem in rank_faults(op.type, op.resolved, list(map(facts.fact, op.inputs))):
             yield Finding.at(op, "shape", problem, "Reshape that input, or give another")
+    kernel_fault = traits(op.type).kernel_fault
+    if kernel_fault and op not in facts.conflicts and is_sound(op, facts):
+        refusal = kernel_fault(op.resolved.values, list(map(facts.fact, op.inputs)))
+        if refusal:
+            yield Finding.at(op, "bad-attr", refusal, "Correct it, as the kernel refuses it")
     if op.type == "Reshape" and is_sound(op, facts):
         yield from _reshape_faults(op, *map(facts.fact, op.inputs))
     elif (op.type in _IFS or op.type in LOOPS) and is_sound(op, facts):

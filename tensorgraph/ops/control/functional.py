@@ -5,8 +5,9 @@ None reads `output_shapes`, which may be stale.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
+from typing import Any
 
 from tensorgraph.ops.state.variables import stored
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
@@ -15,7 +16,17 @@ from tensorgraph.values import dtypes
 from tensorgraph.values.attrs import FunctionRef
 from tensorgraph.values.facts import Fact
 
-op_traits("PartitionedCall StatefulPartitionedCall", aliases_input=True)
+
+def _executor_fault(attrs: Mapping[str, Any], inputs: Sequence[Fact]) -> str | None:
+    name = attrs["executor_type"].decode(errors="replace")
+    if name in ("", "DEFAULT", "SINGLE_THREADED_EXECUTOR"):
+        return None
+    return f"its attr 'executor_type' is {name!r}, not DEFAULT, SINGLE_THREADED_EXECUTOR or empty"
+
+
+op_traits(
+    "PartitionedCall StatefulPartitionedCall", aliases_input=True, kernel_fault=_executor_fault
+)
 op_traits("EagerPyFunc PyFunc PyFuncStateless", calls_python=True)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -25,6 +26,7 @@ from tensorgraph.values.dtypes import DTypeLike
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.shapes import Shape, Sizes
 
+_REDUCTIONS = "Sum Prod Mean Max Min All Any EuclideanNorm"
 # The elementwise op that each reduction repeats.
 _REDUCERS = {"Sum": "Add", "Prod": "Mul", "Max": "Maximum", "Min": "Minimum"}
 
@@ -165,7 +167,7 @@ def argmin(
     return build("ArgMin", input, 0 if axis is None else axis, output_type=output_type, name=name)
 
 
-@shape_rule("Sum Prod Mean Max Min All Any EuclideanNorm")
+@shape_rule(_REDUCTIONS)
 def _reduction(node: Node) -> Inferred:
     x, axes = node.inputs
     shape, given = reduced_shape(x, axes, node.attrs["keep_dims"]), axes.ints()
@@ -173,6 +175,13 @@ def _reduction(node: Node) -> Inferred:
         return shape
     reduced = sorted({axis % len(x.shape) for axis in given})
     return _reduced_value(node.type, x, reduced, shapes.tracked(shape)) or shape
+
+
+def _axes_fault(attrs: Mapping[str, object], inputs: Sequence[Fact]) -> str | None:
+    x, axes = inputs
+    given = list(axes.ints() or ())
+    distinct = {axis % x.rank if x.rank else axis for axis in given}
+    return f"its axes {given} name one axis twice" if len(distinct) < len(given) else None
 
 
 def reduced_shape(x: Fact, axes: Fact, keep_dims: bool) -> Shape:
@@ -306,6 +315,7 @@ def _euclidean_norm_gradient(op: Operation, gradient: Tensor) -> Gradients:
 op_traits(
     "Sum Prod Mean Max Min All Any EuclideanNorm", input_ranks={"reduction_indices": range(2)}
 )
+op_traits(_REDUCTIONS, kernel_fault=_axes_fault)
 op_traits("ArgMax ArgMin", input_ranks={"dimension": 0})
 op_traits("Sum Prod Mean Max Min ArgMax ArgMin", flops=per_input(1))
 no_gradient("All Any ArgMax ArgMin")

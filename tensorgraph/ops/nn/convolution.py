@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -15,6 +15,7 @@ from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.nn.windows import (
     Padding,
     PerAxis,
+    channel_axis,
     check_window_fits,
     either,
     has_channels_first,
@@ -30,6 +31,7 @@ from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
+from tensorgraph.values.facts import Fact
 from tensorgraph.values.shapes import Shape, Sizes
 
 # Each convolution, with the ops for the gradients of its input and of its filter.
@@ -387,6 +389,17 @@ signatures(
         "[*], [a, b, c, d, e] -> [a, b, c, d, e]": "Conv3DBackpropFilter",
     }
 )
+
+
+def _step_fault(attrs: Mapping[str, Any], inputs: Sequence[Fact]) -> str | None:
+    for name in "strides", "dilations":
+        steps = list(attrs.get(name, ()))
+        if len(steps) > 1 and (steps[0], steps[channel_axis(attrs, len(steps))]) != (1, 1):
+            return f"its attr {name!r} must be 1 for the batch and the channels, but is {steps}"
+    return None
+
+
+op_traits(*_TRIPLE_OF, kernel_fault=_step_fault)
 # Each output element takes a multiplication and an addition for each filter tap that reaches it.
 op_traits(
     "Conv2D Conv3D QuantizedConv2D _FusedConv2D",
