@@ -5,6 +5,7 @@ from tensorgraph import (
     data as data,
     datasets as datasets,
     debugging as debugging,
+    graph_util as graph_util,
     image as image,
     initializers as initializers,
     io as io,

@@ -71,8 +71,8 @@ INTERNAL = {
     "Fact": "as_vector describe_shape entries handle if_vector join key reshaped retyped "
     "symbols tensor_type",
     "Finding": "at",
-    "Function": "capture capture_control encode exits is_boundary schema add_input set_input "
-    "remove_input add_output set_output set_stateful copy",
+    "Function": "capture capture_control encode exits is_boundary is_finished_block schema "
+    "add_input set_input remove_input add_output set_output set_stateful copy",
     "Graph": "revision transaction",
     "Library": "adopt clashes create find_schema graph set_gradients traces unique_name",
     "Model": "opaque_state provenance saved_tables value_of",
@@ -103,7 +103,7 @@ def members(owner: object) -> Iterator[tuple[str, object]]:
     elif isinstance(owner, type) and not issubclass(owner, BaseException):
         ours = [base for base in owner.__mro__ if _is_handwritten(base)]
         names = {name for base in ours for name in (*vars(base), *_set_when_made(base))}
-        internal = {"as_fetch", "as_tensor", *INTERNAL.get(owner.__name__, "").split()}
+        internal = {"as_fetch", "as_tensor", "as_value", *INTERNAL.get(owner.__name__, "").split()}
         for name in sorted(name for name in names - internal if not name.startswith("_")):
             yield name, getattr(owner, name, None)
 

@@ -14,6 +14,7 @@ from tensorgraph.graph import Graph, Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.graph.effects import Effect
 from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.traversal import needed_functions, reachable
+from tensorgraph.graph.variables import named_variable
 from tensorgraph.ops.basics import group
 from tensorgraph.ops.rules import cotangents
 from tensorgraph.ops.rules.gradients import Gradient, IndexedSlices
@@ -86,7 +87,8 @@ def _source(graph: Graph, value: object, role: str) -> Tensor:
         raise DTypeError(f"`{role}` takes tensors and variables, but got {value!r}.")
     if not is_visible(tensor, graph):
         raise GraphError(f"{tensor.name!r} in `{role}` belongs to another graph than the ys.")
-    return tensor
+    handle = named_variable(tensor)
+    return tensor if handle is None else handle
 
 
 def _seed(y: Tensor, weights: object) -> Gradient:

@@ -78,8 +78,23 @@ def create_op(
         )
         graph._roll_back(size)
         graph._name_counts.pop(full_name.lower(), None)
+        if any(map(_is_misplaced_handle, schema.inputs, inputs)):
+            with graph.transaction():
+                return create_op(op_type, list(map(_read, schema.inputs, inputs)), attrs, name)
         cause = str(error) if "\n" in str(error) else f"{str(error).rstrip('.')}.{shown}"
         raise type(error)(f"Cannot build {op_type} {full_name!r}: {cause}") from None
+
+
+def _is_misplaced_handle(arg: Arg, value: object) -> bool:
+    """Whether this is the tensor `w:0` of a variable, where TF1 would take that for its value."""
+    is_handle = isinstance(value, Tensor) and value._op._type == "VarHandleOp"
+    return is_handle and arg.dtype is not dtypes.resource
+
+
+def _read(arg: Arg, value: object) -> object:
+    if isinstance(value, Tensor) and _is_misplaced_handle(arg, value):
+        return build("ReadVariableOp", value, dtype=value._op.attrs.get("dtype"))
+    return value
 
 
 def _describe(operand: object) -> str:
@@ -211,6 +226,9 @@ def _convert(
         return _in_graph(graph, value.as_tensor())
     if isinstance(value, TensorShape):
         value = list(value)
+        # A scalar's shape is an empty list, which would be taken for floats.
+        if not value and dtype is None:
+            dtype = dtypes.int64 if choices[:1] == (dtypes.int64,) else dtypes.int32
     try:
         constant = _constant_value(value, dtype, choices)
     except NotAnArrayError:
@@ -307,6 +325,8 @@ def convert_to_tensor(
     preferred_dtype = preferred_dtype if dtype_hint is None else dtype_hint
     wanted = None if dtype is None else as_dtype(dtype).base_dtype
     choices = () if preferred_dtype is None else (as_dtype(preferred_dtype), dtypes.unknown)
+    if isinstance(value, TensorLike):
+        value = value.as_value()
     tensor = _convert(graph_of([value]), value, wanted, name, choices)
     if wanted is not None and tensor.dtype is not wanted and tensor.dtype is not dtypes.unknown:
         raise DTypeError(f"Expected {wanted}, but got {tensor!r}. Convert it with `tg.cast`.")

@@ -41,7 +41,10 @@ def graph_of(values: Iterable[object]) -> Graph:
     default = current.get().graph or Process.graph
     if default._function is not None and default._function.capture is not None:
         return default
-    return _first_graph(values) or default
+    graph = _first_graph(values) or default
+    if graph is not default and graph._function is not None and graph._function.is_finished_block:
+        return default  # Which refuses the tensor, as it has leaked.
+    return graph
 
 
 def _first_graph(values: Iterable[object]) -> Graph | None:

@@ -12,8 +12,8 @@ from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.context import Context, current, using
 from tensorgraph.graph.effects import Effects
-from tensorgraph.graph.op_types import REQUIRED_INPUTS
-from tensorgraph.graph.traversal import ancestors
+from tensorgraph.graph.op_types import CALL_OPS, REQUIRED_INPUTS
+from tensorgraph.graph.traversal import ancestors, called_functions
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.nest import Nest
 
@@ -79,7 +79,10 @@ class CallSite:
     def build(self, op_type: str, *inputs: object, name: str, **attrs: object) -> Operation:
         """Build the op that runs the functions, with the control inputs that they captured."""
         with control_dependencies(self.control_inputs):
-            return build_op(op_type, *inputs, name=name, **attrs)
+            op = build_op(op_type, *inputs, name=name, **attrs)
+        for function in called_functions(op) if op_type not in CALL_OPS else ():
+            function.is_finished_block = True
+        return op
 
 
 class Trace:

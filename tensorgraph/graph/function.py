@@ -48,6 +48,8 @@ class Function:
         """While the body is being built: captures a tensor of an enclosing graph."""
         self.capture_control: Callable[[Operation], Operation] | None = None
         """Likewise for a control dependency."""
+        self.is_finished_block = False
+        """Whether this was traced as a branch or loop, and so grows only as the default graph."""
 
     def __repr__(self) -> str:
         return f"<tg.Function {self._name!r}>"

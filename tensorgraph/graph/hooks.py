@@ -28,6 +28,8 @@ class Hooks:
     # Filled by `ops`. The keys are Python's names for the operators: "add", "getitem", "neg".
     binary: dict[str, Callable[[Any, Any], Tensor]]
     unary: dict[str, Callable[[Any], Tensor]]
+    # Filled by `variables`.
+    assign: Callable[..., Tensor]
     # Filled by `runtime`: (fetch, feed_dict, session or None for the default one).
     run: Callable[[object, FeedDict | None, SessionLike | None], Any]
     read_runtime: Callable[[OpListLike], tuple[OpList, KernelList | None]]

@@ -57,6 +57,10 @@ class TensorLike:
         """Convert this to a tensor in the current scopes, which may add ops to the graph."""
         raise NotImplementedError
 
+    def as_value(self) -> Tensor:
+        """What `convert_to_tensor` gives for this, which for a variable may be a shared read."""
+        return self.as_tensor()
+
     def as_fetch(self) -> Tensor:
         """The tensor that a session fetches or feeds for this, adding no op if it can."""
         return self.as_tensor()
@@ -129,7 +133,7 @@ class TensorLike:
     def __setitem__(self, key: object, value: object) -> NoReturn:
         raise DTypeError(
             f"Cannot assign to a part of {self!r}. Build a changed tensor with `tg.where` or "
-            "`tg.tensor_scatter_nd_update`, or set rows of a variable with `tg.scatter_update`."
+            "`tg.tensor_scatter_nd_update`, or set a part of a variable with `v[key].assign`."
         )
 
     def __array__(self, *args: object, **kwargs: object) -> NoReturn:
@@ -216,6 +220,10 @@ class Tensor(TensorLike):
         if not self.shape.is_compatible_with(declared):
             raise ShapeError(f"Cannot set the shape of {self!r} to {declared}.")
         self.graph._declare(self, declared.dims)
+
+    def assign(self, value: TensorInput, name: str | None = None) -> Tensor:
+        """Set the variable that this is, or the part `v[key]` of one. Gives its whole new value."""
+        return hooks.assign(self, value, name=name)
 
     def consumers(self) -> list[Operation]:
         """The operations that take this as an input."""

@@ -6,13 +6,17 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from tensorgraph.builder.scopes import as_operation
 from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import FeedDict, Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.lookup import find_op, find_tensor
+from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.serde.node_def import split_index
+from tensorgraph.graph.variables import named_variable
 from tensorgraph.ops.rules.gradients import IndexedSlices
 from tensorgraph.ops.sparse_tensor import SparseTensor
 from tensorgraph.values.nest import Nest
+from tensorgraph.variables.variable import Variable
 
 
 class IndexedSlicesValue(NamedTuple):
@@ -60,13 +64,29 @@ def as_fetch(graph: Graph, fetch: object) -> Tensor | Operation:
 def as_tensor(graph: Graph, item: object, verb: str) -> Tensor:
     """The tensor of `graph` that `item` is or names. One of another graph is refused."""
     if isinstance(item, str):
-        return find_tensor(graph, item)
+        return _value(find_tensor(graph, item))
     if not isinstance(item, TensorLike):
         kinds = "a tensor, a variable, an operation" if verb == "fetch" else "a tensor, a variable"
         raise DTypeError(f"Cannot {verb} {reprlib.repr(item)}. Give {kinds} or a name.")
     tensor = item.as_fetch()
     _check_member(graph, tensor.op)
-    return tensor
+    return _value(tensor)
+
+
+def _value(tensor: Tensor) -> Tensor:
+    """As in TF1, a variable's name stands for its value."""
+    if tensor.op.type != "VarHandleOp":
+        return tensor
+    reads = [op.output() for op in tensor.consumers() if op.type == "ReadVariableOp"]
+    return next((read for read in reads if named_variable(read) is tensor), tensor)
+
+
+def fetched_variable(graph: Graph, fetch: object) -> Operation | None:
+    """The node of the variable that a valid fetch is or names, if it is one."""
+    if isinstance(fetch, str) and split_index(fetch)[1] is not None:
+        fetch = find_tensor(graph, fetch)
+    is_variable = isinstance(fetch, Variable | Tensor) and fetch.op.type in VARIABLE_OPS
+    return as_operation(fetch) if is_variable else None
 
 
 def _check_member(graph: Graph, op: Operation) -> None:

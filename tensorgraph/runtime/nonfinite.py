@@ -11,12 +11,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tensorgraph.errors import InvalidArgumentError
+from tensorgraph.errors import GraphError, InvalidArgumentError
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import clone_functions, redirect_calls
 from tensorgraph.graph.clone import clone, copy_into
 from tensorgraph.graph.op_types import LOOP_PARTS, SWITCHES
 from tensorgraph.graph.traversal import needed_functions
+from tensorgraph.runtime.feed_rewrite import feed_variables
 from tensorgraph.runtime.feeds import MissingFeedError
 from tensorgraph.runtime.fetches import as_fetch, as_tensor
 from tensorgraph.runtime.graph_sync import required
@@ -58,6 +59,8 @@ class CheckedRun:
         fed = [as_tensor(original, key, "feed") for key in keys]
         # This checks the run as it stands, so that errors name the user's operations.
         self._original = runner.plan(original, wanted, fed)
+        if feed_variables(original, wanted, fed):
+            raise GraphError("Cannot feed a variable here. Set it, with `variable.load(value)`.")
         self._mark = f"checked_{os.urandom(6).hex()}"
         self._allow_infinity = allow_infinity
         self._watched: list[Tensor] = []

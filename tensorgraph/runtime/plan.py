@@ -65,7 +65,10 @@ class Plan:
         impure = {op.type for op in (*ops, *inner) if not _only_reads(op, effects)}
         self.may_block = not all(op_type.startswith(_UPDATES) for op_type in impure)
         """Whether a run may block or loop for ever, however quick the last one was."""
+        self.has_effects = bool(impure)
         self.is_empty = not ops
+        self.afterwards: tuple[list[int], Plan] | None = None
+        """The positions of the variables that are read once the run is over, and how."""
         self.is_quick = False
         """Whether the last run was too short to gain from the thread pool."""
         self._request = partial(

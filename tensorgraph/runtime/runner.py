@@ -5,29 +5,20 @@ from __future__ import annotations
 import ctypes
 import math
 import threading
-import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from time import perf_counter
 from typing import Any, TypeVar, cast
 
-from tensorgraph.errors import (
-    DTypeError,
-    GraphError,
-    InvalidArgumentError,
-    NotFoundError,
-    Notice,
-    OpError,
-    listed,
-)
+from tensorgraph.errors import DTypeError, GraphError, InvalidArgumentError, NotFoundError, OpError
 from tensorgraph.graph import FeedDict, Graph, Operation, Tensor
 from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.proto import wire
 from tensorgraph.proto.config_pb2 import ConfigProto, RunMetadata, RunOptions
 from tensorgraph.runtime.error_hints import reworded
-from tensorgraph.runtime.feed_rewrite import needed_ops, rewrite_feeds
+from tensorgraph.runtime.feed_rewrite import feed_variables, rewrite_feeds
 from tensorgraph.runtime.feeds import Feeds
-from tensorgraph.runtime.fetches import as_fetch, as_tensor
+from tensorgraph.runtime.fetches import as_fetch, as_tensor, fetched_variable
 from tensorgraph.runtime.fusion import is_lost_to_fusion
 from tensorgraph.runtime.graph_sync import GraphSync
 from tensorgraph.runtime.library import c_buffer, load
@@ -36,7 +27,6 @@ from tensorgraph.runtime.options import milliseconds
 from tensorgraph.runtime.plan import Plan
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.nest import Nest
-from tensorgraph.variables.variable import Variable
 
 # Without a limit, a new session waits for ever on a worker that is down.
 CONNECT_SECONDS = 30
@@ -85,19 +75,42 @@ class Runner:
         with self.lock, collector_paused():
             wanted = [as_fetch(graph, fetch) for fetch in fetches]
             feeds = Feeds([as_tensor(graph, key, "feed") for key in keys])
-            if variables := [key for key in keys if isinstance(key, Variable)]:
-                _note_other_reads(variables, wanted, feeds.tensors)
-            try:
-                return Plan(graph, self.sync, wanted, feeds)
-            except (InvalidArgumentError, NotFoundError):
-                other = rewrite_feeds(graph, wanted, feeds.tensors)
-                if other is None:
-                    raise
-                with suppress(GraphError, InvalidArgumentError, NotFoundError):
-                    plan = Plan(other[0], self.sync, other[1], Feeds(other[2]))
-                    plan.feeds = feeds
-                    return plan
+            return self._plan(graph, wanted, feeds)
+
+    def _plan(self, graph: Graph, wanted: Sequence[Tensor | Operation], feeds: Feeds) -> Plan:
+        if other := feed_variables(graph, wanted, feeds.tensors):
+            plan = self._plan(other[0], other[1], Feeds(other[2]))
+            plan.feeds = feeds
+            return plan
+        try:
+            return Plan(graph, self.sync, wanted, feeds)
+        except (InvalidArgumentError, NotFoundError):
+            other = rewrite_feeds(graph, wanted, feeds.tensors)
+            if other is None:
                 raise
+            with suppress(GraphError, InvalidArgumentError, NotFoundError):
+                plan = Plan(other[0], self.sync, other[1], Feeds(other[2]))
+                plan.feeds = feeds
+                return plan
+            raise
+
+    def user_plan(self, fetches: Sequence[object], keys: Collection[object]) -> Plan:
+        """A plan in which a fetched variable has the value that the run leaves in it."""
+        plan = self.plan(self.graph, fetches, keys)
+        late = {
+            position: fetch
+            for position, fetch in enumerate(fetches if plan.has_effects else ())
+            if fetched_variable(self.graph, fetch)
+            and as_fetch(self.graph, fetch) not in plan.feeds.tensors
+        }
+        if late:
+            # An operation has no value, and this one needs nothing: so it only holds the place.
+            first = list(fetches)
+            for position, fetch in late.items():
+                first[position] = fetched_variable(self.graph, fetch)
+            plan = self.plan(self.graph, first, keys)
+            plan.afterwards = list(late), self.plan(self.graph, late.values(), ())
+        return plan
 
     def run_once(self, graph: Graph, fetches: Iterable[object], feeds: FeedDict) -> list[Nest]:
         return self.run(self.plan(graph, fetches, feeds), feeds.values())
@@ -131,7 +144,12 @@ class Runner:
             if is_lost_to_fusion(error) and self._prevent_fusion(plan, request):
                 return self.run(plan, arrays, options, metadata, timeout)
             raise reworded(error, plan, arrays) or error from None
-        return outputs if plan.is_in_order else plan.results(outputs, arrays)
+        results = outputs if plan.is_in_order else plan.results(outputs, arrays)
+        if plan.afterwards is not None:
+            positions, reads = plan.afterwards
+            for position, value in zip(positions, self.run(reads, (), timeout=timeout)):
+                results[position] = value
+        return results
 
     def _prevent_fusion(self, plan: Plan, failed: Request) -> bool:
         """Whether the plan now has another request, perhaps by another thread's doing."""
@@ -162,18 +180,3 @@ class Runner:
             )
             metadata.ParseFromString(buffer.read())
         return outputs
-
-
-def _note_other_reads(
-    variables: Iterable[Variable], wanted: Iterable[Tensor | Operation], fed: Sequence[Tensor]
-) -> None:
-    """In TF1, whose variables were refs, a fed one replaced the stored value everywhere."""
-    needed = needed_ops(wanted, fed)
-    if names := [variable.op.name for variable in variables if variable.op in needed]:
-        warnings.warn(
-            f"This run uses the stored value of {listed(names)}, and not the fed one, as each op "
-            "reads a variable anew. To make one feedable, build on "
-            "`tg.placeholder_with_default(variable, shape)`.",
-            Notice,
-            stacklevel=5,
-        )

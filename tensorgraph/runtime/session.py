@@ -127,7 +127,8 @@ class Session:
         """Compute `fetches`, and return their values in the same nest of lists, tuples and dicts.
 
         Args:
-            fetches: Tensors, variables, operations or names. An operation's value is None.
+            fetches: Tensors, variables, operations or names. An operation's value is None, and
+                a variable's is the one that it has after the run.
             feed_dict: Values by tensor or name, used in place of computing those.
             options: A `RunOptions`.
             run_metadata: A `RunMetadata`, to be filled with what `options` asks for.
@@ -148,7 +149,7 @@ class Session:
                 fetches = map_leaves(expanded, fetches)
                 wanted = _leaves(fetches)
             feeds = flat_feeds(feeds)
-            plan = runner.cached((wanted, *feeds), partial(runner.plan, self._graph, wanted, feeds))
+            plan = runner.cached((wanted, *feeds), partial(runner.user_plan, wanted, feeds))
         values = runner.run(plan, feeds.values(), options, run_metadata, timeout)
         return values[0] if is_single else pack_as(fetches, values, iter)
 

@@ -10,11 +10,12 @@ from tensorgraph.builder.collections import GraphKeys
 from tensorgraph.errors import LimitError, Notice, UnknownNameError
 from tensorgraph.graph import Graph, Operation, TensorLike, encode_graph
 from tensorgraph.graph.lookup import find_op
+from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import CollectionDef, MetaGraphDef, VariableDef
 from tensorgraph.proto.wire import Buffer
 from tensorgraph.values.arrays import encode_text
-from tensorgraph.variables.variable import Variable
+from tensorgraph.variables.variable import RefVariable, Variable
 
 # TensorFlow reads the items of these as descriptions of variables, and not as names.
 VARIABLE_COLLECTIONS = (
@@ -82,7 +83,7 @@ def _variable_def(variable: Variable) -> VariableDef:
         initial_value_name=variable.initial_value.name,
         initializer_name=variable.initializer.name,
         snapshot_name=variable.as_fetch().name,
-        is_resource=True,
+        is_resource=not isinstance(variable, RefVariable),
         trainable=variable.trainable,
     )
 
@@ -93,8 +94,8 @@ def variable_defs(meta: MetaGraphDef, key: str) -> list[VariableDef]:
     return [wire.parse(VariableDef, value) for value in values]
 
 
-def read_variables(meta: MetaGraphDef, graph: Graph) -> None:
-    """Put the resource variables that a MetaGraph lists into the graph's collections."""
+def read_variables(meta: MetaGraphDef, graph: Graph, with_refs: bool = False) -> None:
+    """Put the variables that a MetaGraph lists into the graph's collections."""
     trainable = {each.variable_name for each in variable_defs(meta, GraphKeys.TRAINABLE_VARIABLES)}
     variables: dict[str, Variable | None] = {}
     for key in VARIABLE_COLLECTIONS:
@@ -102,7 +103,8 @@ def read_variables(meta: MetaGraphDef, graph: Graph) -> None:
             name = described.variable_name
             if name not in variables:
                 variables[name] = _described_variable(described, graph)
-            if (variable := variables[name]) is not None:
+            variable = variables[name]
+            if variable is not None and (with_refs or not isinstance(variable, RefVariable)):
                 variable.trainable = name in trainable
                 graph.add_to_collection(key, variable)
 
@@ -114,8 +116,9 @@ def _described_variable(described: VariableDef, graph: Graph) -> Variable | None
         initializer = find_op(graph, described.initializer_name)
     except UnknownNameError:
         return None
-    is_sound = handle.op.type == "VarHandleOp" and len(initializer.inputs) == 2
-    return Variable._of_nodes(handle, value, initializer) if is_sound else None
+    is_sound = handle.op.type in VARIABLE_OPS and len(initializer.inputs) == 2
+    kind = Variable if handle.op.type == "VarHandleOp" else RefVariable
+    return kind._of_nodes(handle, value, initializer) if is_sound else None
 
 
 def encode_meta_graph(meta: MetaGraphDef, graph: Graph) -> list[Buffer]:

@@ -49,10 +49,10 @@ def _entry(info: TensorInfo, find: Callable[[str], Any]) -> Any:
     return Sparse(*tensors) if info.HasField("coo_sparse") else tensors[0]
 
 
-def read_collections(graph: Graph, meta: MetaGraphDef) -> None:
+def read_collections(graph: Graph, meta: MetaGraphDef, with_refs: bool = False) -> None:
     """Give the graph the collections of variables, tensors, operations and numbers."""
     with suppress(FormatError):  # A collection may hold any bytes.
-        read_variables(meta, graph)
+        read_variables(meta, graph, with_refs)
     for key in sorted(meta.collection_def):
         collection = meta.collection_def[key]
         items: list[Any] = [*collection.int64_list.value, *collection.float_list.value]

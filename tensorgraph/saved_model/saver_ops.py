@@ -16,13 +16,20 @@ from tensorgraph.variables.variable import at_top_level
 
 
 def add_saver(
-    variables: Mapping[str, Operation], name: str | None = None, tables: Sequence[Operation] = ()
+    variables: Mapping[str, Operation],
+    name: str | None = None,
+    tables: Sequence[Operation] = (),
+    *,
+    reshape: bool = False,
+    default_prefix: str = "model",
 ) -> tuple[SaverDef, dict[Operation, tuple[Tensor, Operation]]]:
     """Build the ops. Also returns, for each variable, its read and its assignment."""
     names = sorted(variables)
     ops = [variables[key] for key in names]
     with at_top_level((ops or tables)[0].graph), device(None), op_scope(name, "save") as scope:
-        filename = placeholder_with_default(constant("model", name="filename"), (), name="Const")
+        filename = placeholder_with_default(
+            constant(default_prefix, name="filename"), (), name="Const"
+        )
         reads = list(map(build_read, ops))
         contents = [tensor for table in tables for tensor in _export(table)]
         names += [key for table in tables for key in table_keys(table.name)]
@@ -31,6 +38,8 @@ def add_saver(
             saved = identity(filename, name="control_dependency")
         types = [declared(op)[0] for op in ops] + [tensor.dtype for tensor in contents]
         values = build_all("RestoreV2", filename, names, whole, dtypes=types)
+        if reshape:
+            values[: len(ops)] = map(_reshaped, ops, values)
         # No variable changes unless all values fit, which the assignments would not check.
         values = [*map(_checked, ops, values), *values[len(ops) :]]
         with control_dependencies([group(values, name="all_fit")]):
@@ -57,6 +66,11 @@ def _export(table: Operation) -> list[Tensor]:
     op_type = "LookupTableExport" if table.output().is_ref else "LookupTableExportV2"
     keys, values = table.get_attr("key_dtype"), table.get_attr("value_dtype")
     return build_all(op_type, table.output(), Tkeys=keys, Tvalues=values)
+
+
+def _reshaped(variable: Operation, value: Tensor) -> Tensor:
+    shape = declared(variable)[1]
+    return build("Reshape", value, shape) if shape.is_fully_defined() else value
 
 
 def _checked(variable: Operation, value: Tensor) -> Tensor:

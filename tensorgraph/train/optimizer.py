@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TypeAlias
 
 from tensorgraph.autodiff import gradients
 from tensorgraph.builder import build, build_all, build_op, convert_to_tensor
 from tensorgraph.builder.collections import GraphKeys
 from tensorgraph.builder.scopes import (
+    as_operation,
     control_dependencies,
     device,
     get_default_graph,
@@ -16,32 +18,44 @@ from tensorgraph.builder.scopes import (
     op_scope,
 )
 from tensorgraph.errors import DTypeError, GraphError, listed
-from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
+from tensorgraph.graph import Graph, Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.graph.context import current
-from tensorgraph.ops.arrays import fill, shape, size
+from tensorgraph.graph.variables import ANONYMOUS
+from tensorgraph.ops.arrays import shape, size
 from tensorgraph.ops.basics import group
 from tensorgraph.ops.math import cast
 from tensorgraph.ops.rules.gradients import Gradient, IndexedSlices
 from tensorgraph.registry.catalog import get_schema
+from tensorgraph.train.slots import filled_like, slot_variable, state_variable
 from tensorgraph.values import dtypes
+from tensorgraph.values.dtypes import DTypeLike
 from tensorgraph.values.nest import Nest, flatten
-from tensorgraph.variables.variable import Variable, at_top_level
-from tensorgraph.variables.variable_scope import get_variable_scope
+from tensorgraph.values.tensor_shape import ShapeLike
+from tensorgraph.variables.variable import Variable
 
 Hyperparameter: TypeAlias = "TensorInput | Callable[[], TensorInput]"
+Loss: TypeAlias = Tensor | Callable[[], Tensor]
 
 
 class Optimizer:
-    """The base of the optimizers. Each hyperparameter is a number, a tensor or a function."""
+    """The base of the optimizers. Each hyperparameter is a number, a tensor or a function.
+
+    As in TF1, a subclass defines `_apply_dense(grad, var)`, and if it needs them `_apply_sparse`,
+    `_create_slots`, `_prepare` and `_finish`.
+    """
 
     # Accepted for ported programs. No update starts before every gradient is computed.
     GATE_NONE, GATE_OP, GATE_GRAPH = range(3)
+
+    # The kinds of slot that each variable gets, and what they start from.
+    _slot_starts: Mapping[str, float] = {}
 
     def __init__(self, use_locking: bool, name: str) -> None:
         self._use_locking = use_locking
         self._name = name
         self._slots: dict[str, dict[Variable, Variable]] = {}
         self._variables: list[Variable] = []
+        self._non_slots: dict[tuple[str, Graph], Variable] = {}
 
     def get_name(self) -> str:
         """The name that the train op and the slots get by default."""
@@ -63,7 +77,7 @@ class Optimizer:
 
     def minimize(
         self,
-        loss: Tensor,
+        loss: Loss,
         global_step: Variable | None = None,
         var_list: Iterable[Nest] | None = None,
         gate_gradients: int = GATE_OP,
@@ -73,13 +87,14 @@ class Optimizer:
         grad_loss: Tensor | None = None,
     ) -> Operation:
         """The train op: `compute_gradients`, then `apply_gradients`."""
+        loss = loss() if callable(loss) else loss
         with _as_loss(loss).graph.transaction():
             pairs = self.compute_gradients(loss, var_list, grad_loss=grad_loss)
             return self.apply_gradients(pairs, global_step, name)
 
     def compute_gradients(
         self,
-        loss: Tensor,
+        loss: Loss,
         var_list: Iterable[Nest] | None = None,
         gate_gradients: int = GATE_OP,
         aggregation_method: object = None,
@@ -87,7 +102,7 @@ class Optimizer:
         grad_loss: Tensor | None = None,
     ) -> list[tuple[Gradient, Variable]]:
         """Each variable, by default the trainable ones, after its gradient or None."""
-        loss = _as_loss(loss)
+        loss = _as_loss(loss() if callable(loss) else loss).as_tensor()
         if var_list is None:
             var_list = loss.graph.functions.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
         is_one = isinstance(var_list, TensorLike | dict) or not isinstance(var_list, Iterable)
@@ -123,56 +138,115 @@ class Optimizer:
         with op_scope(name, self._name, variables) as scope:
             steps = [(_as_gradient(gradient, variable), variable) for gradient, variable in pairs]
             with name_scope(outer):
-                self._prepare(variables)
+                self._create_slots(variables)
+            self._prepare()
             # No update may run before a read that the loss or another gradient makes.
             ready = group([g for g, _ in steps], _free_reads(variables), name="gradients_ready")
             updates = []
             for step, variable in steps:
                 label = f"update_{variable.op.name}"
                 with name_scope(label), device(variable.device), control_dependencies([ready]):
-                    updates.append(_constrained(variable, self._update(variable, step)))
-            with control_dependencies(updates):
-                updates += self._finish(variables)
-                if global_step is not None:
-                    updates.append(_as_variable(global_step).assign_add(1, read_value=False))
-            train_op = group(updates, name=scope)
+                    updates.append(_constrained(variable, self._step(variable, step)))
+            if global_step is None:
+                train_op = as_operation(self._finish(updates, scope))
+            else:
+                done = self._finish(updates, "update")
+                with control_dependencies([done]):
+                    counted = _as_variable(global_step).assign_add(1, read_value=False)
+                train_op = group(done, counted, name=scope)
         train_op.graph.add_to_collection(GraphKeys.TRAIN_OP, train_op)
         return train_op
 
-    def _prepare(self, variables: Sequence[Variable]) -> None:
-        """Make the state that is not kept for each variable."""
+    def _create_slots(self, var_list: Sequence[Variable]) -> None:
+        for variable in var_list:
+            for kind, start in self._slot_starts.items():
+                self._filled_slot(variable, kind, self._name, start)
+
+    def _prepare(self) -> None:
+        """Build what all updates share."""
+
+    def _finish(self, update_ops: list[Operation], name_scope: str) -> Operation:
+        """One op for the updates and all that follows them."""
+        return group(update_ops, name=name_scope)
+
+    def _step(self, variable: Variable, gradient: Tensor | IndexedSlices) -> Operation:
+        """The update by the first of TF1's methods that the class defines, or else by `_update`."""
+        if not isinstance(gradient, IndexedSlices):
+            return self._apply_dense(gradient, variable)
+        if self._overrides("_apply_sparse") or self._overrides("_resource_apply_sparse"):
+            return self._apply_sparse(_without_repeats(gradient), variable)
+        return self._update(variable, gradient)
+
+    def _overrides(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(Optimizer, method)
+
+    def _apply_dense(self, grad: Tensor, var: Variable) -> Operation:
+        return self._resource_apply_dense(grad, var)
+
+    def _resource_apply_dense(self, grad: Tensor, var: Variable) -> Operation:
+        return self._update(var, grad)
+
+    def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Operation:
+        return self._resource_apply_sparse(grad.values, var, grad.indices)
+
+    def _resource_apply_sparse(self, grad: Tensor, var: Variable, indices: Tensor) -> Operation:
+        return self._update(var, IndexedSlices(grad, indices, shape(var)))
 
     def _update(self, variable: Variable, gradient: Tensor | IndexedSlices) -> Operation:
+        if isinstance(gradient, IndexedSlices):
+            return self._apply_dense(gradient.as_tensor(), variable)
         raise GraphError(
             f"{type(self).__name__} has no rule for a step. Use one of the optimizers in "
-            "`tg.train`, or override `apply_gradients`."
+            "`tg.train`, or define `_apply_dense(grad, var)`."
         )
 
-    def _finish(self, variables: Sequence[Variable]) -> list[Operation]:
-        """What follows all updates."""
-        return []
+    def _call_if_callable(self, param: Hyperparameter) -> TensorInput:
+        return param() if callable(param) else param
 
-    def _state(self, name: str, initial_value: Hyperparameter, like: Variable) -> Variable:
-        with at_top_level(like.graph), device(None), device(like.device):
-            validate_shape = like.shape.is_fully_defined()
-            made = Variable(initial_value, False, None, validate_shape, name=name)
-        self._variables.append(made)
-        return made
+    def _create_non_slot_variable(
+        self, initial_value: Hyperparameter, name: str, colocate_with: Variable
+    ) -> Variable:
+        """State that is kept once for each graph, and made on first use."""
+        key = name, colocate_with.graph
+        if key not in self._non_slots or self._non_slots[key].op not in key[1]:
+            self._non_slots[key] = state_variable(name, initial_value, colocate_with)
+            self._variables.append(self._non_slots[key])
+        return self._non_slots[key]
 
-    def _slot(self, variable: Variable, kind: str, start: float = 0.0) -> Tensor:
-        """The handle of a variable's state of one kind, which is made on first use."""
+    def _get_non_slot_variable(self, name: str, graph: Graph | None = None) -> Variable | None:
+        return self._non_slots.get((name, (graph or get_default_graph()).functions.graph))
 
-        def initial_value() -> Tensor:
-            is_static = variable.shape.is_fully_defined()
-            dims = variable.shape.as_list() if is_static else shape(variable.initialized_value())
-            return fill(dims, convert_to_tensor(start, variable.dtype))
+    def _get_or_make_slot(
+        self, var: Variable, val: Hyperparameter, slot_name: str, op_name: str
+    ) -> Variable:
+        """A variable's state of one kind, which is made on first use."""
+        slots = self._slots.setdefault(slot_name, {})
+        if var not in slots or slots[var].op not in var.graph:
+            slots[var] = slot_variable(var, op_name, val)
+            self._variables.append(slots[var])
+        return slots[var]
 
-        slots = self._slots.setdefault(kind, {})
-        if variable not in slots or slots[variable].op not in variable.graph:
-            name = f"{get_variable_scope().name}/{variable.op.name}/{self._name}".lstrip("/")
-            with name_scope(None):
-                slots[variable] = self._state(name, initial_value, variable)
-        return slots[variable].handle
+    def _get_or_make_slot_with_initializer(
+        self,
+        var: Variable,
+        initializer: Callable[..., Tensor],
+        shape: ShapeLike,
+        dtype: DTypeLike,
+        slot_name: str,
+        op_name: str,
+    ) -> Variable:
+        make = partial(initializer, shape, dtype=dtype)
+        return self._get_or_make_slot(var, make, slot_name, op_name)
+
+    def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
+        return self._filled_slot(var, slot_name, op_name, 0.0)
+
+    def _filled_slot(self, var: Variable, slot_name: str, op_name: str, start: float) -> Variable:
+        return self._get_or_make_slot(var, partial(filled_like, var, start), slot_name, op_name)
+
+    def _slot_handles(self, variable: Variable) -> list[Tensor]:
+        """In the order of `_slot_starts`."""
+        return [self._slots[kind][variable].handle for kind in self._slot_starts]
 
     def _apply(
         self,
@@ -186,13 +260,42 @@ class Optimizer:
         given = {key: hyperparameter(value, variable) for key, value in inputs.items()}
         op_type = f"ResourceApply{kernel}"
         if isinstance(gradient, IndexedSlices):
-            # The kernels would update a repeated row once for each time that it occurs.
-            rows, positions = build_all("Unique", gradient.indices)
-            gradient = build("UnsortedSegmentSum", gradient.values, positions, size(rows))
-            op_type, given["indices"] = f"ResourceSparseApply{kernel}", rows
-        given.update(var=variable.handle, grad=gradient, delta=gradient)
-        ordered = [given[arg.name] for arg in get_schema(op_type).inputs]
-        return build_op(op_type, *ordered, use_locking=self._use_locking, use_nesterov=use_nesterov)
+            rows = _without_repeats(gradient)
+            op_type, given["indices"], gradient = (
+                f"ResourceSparseApply{kernel}",
+                rows.indices,
+                rows.values,
+            )
+
+        def update(handle: Tensor) -> Operation:
+            named = given | {"var": handle, "grad": gradient, "delta": gradient}
+            ordered = [named[arg.name] for arg in get_schema(op_type).inputs]
+            locking = self._use_locking
+            return build_op(op_type, *ordered, use_locking=locking, use_nesterov=use_nesterov)
+
+        return (
+            _through_resource(variable, update)
+            if variable.handle.is_ref
+            else update(variable.handle)
+        )
+
+
+def _through_resource(variable: Variable, update: Callable[[Tensor], Operation]) -> Operation:
+    """Update a copy of a ref variable and write that back, as its slots are resource variables."""
+    handle = build("VarHandleOp", dtype=variable.dtype, shape=variable.shape, shared_name=ANONYMOUS)
+    with control_dependencies([build_op("AssignVariableOp", handle, variable)]):
+        updated = update(handle)
+    with control_dependencies([updated]):
+        value = build("ReadVariableOp", handle, dtype=variable.dtype)
+    written: Operation = variable.assign(value, read_value=False)
+    return written
+
+
+def _without_repeats(gradient: IndexedSlices) -> IndexedSlices:
+    """The kernels would update a repeated row once for each time that it occurs."""
+    rows, positions = build_all("Unique", gradient.indices)
+    values = build("UnsortedSegmentSum", gradient.values, positions, size(rows))
+    return IndexedSlices(values, rows, gradient.dense_shape)
 
 
 def hyperparameter(value: Hyperparameter, variable: Variable) -> Tensor:
@@ -201,12 +304,12 @@ def hyperparameter(value: Hyperparameter, variable: Variable) -> Tensor:
     return tensor if tensor.dtype is dtypes.resource else cast(tensor, variable.dtype)
 
 
-def _as_loss(loss: object) -> Tensor:
+def _as_loss(loss: object) -> Tensor | Variable:
     if not isinstance(loss, Tensor | Variable) or not (
         loss.dtype.is_floating or loss.dtype.is_complex
     ):
         raise DTypeError(f"The loss must be a tensor of floats, but is {loss!r}.")
-    return loss.as_tensor()
+    return loss
 
 
 def _as_variable(variable: object) -> Variable:

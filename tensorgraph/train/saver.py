@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import glob
 import os
+import time
+import warnings
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import SupportsIndex, TypeAlias
 
 from tensorgraph.builder.collections import GraphKeys
@@ -15,6 +18,7 @@ from tensorgraph.errors import (
     FileError,
     GraphError,
     NotFoundError,
+    Notice,
     OpError,
     as_integer,
     listed,
@@ -24,11 +28,12 @@ from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.tensor import SessionLike
 from tensorgraph.graph.variables import variable_ops
+from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SaverDef
 from tensorgraph.saved_model.checkpoint.state_file import remove_checkpoint, write_state
 from tensorgraph.saved_model.checkpoint.writer import replacing_checkpoint
-from tensorgraph.saved_model.collection_defs import encode_meta_graph, write_collections
 from tensorgraph.saved_model.saver_ops import add_saver
+from tensorgraph.train.graph_export import export_meta_graph, meta_graph_chunks
 from tensorgraph.variables.variable import Variable
 
 _Saved: TypeAlias = Variable | Tensor | Operation
@@ -46,6 +51,16 @@ class Saver:
             of the default graph that are not local.
         max_to_keep: How many of its checkpoints the saver keeps. None or 0 keeps all.
         name: The scope of the ops, in place of `save`.
+        keep_checkpoint_every_n_hours: Spare one checkpoint from `max_to_keep` this often.
+        reshape: Restore values of another shape, if they have as many elements.
+        saver_def: Use the ops that this names, which the default graph has, and add none.
+        defer_build: Add the ops only when `build` is called.
+        allow_empty: Accept that there are no variables. Saving and restoring then do nothing.
+        pad_step_number: Write the step with eight digits.
+        filename: What `save/Const:0` is when it is not fed.
+        sharded, restore_sequentially, save_relative_paths: Have no effect. There is one shard, all
+            is read before any of it is assigned, and the `checkpoint` file's paths are relative.
+        builder, write_version: TensorFlow's own builder and the V2 format are the only ones.
     """
 
     def __init__(
@@ -54,16 +69,60 @@ class Saver:
         *,
         max_to_keep: int | None = 5,
         name: str | None = None,
+        keep_checkpoint_every_n_hours: float = 10000.0,
+        reshape: bool = False,
+        sharded: bool = False,
+        restore_sequentially: bool = False,
+        saver_def: SaverDef | None = None,
+        builder: None = None,
+        defer_build: bool = False,
+        allow_empty: bool = False,
+        write_version: int = SaverDef.V2,
+        pad_step_number: bool = False,
+        save_relative_paths: bool = False,
+        filename: str | None = None,
     ) -> None:
-        variables = _by_name(var_list)
-        self._max_to_keep = max(as_integer(max_to_keep or 0, "`max_to_keep`"), 0)
-        if not variables:
-            raise GraphError("There are no variables to save. Make the Saver after them.")
-        self._graph = next(iter(variables.values())).graph
+        if builder is not None:
+            raise GraphError("A Saver takes no `builder`. Leave it out.")
+        if write_version != SaverDef.V2:
+            note = "Checkpoints are written in the V2 format, which TensorFlow reads since 0.12."
+            warnings.warn(note, Notice, stacklevel=2)
+        self._var_list, self._allow_empty = var_list, allow_empty
+        self._add_ops = partial(
+            add_saver, name=name, reshape=reshape, default_prefix=filename or "model"
+        )
+        self._step_digits = 8 if pad_step_number else 0
+        self._graph = get_default_graph().functions.graph
+        self._is_built = saver_def is not None
         self.last_checkpoints: list[str] = []
         """The prefixes of the checkpoints that this saver keeps, the latest last."""
-        self.saver_def = add_saver(variables, name)[0]
-        self.saver_def.max_to_keep = min(self._max_to_keep, 2**31 - 1)
+        self._saved_at: dict[str, float] = {}
+        self._last_spared_at = time.time()
+        self.saver_def = SaverDef(
+            max_to_keep=min(max(as_integer(max_to_keep or 0, "`max_to_keep`"), 0), 2**31 - 1),
+            keep_checkpoint_every_n_hours=keep_checkpoint_every_n_hours,
+        )
+        if saver_def is not None:
+            self.saver_def = wire.coerce(SaverDef, saver_def)
+        if not defer_build:
+            self.build()
+
+    def build(self) -> None:
+        """Add the ops, if `defer_build` has put that off."""
+        if self._is_built:
+            return
+        if variables := _by_name(self._var_list):
+            self._graph = next(iter(variables.values())).graph
+            self.saver_def.MergeFrom(self._add_ops(variables)[0])
+        elif not self._allow_empty:
+            raise GraphError("There are no variables to save. Make the Saver after them.")
+        self._is_built, self._var_list = True, None
+
+    def recover_last_checkpoints(self, checkpoint_paths: Iterable[str]) -> None:
+        """Take over an earlier process's checkpoints that exist, to delete them in turn."""
+        indexes = {prefix: f"{prefix}.index" for prefix in checkpoint_paths}
+        self._saved_at = {p: os.path.getmtime(f) for p, f in indexes.items() if os.path.isfile(f)}
+        self.last_checkpoints = list(self._saved_at)
 
     def as_saver_def(self) -> SaverDef:
         """The names of the tensor to feed, and of what to run."""
@@ -78,20 +137,27 @@ class Saver:
         meta_graph_suffix: str = "meta",
         write_meta_graph: bool = True,
         write_state: bool = True,
+        strip_default_attrs: bool = False,
+        save_debug_info: bool = False,
     ) -> str:
         """Write a checkpoint, and the graph beside it. Returns the prefix.
 
-        `global_step`, a number or a variable, is appended to `save_path`.
+        `global_step`, a number or a variable, is appended to `save_path`. The last two arguments
+        have no effect.
         """
         self._check_session(sess)
         prefix = _prefix(save_path)
         if global_step is not None:
             step = sess.run(global_step) if isinstance(global_step, TensorLike) else global_step
-            prefix = f"{prefix}-{as_integer(step, '`global_step`')}"
+            prefix = f"{prefix}-{as_integer(step, '`global_step`'):0{self._step_digits}d}"
+        if not self.saver_def.save_tensor_name:
+            return prefix
         with replacing_checkpoint(prefix) as staged:
             self._run(sess, self.saver_def.save_tensor_name, staged)
             if write_meta_graph:
-                self.export_meta_graph(f"{staged}.{meta_graph_suffix}")
+                write_file(
+                    f"{staged}.{meta_graph_suffix}", meta_graph_chunks(self._graph, self.saver_def)
+                )
         if write_state:
             self._record(prefix, latest_filename)
         return prefix
@@ -101,18 +167,34 @@ class Saver:
         self._check_session(sess)
         prefix = _prefix(save_path)
         check_not_interrupted(f"{prefix}.index")
+        if not self.saver_def.restore_op_name:
+            return
         try:
             self._run(sess, self.saver_def.restore_op_name, prefix)
         except OpError as error:
             raise _not_restored(prefix, error) from None
 
-    def export_meta_graph(self, filename: PathLike) -> None:
-        """Write the graph with its collections and this saver, as a `.meta` file."""
-        meta = MetaGraphDef(saver_def=self.saver_def)
-        write_collections(meta, self._graph, self._graph.get_all_collection_keys())
-        write_file(filename, encode_meta_graph(meta, self._graph))
+    def export_meta_graph(
+        self,
+        filename: PathLike | None = None,
+        collection_list: Iterable[str] | None = None,
+        as_text: bool = False,
+        *,
+        clear_devices: bool = False,
+    ) -> MetaGraphDef:
+        """The graph with its collections and this saver, also written to `filename` if given."""
+        return export_meta_graph(
+            filename,
+            saver_def=self.saver_def,
+            collection_list=collection_list,
+            as_text=as_text,
+            graph=self._graph,
+            clear_devices=clear_devices,
+        )
 
     def _check_session(self, sess: SessionLike) -> None:
+        if not self._is_built:
+            raise GraphError("This Saver was made with `defer_build`. Call its `build` first.")
         if getattr(sess, "graph", None) is not self._graph:
             raise GraphError("The first argument must be a session of the saver's graph.")
 
@@ -122,10 +204,15 @@ class Saver:
     def _record(self, prefix: str, latest_filename: str | None) -> None:
         here = os.path.realpath(prefix)
         kept = [old for old in self.last_checkpoints if os.path.realpath(old) != here] + [prefix]
-        self.last_checkpoints = kept[-self._max_to_keep :]
+        self.last_checkpoints = kept[-self.saver_def.max_to_keep :]
+        self._saved_at[prefix] = time.time()
         write_state(self.last_checkpoints, latest_filename)
         for old in kept[: -len(self.last_checkpoints)]:
-            remove_checkpoint(old)
+            period = self.saver_def.keep_checkpoint_every_n_hours * 3600
+            if period and self._saved_at.pop(old, 0) > self._last_spared_at + period:
+                self._last_spared_at += period
+            else:
+                remove_checkpoint(old)
 
 
 def _not_restored(prefix: str, error: OpError) -> OpError:

@@ -15,6 +15,13 @@ from tensorgraph.variables.state_ops import (
     assign_add as assign_add,
     assign_sub as assign_sub,
     scatter_add as scatter_add,
+    scatter_div as scatter_div,
+    scatter_max as scatter_max,
+    scatter_min as scatter_min,
+    scatter_mul as scatter_mul,
+    scatter_nd_add as scatter_nd_add,
+    scatter_nd_sub as scatter_nd_sub,
+    scatter_nd_update as scatter_nd_update,
     scatter_sub as scatter_sub,
     scatter_update as scatter_update,
 )
@@ -24,14 +31,21 @@ from tensorgraph.variables.variable import (
     global_variables_initializer as global_variables_initializer,
     local_variables as local_variables,
     local_variables_initializer as local_variables_initializer,
+    is_variable_initialized as is_variable_initialized,
+    model_variables as model_variables,
+    moving_average_variables as moving_average_variables,
+    report_uninitialized_variables as report_uninitialized_variables,
     trainable_variables as trainable_variables,
     variables_initializer as variables_initializer,
 )
 from tensorgraph.variables.variable_scope import (
     AUTO_REUSE as AUTO_REUSE,
+    get_local_variable as get_local_variable,
+    no_regularizer as no_regularizer,
     get_variable as get_variable,
     get_variable_scope as get_variable_scope,
     variable_scope as variable_scope,
 )
+from tensorgraph.variables.templates import make_template as make_template
 
 export_all(globals())

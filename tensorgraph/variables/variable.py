@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from typing import Any
 
-from tensorgraph.builder import build, build_all, build_op, convert_to_tensor
+from tensorgraph.builder import build, build_all, build_op, convert_to_tensor, create_op
 from tensorgraph.builder.collections import GraphKeys, get_collection
 from tensorgraph.builder.scopes import (
     as_operation,
@@ -22,8 +22,12 @@ from tensorgraph.graph.clone import CloneMap, clone
 from tensorgraph.graph.context import current, using
 from tensorgraph.graph.tensor import SessionLike
 from tensorgraph.graph.traversal import ancestors, topological_order
+from tensorgraph.graph.variables import SHARED_READ
 from tensorgraph.ops.basics import group
+from tensorgraph.ops.rules.gradients import IndexedSlices
 from tensorgraph.ops.state.variables import stored
+from tensorgraph.registry.catalog import get_schema
+from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DType, DTypeLike
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 from tensorgraph.variables.initializers import Initializer
@@ -85,7 +89,7 @@ class Variable(TensorLike):
             self.handle = _new_handle(scope, self.initial_value.dtype, declared)
             start = _from_initialized_values(self.initial_value)
             self.initializer = build_op("AssignVariableOp", self.handle, start, name="Assign")
-            self._value = self.read_value("Read/ReadVariableOp")
+            self._value = self.read_value(SHARED_READ)
         keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
         for key in dict.fromkeys(keys + [GraphKeys.TRAINABLE_VARIABLES] * self.trainable):
             graph.add_to_collection(key, self)
@@ -104,10 +108,13 @@ class Variable(TensorLike):
                 "`tg.Variable` of its value and put that in its place with `graph.rewire`."
             )
         with at_top_level(op.graph):
-            name, dtype = f"{op.name}/Read/ReadVariableOp/", stored(op.output().fact).dtype
+            name, dtype = f"{op.name}/{SHARED_READ}/", stored(op.output().fact).dtype
             value = build("ReadVariableOp", op.output(), dtype=dtype, name=name)
             initializer = _initializer_of(op.output()) or build_op(
-                "AssignVariableOp", op.output(), value, name=f"{op.name}/Assign/"
+                "AssignVariableOp",
+                op.output(),
+                build("ReadVariableOp", op.output(), dtype=dtype, name=f"{op.name}/initial_value/"),
+                name=f"{op.name}/Assign/",
             )
         return cls._of_nodes(op.output(), value, initializer)
 
@@ -151,6 +158,9 @@ class Variable(TensorLike):
         """The value here: a new read in a body or under control dependencies, else a shared one."""
         is_plain = not current.get().control_inputs and graph_of([self]) is self.graph
         return self._value if is_plain else self.read_value()
+
+    def as_value(self) -> Tensor:
+        return self.value()
 
     def as_fetch(self) -> Tensor:
         return self._value
@@ -204,19 +214,56 @@ class Variable(TensorLike):
         """Subtract from the variable, as `assign` sets it."""
         return self._update("AssignSubVariableOp", [delta], name, read_value)
 
+    def scatter_update(
+        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
+    ) -> Tensor:
+        """Set some rows. Returns the new value."""
+        return self._scatter("Update", sparse_delta, name)
+
+    def scatter_add(
+        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
+    ) -> Tensor:
+        """Add to some rows. Returns the new value."""
+        return self._scatter("Add", sparse_delta, name)
+
+    def scatter_sub(
+        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
+    ) -> Tensor:
+        """Subtract from some rows. Returns the new value."""
+        return self._scatter("Sub", sparse_delta, name)
+
+    def _scatter(self, how: str, rows: IndexedSlices, name: str | None) -> Tensor:
+        result: Tensor = self._update(f"ResourceScatter{how}", [rows.indices, rows.values], name)
+        return result
+
+    def set_shape(self, shape: ShapeLike) -> None:
+        """Check a shape against the declared one, which it cannot add to."""
+        if refines(shape, self.shape) or not self.shape.is_compatible_with(shape):
+            raise ShapeError(
+                f"Cannot set the shape of {self!r}. Give it as `shape=` when making it."
+            )
+
     def _update(
-        self, op_type: str, inputs: list[TensorInput], name: str | None, read_value: bool
+        self,
+        op_type: str,
+        inputs: Sequence[TensorInput],
+        name: str | None,
+        read_value: bool = True,
+        **attrs: object,
     ) -> Any:
         default_name = op_type.removesuffix("VariableOp") if read_value else op_type
         with op_scope(name, default_name, self.handle) as scope:
             if op_type == "AssignVariableOp":
                 inputs = [self._checked(*inputs)]
             own_name = None if read_value else scope
-            update = build_op(op_type, self.handle, *inputs, dtype=self.dtype, name=own_name)
+            attrs["dtype" if "dtype" in get_schema(op_type).attrs else "T"] = self.dtype
+            update = create_op(op_type, [self.handle, *inputs], attrs, own_name)
             if not read_value:
                 return update
             with control_dependencies([update]):
-                return self.read_value(scope)
+                value = self.read_value()
+            # An assignment is no function of the variable's earlier value, as a plain read is.
+            return build("StopGradient", value, name=scope)
 
     def _checked(self, value: TensorInput) -> TensorInput:
         """The kernel accepts any shape, which would falsify what was inferred from ours."""
@@ -248,8 +295,42 @@ class Variable(TensorLike):
         return f"<tg.Variable {self.name!r} shape={self.shape} dtype={self.dtype}>"
 
 
+class RefVariable(Variable):
+    """A `VariableV2` of an imported TF1 graph. Its `handle` is the ref."""
+
+    __slots__ = ()
+
+    def read_value(self, name: str | None = None) -> Tensor:
+        return build("Identity", self.handle, name=name or "read")
+
+    def sparse_read(self, indices: TensorInput, name: str | None = None) -> Tensor:
+        return build("GatherV2", self.handle, indices, 0, name=name or "Gather")
+
+    def initialized_value(self) -> Tensor:
+        with at_top_level(self.graph), op_scope(None, "initialized_value", self.handle) as scope:
+            is_ready = is_variable_initialized(self)
+            value = build("Identity", build_all("RefSwitch", self.handle, is_ready)[1])
+            start = build("Switch", self.initializer.inputs[1], is_ready)
+            return build("Merge", [start, value], name=scope)
+
+    def _update(
+        self,
+        op_type: str,
+        inputs: Sequence[TensorInput],
+        name: str | None,
+        read_value: bool = True,
+        **attrs: object,
+    ) -> Tensor | Operation:
+        op_type = op_type.removeprefix("Resource").removesuffix("VariableOp")
+        update = create_op(op_type, [self.handle, *inputs], attrs, name)
+        return update.output() if read_value else update
+
+
 def variable_of(handle: Tensor) -> Variable:
     """The variable that was made or loaded with this handle, or else a new object for it."""
+    function = handle.graph.function
+    # In a body that is being traced, a variable is a captured argument.
+    handle = getattr(function and function.capture, "origins", {}).get(handle, handle)
     graph = handle.graph
     known = [*graph._made_variables, *graph.get_collection(GraphKeys.GLOBAL_VARIABLES)]
     found = next((v for v in known if isinstance(v, Variable) and v.handle is handle), None)
@@ -344,3 +425,30 @@ def global_variables_initializer() -> Operation:
 def local_variables_initializer() -> Operation:
     """An operation that initializes the variables in `GraphKeys.LOCAL_VARIABLES`."""
     return variables_initializer(local_variables())
+
+
+def model_variables(scope: str | None = None) -> list[Variable]:
+    """The default graph's variables in `GraphKeys.MODEL_VARIABLES`."""
+    return get_collection(GraphKeys.MODEL_VARIABLES, scope)
+
+
+def moving_average_variables(scope: str | None = None) -> list[Variable]:
+    """The default graph's variables that an `ExponentialMovingAverage` follows."""
+    return get_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, scope)
+
+
+def is_variable_initialized(variable: Variable) -> Tensor:
+    """Whether the variable has a value in the session that runs this."""
+    is_ref = variable.handle.is_ref
+    return build("IsVariableInitialized" if is_ref else "VarIsInitializedOp", variable.handle)
+
+
+def report_uninitialized_variables(
+    var_list: Iterable[Variable] | None = None, name: str = "report_uninitialized_variables"
+) -> Tensor:
+    """The names of the variables that have no value. Default: of the global and local ones."""
+    variables = global_variables() + local_variables() if var_list is None else list(var_list)
+    with op_scope(name, name, variables):
+        names = convert_to_tensor([variable.op.name for variable in variables], dtypes.string)
+        flags = convert_to_tensor(list(map(is_variable_initialized, variables)), dtypes.bool_)
+        return names[~flags]

@@ -9,10 +9,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import partial
 from itertools import accumulate
 from typing import Any, TypeAlias
 
-from tensorgraph.builder.collections import GraphKeys
+from tensorgraph.builder.collections import GraphKeys, get_collection
 from tensorgraph.builder.scopes import get_default_graph, graph_of, name_scope
 from tensorgraph.errors import DTypeError, GraphError, ShapeError, UnknownNameError, suggest
 from tensorgraph.graph import Graph, Tensor, TensorInput
@@ -27,6 +28,8 @@ from tensorgraph.variables.variable import Variable, at_top_level
 # Called with a shape and a dtype; or a class of such, a function of nothing, or the value itself.
 InitializerLike: TypeAlias = "Callable[..., TensorInput | initializers.Initializer] | TensorInput"
 Regularizer: TypeAlias = Callable[[Variable], Tensor | None]
+# Called with the getter that it wraps, and then by keyword with what that one takes.
+CustomGetter: TypeAlias = Callable[..., Any]
 
 
 class _Reuse(enum.Enum):
@@ -40,6 +43,8 @@ AUTO_REUSE = _Reuse.AUTO_REUSE
 class VariableScope:
     """A prefix for variable names, and the defaults of `get_variable` within it."""
 
+    custom_getter: CustomGetter | None = None
+
     def __init__(self) -> None:
         self.name = ""
         self.reuse: bool | _Reuse = False
@@ -52,6 +57,30 @@ class VariableScope:
     def reuse_variables(self) -> None:
         """From here to the end of the scope, `get_variable` gives existing variables."""
         self.reuse = True
+
+    def set_initializer(self, initializer: InitializerLike | None) -> None:
+        """Change the default initializer, for the rest of the scope."""
+        self.initializer = initializer
+
+    def set_regularizer(self, regularizer: Regularizer | None) -> None:
+        """Change the default regularizer, for the rest of the scope."""
+        self.regularizer = regularizer
+
+    def set_custom_getter(self, custom_getter: CustomGetter | None) -> None:
+        """Change the custom getter, for the rest of the scope."""
+        self.custom_getter = custom_getter
+
+    def set_dtype(self, dtype: DTypeLike) -> None:
+        """Change the default dtype, for the rest of the scope."""
+        self.dtype = dtype
+
+    def global_variables(self) -> list[Variable]:
+        """The global variables within this scope."""
+        return get_collection(GraphKeys.GLOBAL_VARIABLES, f"{self.name}/")
+
+    def trainable_variables(self) -> list[Variable]:
+        """The trainable variables within this scope."""
+        return get_collection(GraphKeys.TRAINABLE_VARIABLES, f"{self.name}/")
 
     def _full_name(self, name: str) -> str:
         if not isinstance(name, str):
@@ -135,12 +164,13 @@ def variable_scope(
     use_resource: bool | None = None,
     constraint: Callable[[Tensor], Tensor] | None = None,
     auxiliary_name_scope: bool = True,
+    custom_getter: CustomGetter | None = None,
 ) -> Iterator[VariableScope]:
     """Prefix the names that `get_variable` uses in the block, and set its defaults.
 
     With `reuse=True` it gives existing variables, and with `AUTO_REUSE` it makes only the missing
     ones. Inner scopes inherit this. Without a name, `default_name` is made unique. The block is
-    also a name scope.
+    also a name scope. `custom_getter(getter, name=..., ...)` wraps each `get_variable` in it.
     """
     graph = graph_of(values or ())
     with graph.as_default():
@@ -155,6 +185,7 @@ def variable_scope(
         settings = {"initializer": initializer, "regularizer": regularizer, "dtype": dtype}
         others = {"constraint": constraint, "reuse": reuse or None}
         vars(scope).update({k: v for k, v in (settings | others).items() if v is not None})
+        scope.custom_getter = _nested(custom_getter, scope.custom_getter)
         label = scope.name.rpartition("/")[2] if reentered else name_or_scope or default_name
         store.take(scope.name)
         inside = store.opened[scope.name] if reentered or scope.name else set()
@@ -171,6 +202,12 @@ def variable_scope(
             # Entering the scope again must give its unnamed inner scopes the same names again.
             for inner in inside - kept:
                 store.release(inner)
+
+
+def _nested(inner: CustomGetter | None, outer: CustomGetter | None) -> CustomGetter | None:
+    if inner is None or outer is None:
+        return inner or outer
+    return lambda getter, *args, **kwargs: inner(partial(outer, getter), *args, **kwargs)
 
 
 def _unused(store: VariableStore, outer: VariableScope, name: str | None) -> str:
@@ -191,6 +228,7 @@ def get_variable(
     validate_shape: bool = True,
     use_resource: bool | None = None,
     constraint: Callable[[Tensor], Tensor] | None = None,
+    custom_getter: CustomGetter | None = None,
 ) -> Variable:
     """Make the variable `name` in the enclosing variable scope, or if that reuses, share it.
 
@@ -198,38 +236,91 @@ def get_variable(
     `glorot_uniform_initializer` has it, and other types as zeros. What `regularizer` returns for a
     new variable is added to `GraphKeys.REGULARIZATION_LOSSES`.
     """
+    scope = get_variable_scope()
+    if initializer is None:
+        initializer = scope.initializer
+    getter: CustomGetter = _get_variable
+    if custom_getter := custom_getter or scope.custom_getter:
+        getter = partial(custom_getter, _get_variable)
+        if dtype is None and (initializer is None or callable(initializer)):
+            dtype = scope.dtype
+    variable: Variable = getter(
+        name=scope._full_name(name),
+        shape=shape,
+        dtype=dtype,
+        initializer=initializer,
+        regularizer=regularizer or scope.regularizer,
+        reuse=scope.reuse,
+        trainable=trainable is None or trainable,
+        collections=collections,
+        validate_shape=validate_shape,
+        constraint=constraint or scope.constraint,
+    )
+    return variable
+
+
+def get_local_variable(
+    name: str,
+    shape: ShapeLike = None,
+    dtype: DTypeLike | None = None,
+    initializer: InitializerLike | None = None,
+    regularizer: Regularizer | None = None,
+    trainable: bool = False,
+    collections: Iterable[str] | None = None,
+) -> Variable:
+    """`get_variable` for one that is neither trained nor saved."""
+    keys = [*(collections or ()), GraphKeys.LOCAL_VARIABLES]
+    return get_variable(name, shape, dtype, initializer, regularizer, False, keys)
+
+
+def no_regularizer(variable: Variable) -> None:
+    """As a `regularizer`: exempts a variable from that of its scope."""
+
+
+def _get_variable(
+    name: str,
+    shape: ShapeLike = None,
+    dtype: DTypeLike | None = None,
+    initializer: InitializerLike | None = None,
+    regularizer: Regularizer | None = None,
+    reuse: bool | _Reuse | None = None,
+    trainable: bool | None = None,
+    collections: Iterable[str] | None = None,
+    caching_device: object = None,
+    partitioner: object = None,
+    validate_shape: bool = True,
+    use_resource: bool | None = None,
+    constraint: Callable[[Tensor], Tensor] | None = None,
+) -> Variable:
+    """The getter that custom ones wrap, with TF1's parameters. `name` is the full one."""
     graph, scope = get_default_graph().functions.graph, get_variable_scope()
-    known, full_name = _store(graph).variables, scope._full_name(name)
-    if full_name in known and known[full_name].op in graph:
-        return _shared(known[full_name], scope, shape, dtype)
-    if scope.reuse is True:
+    known = _store(graph).variables
+    if name in known and known[name].op in graph:
+        return _shared(known[name], reuse, shape, dtype)
+    if reuse is True:
         raise UnknownNameError(
-            f"There is no variable {full_name!r} to reuse.{suggest(full_name, known)} "
+            f"There is no variable {name!r} to reuse.{suggest(name, known)} "
             "Use `reuse=tg.AUTO_REUSE` to make it where it is missing."
         )
-    initializer = scope.initializer if initializer is None else initializer
     if initializer is None or callable(initializer):
-        initializer, dtype = _deferred(full_name, initializer, shape, dtype, scope.dtype)
+        initializer, dtype = _deferred(name, initializer, shape, dtype, scope.dtype)
     elif shape is not None:
-        raise ShapeError(
-            f"{full_name!r} starts from a value, which has a shape: leave `shape` out."
-        )
+        raise ShapeError(f"{name!r} starts from a value, which has a shape: leave `shape` out.")
     with at_top_level(graph), name_scope(None), graph.transaction():
-        variable = known[full_name] = Variable(
+        variable = known[name] = Variable(
             initializer,
             trainable,
             collections,
             validate_shape,
-            name=full_name,
+            name=name,
             dtype=dtype,
-            constraint=constraint or scope.constraint,
+            constraint=constraint,
         )
         if not variable.shape.is_compatible_with(shape):
             raise ShapeError(
-                f"{full_name!r} is to have the shape {TensorShape(shape)}, but its initializer "
+                f"{name!r} is to have the shape {TensorShape(shape)}, but its initializer "
                 f"gives {variable.shape}."
             )
-        regularizer = regularizer or scope.regularizer
         with name_scope(f"{variable.op.name}/Regularizer/"):
             loss = regularizer(variable) if regularizer else None
     if loss is not None:
@@ -262,9 +353,9 @@ def _makes_initializers(value: object) -> bool:
 
 
 def _shared(
-    variable: Variable, scope: VariableScope, shape: ShapeLike, dtype: DTypeLike | None
+    variable: Variable, reuse: object, shape: ShapeLike, dtype: DTypeLike | None
 ) -> Variable:
-    if not scope.reuse:
+    if not reuse:
         raise GraphError(
             f"The variable {variable.op.name!r} exists. To share it, enter its variable scope with "
             "`reuse=True` or `reuse=tg.AUTO_REUSE`; otherwise choose another name."

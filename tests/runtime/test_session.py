@@ -88,8 +88,6 @@ def test_the_default_session(graph):
         ("total:0", {"x": [[1, 2]], "ids": [1, 2]}, errors.ShapeError, "batch: it is 1 in 'x:0'"),
         ("total:0", {"x": [[1, 2]], "twice": [1]}, errors.ShapeError, "make it 2"),
         ("total:0", {}, errors.InvalidArgumentError, "must feed a value"),
-        ("v:0", {}, errors.DTypeError, "a resource has no value"),
-        ("total:0", {"v": 1}, errors.DTypeError, "dtype resource"),
     ],
 )
 def test_mistakes_are_named(session, fetch, feeds, error, words):
@@ -405,15 +403,6 @@ def test_a_function_of_a_refused_run_can_be_mended(graph, session):
         session.run(result)
     session.reload()
     assert session.run([result, step]) == [9, 1]
-
-
-def test_a_fed_variable_that_is_also_read_gets_a_notice(session):
-    variable, _ = counter(session)
-    with pytest.warns(errors.Notice, match="stored value of 'count'") as notices:
-        assert session.run(variable + 1, {variable: 7}) == 1
-    assert notices[0].filename == __file__
-    feedable = tg.placeholder_with_default(variable, ())
-    assert session.run(feedable + 1, {feedable: 7}) == 8
 
 
 def test_any_kind_of_dict_is_fetched(session):

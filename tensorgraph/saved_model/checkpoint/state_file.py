@@ -27,13 +27,7 @@ def latest_checkpoint(checkpoint_dir: PathLike, latest_filename: str | None = No
     path = Path(checkpoint_dir, latest_filename or STATE_FILE)
     if not path.is_file():
         return None
-    text_format = import_module("google.protobuf.text_format")
-    with explained("read", path):
-        try:
-            text = path.read_text("utf-8-sig")
-            named = text_format.Merge(text, CheckpointState()).model_checkpoint_path
-        except (text_format.ParseError, UnicodeDecodeError) as error:
-            raise FormatError(f"{path} is not a list of checkpoints: {error}") from None
+    named = read_state(path).model_checkpoint_path
     stated = os.path.join(checkpoint_dir, named)
     beside = os.path.join(checkpoint_dir, re.split(r"[/\\]", named)[-1])
     check_not_interrupted(f"{beside}.index")
@@ -51,6 +45,18 @@ def latest_checkpoint(checkpoint_dir: PathLike, latest_filename: str | None = No
         stacklevel=2,
     )
     return found
+
+
+def read_state(path: Path) -> CheckpointState:
+    """The file's message, with the paths as it has them."""
+    text_format = import_module("google.protobuf.text_format")
+    state = CheckpointState()
+    with explained("read", path):
+        try:
+            text_format.Merge(path.read_text("utf-8-sig"), state)
+        except (text_format.ParseError, UnicodeDecodeError) as error:
+            raise FormatError(f"{path} is not a list of checkpoints: {error}") from None
+    return state
 
 
 def has_checkpoint(prefix: str) -> bool:
