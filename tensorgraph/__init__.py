@@ -134,8 +134,8 @@ else:
             globals()[name] = getattr(_importlib.import_module(_LAZY[name]), name)
             return globals()[name]
         hint = errors.suggest(name, __dir__()) if not name.startswith("_") else ""
-        if name in ("layers", "data", "summary", "estimator", "keras", "tables_initializer"):
-            hint = " It is not offered: see what differs from TF1 in docs/authoring.md."
+        if not name.startswith("_"):
+            hint += " TF1's other names are in `tensorgraph.compat.v1`."
         raise _UnknownOpError(f"tensorgraph has no {name!r}.{hint}")
 
     def __dir__() -> list[str]:

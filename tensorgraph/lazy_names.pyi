@@ -14,6 +14,7 @@ from tensorgraph import (
     losses as losses,
     math as math,
     metrics as metrics,
+    nest as nest,
     nn as nn,
     random as random,
     rewrite as rewrite,
@@ -69,3 +70,21 @@ from tensorgraph.transforms.freeze import freeze as freeze
 from tensorgraph.views.draw import draw as draw
 from tensorgraph.views.layers.finder import find_layers as find_layers
 from tensorgraph.views.layers.recognizers import layer_pattern as layer_pattern
+from tensorgraph.autodiff.custom_gradients import custom_gradient as custom_gradient
+from tensorgraph.builder.collections import add_to_collections as add_to_collections
+from tensorgraph.control_flow.conditionals import switch_case as switch_case
+from tensorgraph.control_flow.folds import foldl as foldl, foldr as foldr
+from tensorgraph.ops.arrays.grids import (
+    linspace as linspace,
+    meshgrid as meshgrid,
+    repeat as repeat,
+)
+from tensorgraph.ops.arrays.sorting import (
+    argsort as argsort,
+    searchsorted as searchsorted,
+    sort as sort,
+)
+from tensorgraph.ops.introspection import (
+    get_static_value as get_static_value,
+    is_tensor as is_tensor,
+)

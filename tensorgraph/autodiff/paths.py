@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
@@ -12,9 +13,13 @@ from tensorgraph.graph.traversal import reachable
 from tensorgraph.ops.rules.cotangents import carries_gradient
 from tensorgraph.registry.rules import GRADIENT_RULES, GradientRule
 
+RULE_ATTR = "_gradient_op_type"
+
 
 def rule_of(op: Operation) -> GradientRule | None:
     """The gradient rule of an op. A node that has a function's name as its op is a call."""
+    if op.type == "IdentityN" and (key := op.attrs.get(RULE_ATTR)):
+        return GRADIENT_RULES.get(os.fsdecode(key), GRADIENT_RULES[op.type])
     return GRADIENT_RULES.get("PartitionedCall" if op.type in op.graph.functions else op.type)
 
 

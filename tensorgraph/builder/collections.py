@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from tensorgraph.builder.scopes import get_default_graph
@@ -36,6 +37,12 @@ class GraphKeys:
 def add_to_collection(name: str, value: object) -> None:
     """Append to a collection of the default graph, also from inside one of its functions."""
     get_default_graph().functions.graph.add_to_collection(name, value)
+
+
+def add_to_collections(names: str | Iterable[str], value: object) -> None:
+    """`add_to_collection`, once for each name."""
+    for name in [names] if isinstance(names, str) else dict.fromkeys(names):
+        add_to_collection(name, value)
 
 
 def get_collection(key: str, scope: str | None = None) -> list[Any]:

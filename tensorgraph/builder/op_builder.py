@@ -80,7 +80,9 @@ def create_op(
         graph._name_counts.pop(full_name.lower(), None)
         if any(map(_is_misplaced_handle, schema.inputs, inputs)):
             with graph.transaction():
-                return create_op(op_type, list(map(_read, schema.inputs, inputs)), attrs, name)
+                pairs = zip(schema.inputs, inputs)
+                values = [_read(x) if _is_misplaced_handle(arg, x) else x for arg, x in pairs]
+                return create_op(op_type, values, attrs, name)
         cause = str(error) if "\n" in str(error) else f"{str(error).rstrip('.')}.{shown}"
         raise type(error)(f"Cannot build {op_type} {full_name!r}: {cause}") from None
 
@@ -91,8 +93,9 @@ def _is_misplaced_handle(arg: Arg, value: object) -> bool:
     return is_handle and arg.dtype is not dtypes.resource
 
 
-def _read(arg: Arg, value: object) -> object:
-    if isinstance(value, Tensor) and _is_misplaced_handle(arg, value):
+def _read(value: object) -> object:
+    """The value of the variable whose handle this is. Anything else as it is."""
+    if isinstance(value, Tensor) and value._op._type == "VarHandleOp":
         return build("ReadVariableOp", value, dtype=value._op.attrs.get("dtype"))
     return value
 
@@ -335,6 +338,7 @@ def convert_to_tensor(
 
 def convert_alike(*values: object) -> list[Tensor]:
     """Tensors of one graph, with Python values in the dtype of the first tensor among them."""
+    values = tuple(map(_read, values))
     graph, dtype, tensors = graph_of(values), _first_dtype(values), []
     for value in values:
         tensors.append(_convert(graph, value, dtype, None))

@@ -9,7 +9,7 @@ import tensorgraph as tg
 from tensorgraph.builder import build, convert_alike
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import DTypeError
-from tensorgraph.graph import Graph, Tensor, TensorInput
+from tensorgraph.graph import Graph, Operation, Tensor, TensorInput
 from tensorgraph.graph.context import Process
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.runtime.session import Session, interactive_sessions
@@ -58,6 +58,30 @@ def Print(
     return build(
         "Print", input_, data, message=message, first_n=first_n, summarize=summarize, name=name
     )
+
+
+def gated_tuple(
+    tensors: Sequence[TensorInput | None],
+    name: str | None = None,
+    control_inputs: Sequence[Operation] | None = None,
+) -> list[Tensor | None]:
+    """The tensors, each available only once all of them are computed."""
+    with op_scope(name, "tuple", tensors):
+        values = [None if tensor is None else tg.convert_to_tensor(tensor) for tensor in tensors]
+        gate = tg.group([value for value in values if value is not None], control_inputs or [])
+        with tg.control_dependencies([gate]):
+            return [None if value is None else tg.identity(value) for value in values]
+
+
+def histogram_fixed_width(
+    values: TensorInput,
+    value_range: TensorInput,
+    nbins: TensorInput = 100,
+    dtype: DType = tg.int32,
+    name: str | None = None,
+) -> Tensor:
+    """How many values are in each of `nbins` equal bins. The outer bins take the outliers."""
+    return build("HistogramFixedWidth", values, value_range, nbins, dtype=dtype, name=name)
 
 
 class InteractiveSession(Session):

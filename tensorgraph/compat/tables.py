@@ -37,6 +37,18 @@ _ALIASES = [
     ),
     ("manip.{}", "{}", "batch_to_space_nd gather_nd reshape reverse roll scatter_nd tile"),
     ("tensor_scatter_{}", "tensor_scatter_nd_{}", "add sub update"),
+    ("{}", "compat.deprecated:{}", "histogram_fixed_width"),
+    (
+        "saved_model.{}",
+        "compat.saved_model:{}",
+        "build_signature_def build_tensor_info load predict_signature_def simple_save",
+    ),
+    (
+        "saved_model.signature_def_utils.{}",
+        "compat.saved_model:{}",
+        "build_signature_def predict_signature_def",
+    ),
+    ("saved_model.{}", "compat.saved_model:SavedModelBuilder", "Builder builder.SavedModelBuilder"),
     ("arg_{}", "arg{}", "max min"),
 ]
 _RENAMED = {
@@ -52,7 +64,27 @@ _RENAMED = {
     "initialize_local_variables": "local_variables_initializer",
     "initialize_variables": "variables_initializer",
     "logging": "compat.logging:",
+    "lin_space": "linspace",
     "reverse_v2": "reverse",
+    "saved_model.loader.load": "compat.saved_model:load",
+    "saved_model.utils.build_tensor_info": "compat.saved_model:build_tensor_info",
+    "train.NewCheckpointReader": "train.load_checkpoint",
+    "train.remove_checkpoint": "saved_model.checkpoint.state_file:remove_checkpoint",
+    "tuple": "compat.deprecated:gated_tuple",
+}
+# Functions that are one op, whose name is theirs in camel case, and that take its arguments.
+_OPS = """bitwise.bitwise_and bitwise.bitwise_or bitwise.bitwise_xor bitwise.invert
+    bitwise.left_shift bitwise.right_shift fake_quant_with_min_max_args fake_quant_with_min_max_vars
+    fake_quant_with_min_max_vars_per_channel guarantee_const identity_n timestamp unravel_index"""
+_RENAMED |= {
+    name: f"raw_ops.{name.rpartition('.')[2].title().replace('_', '')}" for name in _OPS.split()
+}
+_RENAMED |= {
+    "realdiv": "raw_ops.RealDiv",
+    "tensor_scatter_nd_max": "raw_ops.TensorScatterMax",
+    "tensor_scatter_nd_min": "raw_ops.TensorScatterMin",
+    "truncatediv": "raw_ops.TruncateDiv",
+    "truncatemod": "raw_ops.TruncateMod",
 }
 ALIASES = _RENAMED | {
     old.format(word): new.format(word) for old, new, words in _ALIASES for word in words.split()
@@ -63,6 +95,26 @@ CONSTANTS: dict[str, object] = {
     "__version__": _VERSION,
     "VERSION": _VERSION,
     "version.VERSION": _VERSION,
+}
+_TAGS = {"GPU": "gpu", "SERVING": "serve", "TPU": "tpu", "TRAINING": "train"}
+_SIGNATURE_KEYS = {
+    "CLASSIFY_INPUTS": "inputs",
+    "CLASSIFY_METHOD_NAME": "tensorflow/serving/classify",
+    "CLASSIFY_OUTPUT_CLASSES": "classes",
+    "CLASSIFY_OUTPUT_SCORES": "scores",
+    "DEFAULT_SERVING_SIGNATURE_DEF_KEY": "serving_default",
+    "PREDICT_INPUTS": "inputs",
+    "PREDICT_METHOD_NAME": "tensorflow/serving/predict",
+    "PREDICT_OUTPUTS": "outputs",
+    "REGRESS_INPUTS": "inputs",
+    "REGRESS_METHOD_NAME": "tensorflow/serving/regress",
+    "REGRESS_OUTPUTS": "outputs",
+}
+CONSTANTS |= {
+    f"saved_model.{prefix}{name}": value
+    for module, values in (("tag_constants.", _TAGS), ("signature_constants.", _SIGNATURE_KEYS))
+    for prefix in ("", module)
+    for name, value in values.items()
 }
 
 # TF1's parameters, in its order. `old>new` is renamed, and `-name` has no effect. A row for `*name`
@@ -88,7 +140,7 @@ _SIGNATURES = {
     *reduce_sum""": "input_tensor axis keepdims name reduction_indices>axis keep_dims>keepdims",
     "*norm": "tensor ord axis keepdims name keep_dims>keepdims",
     "*l2_normalize": "x axis epsilon name dim>axis",
-    "nn.softmax nn.log_softmax math.softmax math.log_softmax": "logits axis name dim>axis",
+    "nn.softmax nn.log_softmax": "logits axis name dim>axis",
     "nn.softmax_cross_entropy_with_logits_v2": "labels logits axis name dim>axis",
     "nn.weighted_cross_entropy_with_logits": "labels logits pos_weight name targets>labels",
     "image.crop_and_resize": """image boxes box_ind crop_size method extrapolation_value name

@@ -1,4 +1,4 @@
-"""`cond` and `case`."""
+"""`cond`, `case` and `switch_case`."""
 
 from __future__ import annotations
 
@@ -66,6 +66,23 @@ def case(
             positions = build("SelectV2", truths, list(range(len(pairs))), len(functions) - 1)
         branches = {f"case_{index}": branch for index, branch in enumerate(functions)}
         return _trace_branches(build("Min", positions, 0), branches, strict, scope)
+
+
+def switch_case(
+    branch_index: TensorInput,
+    branch_fns: Mapping[int, Branch] | Sequence[Branch | tuple[int, Branch]],
+    default: Branch | None = None,
+    name: str = "switch_case",
+) -> Nest:
+    """What the function of this index returns. Out of range, `default` or else the last one."""
+    items = branch_fns.items() if isinstance(branch_fns, Mapping) else branch_fns
+    by_index = dict(item if isinstance(item, tuple) else (i, item) for i, item in enumerate(items))
+    if not by_index or sorted(by_index) != list(range(len(branch_fns))):
+        raise GraphError(f"The branches must be numbered from 0 on, but are {sorted(by_index)}.")
+    functions = [by_index[index] for index in sorted(by_index)] + [default] * (default is not None)
+    branches = {f"branch_{i}": check_callable(f, "branch_fns") for i, f in enumerate(functions)}
+    with op_scope(name, "switch_case", branch_index) as scope:
+        return _trace_branches(convert_to_tensor(branch_index, dtypes.int32), branches, True, scope)
 
 
 def _pairs(given: object) -> list[tuple[TensorInput, Branch]]:

@@ -37,7 +37,7 @@ def map_fn(
     check_callable(fn, "fn")
     stated = dtype if fn_output_signature is None else fn_output_signature
     with op_scope(name, "map", flatten(elems)) as scope:
-        rows = _Rows(elems)
+        rows = Rows(elems)
         loop = Loop("map")
         index = loop.count_up_to(rows.count)
         with loop.body.building():
@@ -85,7 +85,7 @@ def scan(
     """
     check_callable(fn, "fn")
     with op_scope(name, "scan", flatten([elems, initializer])) as scope:
-        rows, is_seeded = _Rows(elems), initializer is not None
+        rows, is_seeded = Rows(elems), initializer is not None
         end = rows.count - 1
         first = end if reverse else convert_to_tensor(0)
         template = initializer if is_seeded else rows.at(first)
@@ -116,7 +116,7 @@ def scan(
         return pack_as(template, _stacks(arrays, last, back_prop))
 
 
-class _Rows:
+class Rows:
     """A structure of tensors with one length, each as a list."""
 
     def __init__(self, elems: Nest) -> None:

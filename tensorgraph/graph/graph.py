@@ -31,7 +31,7 @@ from tensorgraph.proto import wire
 from tensorgraph.proto.graph_pb2 import GraphDef, VersionDef
 from tensorgraph.proto.wire import Buffer
 from tensorgraph.values import shapes
-from tensorgraph.values.attrs import Attrs
+from tensorgraph.values.attrs import STORED_SHAPES, Attrs
 from tensorgraph.values.shapes import Shape
 
 OpLike: TypeAlias = Operation | str
@@ -192,9 +192,14 @@ class Graph:
         """Whether `finalize` was called. A copy is not finalized."""
         return self._finalized
 
-    def as_graph_def(self) -> GraphDef:
-        """A copy of the graph as a message."""
-        return wire.parse(GraphDef, b"".join(encode_graph(self)))
+    def as_graph_def(self, *, add_shapes: bool = False) -> GraphDef:
+        """A copy of the graph as a message; with `add_shapes`, with `_output_shapes` attrs."""
+        message = wire.parse(GraphDef, b"".join(encode_graph(self)))
+        for node in message.node if add_shapes else ():
+            if found := [tensor.shape.as_proto() for tensor in self[node.name].outputs]:
+                node.attr[STORED_SHAPES].Clear()
+                node.attr[STORED_SHAPES].list.shape.extend(found)
+        return message
 
     def copy(self) -> Graph:
         """An independent graph with the same content. Weights are immutable, and so are shared."""

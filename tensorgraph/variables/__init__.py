@@ -29,6 +29,7 @@ from tensorgraph.variables.variable import (
     Variable as Variable,
     global_variables as global_variables,
     global_variables_initializer as global_variables_initializer,
+    init_scope as init_scope,
     local_variables as local_variables,
     local_variables_initializer as local_variables_initializer,
     is_variable_initialized as is_variable_initialized,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from typing import Any
 
@@ -38,6 +38,11 @@ def at_top_level(graph: Graph) -> Iterator[None]:
     """Build outside any function and control dependency, where things that run once belong."""
     with using(current.get()._replace(graph=graph.functions.graph, control_inputs=())):
         yield
+
+
+def init_scope() -> AbstractContextManager[None]:
+    """A `with` block that builds outside any function, branch, loop and control dependency."""
+    return at_top_level(graph_of(()))
 
 
 class Variable(TensorLike):

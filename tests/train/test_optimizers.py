@@ -14,6 +14,12 @@ OPTIMIZERS = [
     ("Adadelta", {"epsilon": 0.1}),
     ("RMSProp", {"momentum": 0.5}),
     ("RMSProp", {"centered": True}),
+    ("Ftrl", {"l1_regularization_strength": 0.01, "beta": 0.5}),
+]
+# TensorFlow's take only float32.
+PROXIMAL = [
+    ("ProximalAdagrad", {"l1_regularization_strength": 0.1}),
+    ("ProximalGradientDescent", {"l2_regularization_strength": 0.1}),
 ]
 
 
@@ -38,8 +44,10 @@ def trained(api, name, options, dtype):
         return session.run(reads)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize(("name", "options"), OPTIMIZERS)
+@pytest.mark.parametrize(
+    ("name", "options", "dtype"),
+    [(*row, "float32") for row in OPTIMIZERS + PROXIMAL] + [(*row, "float64") for row in OPTIMIZERS],
+)
 def test_variables_and_slots_are_tensorflows(name, options, dtype):
     ours, theirs = trained(tg, name, options, dtype), trained(tf, name, options, dtype)
     assert sorted(ours) == sorted(theirs)
