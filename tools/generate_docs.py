@@ -1,4 +1,4 @@
-"""Write the pages that follow from the code: the API, the commands, and the covered ops."""
+"""Write the pages that follow from the code: the API, the commands, the ops and TF1's names."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ import inspect
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from types import ModuleType
 
 import tensorgraph as tg
+from tensorgraph.compat import namespaces, tables
 from tensorgraph.registry import catalog
 from tensorgraph.registry.rules import GRADIENT_RULES, SHAPE_RULES
 from tools import public_api
@@ -139,7 +141,50 @@ def ops_page() -> Iterator[str]:
         yield from [f"## {letter}", "", textwrap.fill(" ".join(names), 120), ""]
 
 
-PAGES = {"api.md": api_page, "commands.md": commands_page, "ops.md": ops_page}
+def _namespaces(path: str = "") -> Iterator[tuple[str, list[str]]]:
+    """Each namespace of `compat.v1`, with its names that are not namespaces."""
+    prefix = f"{path}." if path else ""
+    names = namespaces.names_in(path)
+    inner = [n for n in names if isinstance(namespaces.find(prefix + n), namespaces.Namespace)]
+    yield path, [name for name in names if name not in inner]
+    for name in inner:
+        yield from _namespaces(prefix + name)
+
+
+def tf1_page() -> Iterator[str]:
+    yield from ["# The names of `compat.v1`", "", _GENERATED, ""]
+    yield from [
+        "All that `import tensorgraph.compat.v1 as tf` gives; see [porting](porting.md). Names in",
+        "*italics* are only there. The others are also in `tensorgraph`, and in the [API](api.md).",
+        "",
+    ]
+    added = tables.ALIASES | tables.CONSTANTS
+    for path, names in _namespaces():
+        prefix = f"{path}." if path else ""
+        shown = [f"*`{n}`*" if path in added or prefix + n in added else f"`{n}`" for n in names]
+        yield from [
+            f"## `tf.{path}`".replace(".`", "`"),
+            "",
+            textwrap.fill(" ".join(shown), 120),
+            "",
+        ]
+    yield from ["## Older arguments", "", "| Function | Also takes | Ignores |", "|---|---|---|"]
+    for name, row in sorted(tables.SIGNATURES.items(), key=lambda item: item[0].lstrip("*")):
+        renamed = [f"`{entry.partition('>')[0]}`" for entry in row.split() if ">" in entry]
+        ignored = [f"`{entry[1:]}`" for entry in row.split() if entry[0] == "-"]
+        taken = ", ".join(renamed) or "TF1's order"
+        yield f"| `{name.lstrip('*')}` | {taken} | {', '.join(ignored)} |"
+    yield from ["", "## Left out", "", "| Names | Instead |", "|---|---|"]
+    for advice, refused in groupby(tables.REFUSALS, tables.REFUSALS.get):
+        yield f"| {' '.join(f'`{name}`' for name in refused)} | {advice} |"
+
+
+PAGES = {
+    "api.md": api_page,
+    "tf1_names.md": tf1_page,
+    "commands.md": commands_page,
+    "ops.md": ops_page,
+}
 
 
 def text_of(page: str) -> str:

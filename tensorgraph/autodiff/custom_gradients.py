@@ -39,7 +39,9 @@ def custom_gradient(f: Callable[..., tuple[Nest, Callable[..., Nest]]]) -> Calla
 
         def rule(op: Operation, *incoming: Tensor) -> Gradients:
             given = incoming[: len(outputs)]
-            found: Nest = gradient(*given, variables=variables) if variables else (gradient(*given), [])
+            found: Nest = (
+                gradient(*given, variables=variables) if variables else (gradient(*given), [])
+            )
             if len(flatten(found[0])) != len(inputs):
                 raise GraphError(f"{op.name!r} needs {len(inputs)} gradients, but got {found[0]}.")
             return [None] * len(outputs) + flatten(found)

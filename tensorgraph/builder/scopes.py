@@ -88,6 +88,11 @@ def op_scope(name: str | None, default_name: str, *values: object) -> Iterator[s
 @contextmanager
 def device(device_name: str | None) -> Iterator[None]:
     """Place the operations built in the block. Parts left out come from the enclosing block."""
+    if callable(device_name):
+        raise DTypeError(
+            "`device` takes a name, and not a function. To keep variables on another device than "
+            "their users, make them first, or in a `custom_getter`, under a `device` of their own."
+        )
     outer = current.get()
     merged = "" if device_name is None else merge_devices(outer.device, device_name)
     with using(outer._replace(device=merged)):

@@ -6,13 +6,15 @@ import inspect
 from collections.abc import Callable, Sequence
 from functools import cache, wraps
 
-from tensorgraph.compat.tables import SIGNATURES
+from tensorgraph.compat.tables import ALIASES, SIGNATURES
 from tensorgraph.errors import DTypeError
 
 
 def with_old_arguments(path: str, value: object, root: str) -> object:
-    """`value`, adapted if `SIGNATURES` has a row for the last part of its dotted name."""
-    row = SIGNATURES.get(path) or SIGNATURES.get(f"*{path.rpartition('.')[2]}")
+    """`value`, adapted if `SIGNATURES` has a row for its dotted name, or for its target's."""
+    target = ALIASES.get(path, path)
+    keys = path, target, f"*{target.rpartition('.')[2]}"
+    row = next((SIGNATURES[key] for key in keys if key in SIGNATURES), None)
     if row is None or not callable(value):
         return value
     if isinstance(value, type):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 import tensorgraph as tg
 from tensorgraph.builder import build, convert_alike
 from tensorgraph.builder.scopes import op_scope
@@ -13,6 +15,7 @@ from tensorgraph.graph import Graph, Operation, Tensor, TensorInput
 from tensorgraph.graph.context import Process
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.runtime.session import Session, interactive_sessions
+from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType
 
 
@@ -82,6 +85,50 @@ def histogram_fixed_width(
 ) -> Tensor:
     """How many values are in each of `nbins` equal bins. The outer bins take the outliers."""
     return build("HistogramFixedWidth", values, value_range, nbins, dtype=dtype, name=name)
+
+
+def sparse_to_dense(
+    sparse_indices: TensorInput,
+    output_shape: TensorInput,
+    sparse_values: TensorInput,
+    default_value: TensorInput = 0,
+    validate_indices: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """A tensor of `default_value`, but for the values at these indices."""
+    inputs = sparse_indices, output_shape, sparse_values, default_value
+    return build("SparseToDense", *inputs, validate_indices=validate_indices, name=name)
+
+
+def space_to_batch(
+    input: TensorInput, paddings: TensorInput, block_size: int, name: str | None = None
+) -> Tensor:
+    """`space_to_batch_nd` for images and square blocks."""
+    return tg.space_to_batch_nd(input, [block_size] * 2, paddings, name)
+
+
+def batch_to_space(
+    input: TensorInput, crops: TensorInput, block_size: int, name: str | None = None
+) -> Tensor:
+    """`batch_to_space_nd` for images and square blocks."""
+    return tg.batch_to_space_nd(input, [block_size] * 2, crops, name)
+
+
+def saturate_cast(value: TensorInput, dtype: DType, name: str | None = None) -> Tensor:
+    """`cast`, with what does not fit clamped to the dtype's range."""
+    with op_scope(name, "saturate_cast", value) as scope:
+        value = tg.convert_to_tensor(value)
+        if value.dtype.min < dtype.min:
+            value = tg.maximum(value, _inward(dtype.min, value.dtype))
+        if value.dtype.max > dtype.max:
+            value = tg.minimum(value, _inward(dtype.max, value.dtype))
+        return tg.cast(value, dtype, scope)
+
+
+def _inward(limit: float, dtype: DType) -> Array:
+    """The number of this dtype that is nearest to `limit` on the side of zero."""
+    near = np.array(limit, dtype.numpy)
+    return np.nextafter(near, np.zeros_like(near)) if abs(near.item()) > abs(limit) else near
 
 
 class InteractiveSession(Session):

@@ -103,7 +103,7 @@ def _why_missing(path: str) -> str:
         return f"tf.{path} is left out of tensorgraph. {REFUSALS[path]}"
     parent, _, name = path.rpartition(".")
     hint = "" if name.startswith("_") else suggest(name, names_in(parent))
-    return f"{ROOT} has no {path!r}.{hint} docs/porting.md lists what it has."
+    return f"{ROOT} has no {path!r}.{hint} docs/tf1_names.md lists what it has."
 
 
 class Finder(Loader):

@@ -37,7 +37,11 @@ _ALIASES = [
     ),
     ("manip.{}", "{}", "batch_to_space_nd gather_nd reshape reverse roll scatter_nd tile"),
     ("tensor_scatter_{}", "tensor_scatter_nd_{}", "add sub update"),
-    ("{}", "compat.deprecated:{}", "histogram_fixed_width"),
+    (
+        "{}",
+        "compat.deprecated:{}",
+        "batch_to_space histogram_fixed_width saturate_cast space_to_batch sparse_to_dense",
+    ),
     (
         "saved_model.{}",
         "compat.saved_model:{}",
@@ -49,6 +53,48 @@ _ALIASES = [
         "build_signature_def predict_signature_def",
     ),
     ("saved_model.{}", "compat.saved_model:SavedModelBuilder", "Builder builder.SavedModelBuilder"),
+    (
+        "{}",
+        "math.{}",
+        """accumulate_n angle betainc bincount confusion_matrix count_nonzero igamma igammac
+        is_non_decreasing is_strictly_increasing lbeta log_sigmoid polygamma rint scalar_mul
+        unsorted_segment_sqrt_n zeta""",
+    ),
+    ("debugging.{}", "{}", "is_finite is_inf is_nan"),
+    ("{}", "linalg.{}", "cholesky_solve cross qr svd trace"),
+    ("random_{}", "random.{}", "gamma poisson"),
+    ("random.{}", "{}", "multinomial set_random_seed"),
+    (
+        "{}_initializer",
+        "initializers.{}",
+        "glorot_normal orthogonal uniform_unit_scaling variance_scaling",
+    ),
+    (
+        "assert_{}",
+        "debugging.assert_{}",
+        """greater greater_equal integer less less_equal near negative non_negative non_positive
+        none_equal positive rank rank_at_least rank_in scalar type""",
+    ),
+    (
+        "{}",
+        "io.{}",
+        """FixedLenFeature FixedLenSequenceFeature VarLenFeature decode_base64 decode_compressed
+        decode_csv decode_json_example decode_raw encode_base64 matching_files parse_example
+        parse_single_example parse_single_sequence_example parse_tensor read_file serialize_tensor
+        write_file""",
+    ),
+    (
+        "python_io.{}",
+        "io.{}",
+        "TFRecordCompressionType TFRecordOptions TFRecordWriter tf_record_iterator",
+    ),
+    (
+        "sparse_{}",
+        "sparse.{}",
+        """add concat fill_empty_rows maximum minimum placeholder reduce_max reduce_sum reorder
+        reset_shape reshape retain segment_mean segment_sqrt_n segment_sum slice softmax split
+        to_indicator transpose""",
+    ),
     ("arg_{}", "arg{}", "max min"),
 ]
 _RENAMED = {
@@ -64,6 +110,19 @@ _RENAMED = {
     "initialize_local_variables": "local_variables_initializer",
     "initialize_variables": "variables_initializer",
     "logging": "compat.logging:",
+    "Assert": "debugging.Assert",
+    "graph_util.import_graph_def": "import_graph_def",
+    "initialize_all_tables": "tables_initializer",
+    "initializers.tables_initializer": "tables_initializer",
+    "io.write_graph": "train.write_graph",
+    "linalg.transpose": "matrix_transpose",
+    "matrix_solve_ls": "linalg.lstsq",
+    "matrix_square_root": "linalg.sqrtm",
+    "self_adjoint_eig": "linalg.eigh",
+    "self_adjoint_eigvals": "linalg.eigvalsh",
+    "sparse_tensor_dense_matmul": "sparse.sparse_dense_matmul",
+    "sparse_tensor_to_dense": "sparse.to_dense",
+    "verify_tensor_all_finite": "debugging.assert_all_finite",
     "lin_space": "linspace",
     "reverse_v2": "reverse",
     "saved_model.loader.load": "compat.saved_model:load",
@@ -138,13 +197,27 @@ _SIGNATURES = {
     "arg_max arg_min": "input dimension>axis output_type name",
     """*reduce_all *reduce_any *reduce_logsumexp *reduce_max *reduce_mean *reduce_min *reduce_prod
     *reduce_sum""": "input_tensor axis keepdims name reduction_indices>axis keep_dims>keepdims",
+    "*count_nonzero": """input_tensor>input axis keepdims dtype name reduction_indices>axis
+        keep_dims>keepdims input""",
+    "debugging.assert_all_finite": "t>x msg>message name x message",
+    "io.decode_raw": "input_bytes out_type little_endian name bytes>input_bytes",
+    "losses.cosine_distance": """labels predictions axis weights scope loss_collection reduction
+        dim>axis""",
+    "sparse.add": "a b threshold thresh>threshold",
+    "sparse.concat": """axis sp_inputs name expand_nonconcat_dim>expand_nonconcat_dims
+        concat_dim>axis expand_nonconcat_dims""",
+    "sparse.reduce_max sparse.reduce_sum": """sp_input axis keepdims reduction_axes>axis
+        keep_dims>keepdims""",
+    "sparse.split": "-keyword_required sp_input num_split axis name split_dim>axis",
+    "summary.FileWriter": "logdir graph max_queue flush_secs graph_def filename_suffix -session",
     "*norm": "tensor ord axis keepdims name keep_dims>keepdims",
     "*l2_normalize": "x axis epsilon name dim>axis",
-    "nn.softmax nn.log_softmax": "logits axis name dim>axis",
+    "nn.softmax nn.log_softmax math.softmax math.log_softmax": "logits axis name dim>axis",
     "nn.softmax_cross_entropy_with_logits_v2": "labels logits axis name dim>axis",
     "nn.weighted_cross_entropy_with_logits": "labels logits pos_weight name targets>labels",
     "image.crop_and_resize": """image boxes box_ind crop_size method extrapolation_value name
         box_indices>box_ind""",
+    "device": "device_name_or_function>device_name",
     "cond": "pred true_fn false_fn strict name fn1>true_fn fn2>false_fn",
     "expand_dims": "input axis name dim>axis",
     "import_graph_def": "graph_def input_map return_elements name -op_dict -producer_op_list",
@@ -181,6 +254,8 @@ _REFUSALS = {
     "RegisterGradient": "Use `tf.custom_gradient`, or `tensorgraph.gradient_rule` for an op type.",
     """create_partitioned_variables fixed_size_partitioner min_max_variable_partitioner
     variable_axis_size_partitioner""": "Use whole variables. They restore from partitioned ones.",
+    "distributions": "Draw with `tf.random`, and write the density with `tf.math`.",
+    "RaggedTensor ragged": "Use a `tf.SparseTensor`, or pad and keep the lengths.",
     "test.TestCase test.main": "Use `unittest` or `pytest`, with `numpy.testing`.",
 }
 REFUSALS = {name: advice for names, advice in _REFUSALS.items() for name in names.split()}

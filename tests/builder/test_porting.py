@@ -112,7 +112,7 @@ def test_shape_assertions():
         ("tg.reduce_sum(x, True)", "bool"),
         ("tg.concat(1, [x, x])", "first"),
         ("tg.matmull", "'matmul'"),
-        ("tg.math", "tg.log"),
+        ("tg.to_float", "compat.v1"),
         ("tg.Variable(1.0, 'w')", "name="),
         ("tg.Variable(tg.ones_initializer())", "shape"),
         ("tg.variables_initializer([x])", "list of variables"),

@@ -40,6 +40,13 @@ def test_functions_are_tensorflows(arguments, options):
     "run([tf.batch_gather(W(2, 3), [[2], [0]]), tf.tuple([tf.constant(1), tf.constant(2.0)])])",
     "run([tf.bitwise.left_shift(3, 2), tf.unravel_index([5], [2, 3]), tf.arg_max(W(2, 3), 1)])",
     "run(tf.histogram_fixed_width(W(9), [0.0, 1.0], 3)), run(tf.Print(1, [2], first_n=0))",
+    "run([tf.saturate_cast([-1e10, 3.5, 1e10], dtype) for dtype in (tf.uint8, tf.float16)])",
+    "run(tf.sparse_to_dense([[0, 1]], [2, 2], 1.0, 0.5))",
+    """x = tf.space_to_batch(W(1, 2, 4, 1), [[0, 2], [0, 0]], 2);
+        run([x, tf.batch_to_space(x, [[0, 1], [0, 0]], 2)])""",
+    """s = tf.SparseTensor([[0, 1], [1, 0]], [2.0, 3.0], [2, 2]);
+        run([tf.sparse_reduce_sum(s, reduction_axes=0), tf.count_nonzero([[1, 0]], keep_dims=True),
+        tf.sparse_tensor_to_dense(tf.sparse_concat(0, [s, s]))])""",
     "tf.get_static_value(tf.shape(W(2, 3))), tf.get_static_value(tf.constant(W(40, 40)))",
     "tf.get_static_value(tf.placeholder(tf.int32)), tf.is_tensor(tf.Variable(1)), tf.is_tensor(1)",
     "tf.nest.map_structure(max, {'b': [1, 5], 'a': 2}, {'a': 3, 'b': [4, 0]})",

@@ -46,7 +46,8 @@ def trained(api, name, options, dtype):
 
 @pytest.mark.parametrize(
     ("name", "options", "dtype"),
-    [(*row, "float32") for row in OPTIMIZERS + PROXIMAL] + [(*row, "float64") for row in OPTIMIZERS],
+    [(*row, "float32") for row in OPTIMIZERS + PROXIMAL]
+    + [(*row, "float64") for row in OPTIMIZERS],
 )
 def test_variables_and_slots_are_tensorflows(name, options, dtype):
     ours, theirs = trained(tg, name, options, dtype), trained(tf, name, options, dtype)
