@@ -95,6 +95,18 @@ _ALIASES = [
         reset_shape reshape retain segment_mean segment_sqrt_n segment_sum slice softmax split
         to_indicator transpose""",
     ),
+    ("{}", "strings.{}", "as_string reduce_join regex_replace substr"),
+    (
+        "string_{}",
+        "strings.{}",
+        "join strip to_hash_bucket to_hash_bucket_fast to_hash_bucket_strong to_number",
+    ),
+    ("{}", "signal.{}", "fft fft2d fft3d ifft ifft2d ifft3d"),
+    (
+        "spectral.{}",
+        "signal.{}",
+        "dct fft fft2d fft3d idct ifft ifft2d ifft3d irfft irfft2d irfft3d rfft rfft2d rfft3d",
+    ),
     ("arg_{}", "arg{}", "max min"),
 ]
 _RENAMED = {
