@@ -9,6 +9,7 @@ from tensorgraph import (
     image as image,
     initializers as initializers,
     io as io,
+    layers as layers,
     linalg as linalg,
     lookup as lookup,
     losses as losses,

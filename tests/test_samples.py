@@ -9,6 +9,7 @@ EXPECTED = {
     "linear_regression": "y = 3.0 x + 2.0",
     "convolutional_classifier": "accuracy 1.0",
     "recurrent_network": "state (batch, 16); 0.1 + 0.3 - 0.2 + 0.2 = 0.4",
+    "gpt": "the quick brown fox jumps over the lazy dog.",
     "yed_export": "softmax(",
     "round_trip": "op Relu -> Tanh",
     "foreign_host": "prediction 5.0",

@@ -9,7 +9,7 @@ from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import graph_of, op_scope
 from tensorgraph.control_flow import structures
 from tensorgraph.control_flow.conditionals import as_predicate, static_shape
-from tensorgraph.control_flow.retracing import drop_replaced
+from tensorgraph.control_flow.retracing import drop_replaced, scope_name_rewinder
 from tensorgraph.control_flow.tensor_array import TensorArray
 from tensorgraph.control_flow.tracing import LOWERED, CallSite, Trace, check_callable
 from tensorgraph.errors import DTypeError, GraphError, ShapeError
@@ -121,6 +121,7 @@ def trace_to_fixed_point(
     made = library.graph._made_variables
     count, first = len(library), len(made)
     sharing: AbstractContextManager[object] = nullcontext()
+    rewind_scope_names = scope_name_rewinder()
     while True:
         loop = Loop()
         positions = list(map(loop.carry, initial, types))
@@ -140,6 +141,7 @@ def trace_to_fixed_point(
         for name in list(library)[count:]:
             library.remove(name)
         # What the body made with `get_variable`, it gets again.
+        rewind_scope_names()
         sharing = variable_scope(get_variable_scope(), reuse=AUTO_REUSE, auxiliary_name_scope=False)
 
 

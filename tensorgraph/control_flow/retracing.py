@@ -2,12 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from tensorgraph.builder.scopes import get_default_graph
 from tensorgraph.control_flow.tracing import CallSite
 from tensorgraph.graph import Operation
 from tensorgraph.graph.traversal import reachable
 from tensorgraph.variables.variable import Variable
+from tensorgraph.variables.variable_scope import _store, get_variable_scope
+
+
+def scope_name_rewinder() -> Callable[[], None]:
+    """A function that frees the scope names taken from now on, such as an unnamed layer's."""
+    store = _store(get_default_graph())
+    names = store.opened[get_variable_scope().name]
+    before = set(names)
+
+    def rewind() -> None:
+        for name in names - before:
+            store.release(name)
+
+    return rewind
 
 
 def drop_replaced(earlier: Sequence[Variable], later: Sequence[Variable], site: CallSite) -> None:

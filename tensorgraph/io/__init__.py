@@ -1,6 +1,18 @@
 """Reading files in a graph, decoding and parsing their bytes, and writing TFRecord files."""
 
 from tensorgraph.exports import export_all
+from tensorgraph.image import (
+    decode_and_crop_jpeg as decode_and_crop_jpeg,
+    decode_bmp as decode_bmp,
+    decode_gif as decode_gif,
+    decode_image as decode_image,
+    decode_jpeg as decode_jpeg,
+    decode_png as decode_png,
+    encode_jpeg as encode_jpeg,
+    encode_png as encode_png,
+    extract_jpeg_shape as extract_jpeg_shape,
+    is_jpeg as is_jpeg,
+)
 from tensorgraph.io.decoding import (
     decode_base64 as decode_base64,
     decode_compressed as decode_compressed,

@@ -2,6 +2,7 @@
 
 from tensorgraph.exports import export_all
 from tensorgraph.math import zero_fraction as zero_fraction
+from tensorgraph.nn import rnn_cell as rnn_cell
 from tensorgraph.nn.ctc import (
     ctc_beam_search_decoder as ctc_beam_search_decoder,
     ctc_greedy_decoder as ctc_greedy_decoder,
@@ -19,6 +20,12 @@ from tensorgraph.nn.functions import (
     relu_layer as relu_layer,
     sufficient_statistics as sufficient_statistics,
     weighted_moments as weighted_moments,
+)
+from tensorgraph.nn.rnn import (
+    bidirectional_dynamic_rnn as bidirectional_dynamic_rnn,
+    dynamic_rnn as dynamic_rnn,
+    static_bidirectional_rnn as static_bidirectional_rnn,
+    static_rnn as static_rnn,
 )
 from tensorgraph.nn.sampled_losses import (
     nce_loss as nce_loss,
@@ -111,4 +118,4 @@ from tensorgraph.ops.nn.selection import (
 lrn = local_response_normalization
 silu = swish
 
-export_all(globals())
+export_all(globals(), also=["rnn_cell"])
