@@ -76,4 +76,4 @@ with tg.Graph().as_default() as graph, tg.Session() as session:
     print(f"loss {history[0]:.1f} -> {history[-1]:.1f}")
     print("".join(ALPHABET[token] for token in session.run(sample, {tokens: [encode("the q")]})[0]))
 
-tg.draw(tg.transforms.extract(graph, [logits], [tokens]), "gpt.svg")
+tg.draw(tg.transforms.extract(graph, [logits], [tokens]), "gpt.svg", level="layers")

@@ -309,13 +309,27 @@ class Dataset(Structured):
     def concatenate(self, dataset: Dataset, name: str | None = None) -> Dataset:
         """These elements, and then those of another dataset of the same structure and dtypes."""
         other = _checked(dataset, "concatenate").element_spec
-        pairs = elements.paired(self.element_spec, other, "Joined datasets must be alike")
-        specs = pack_as(self.element_spec, [_common(*pair) for pair in pairs])
+        specs = _common(self.element_spec, other, "Joined datasets must be alike")
         return _dataset("ConcatenateDataset", specs, self._variant, dataset._variant, name=name)
 
     def apply(self, transformation_func: Callable[[Dataset], Dataset]) -> Dataset:
         """`transformation_func(self)`, for use in a chain of calls."""
         return _checked(transformation_func(self), "apply")
+
+    def reduce(self, initial_state: Nest, reduce_func: _Func, name: str | None = None) -> Nest:
+        """The last state, where each element makes the next by `reduce_func(state, element)`."""
+        with op_scope(name, "ReduceDataset", self._variant) as scope:
+            specs, start = _encode(initial_state)
+            while True:
+                traced = self._trace(reduce_func, "reduce_func", specs=(specs, self.element_spec))
+                widened = _common(specs, traced.specs, "One state and the next must be alike")
+                if widened == specs:
+                    break
+                specs = widened
+                self._variant.graph.functions.remove(traced.function.name)
+            inputs, stated = (self._variant, start, traced.captured), elements.stored_attrs(specs)
+            flat = build_all("ReduceDataset", *inputs, f=traced.function, name=scope, **stated)
+            return elements.decode(specs, flat)
 
     def cardinality(self) -> Tensor:
         """The number of elements, or `INFINITE_CARDINALITY` or `UNKNOWN_CARDINALITY`."""
@@ -440,8 +454,13 @@ def _unbatched(specs: Nest, must_match: bool) -> Nest:
     return map_leaves(lambda spec: spec._reshaped(lambda shape: shape[1:]), specs)
 
 
-def _common(first: TensorSpec, second: TensorSpec) -> TensorSpec:
-    return replace(first, shape=static_shape(shapes.join(first.shape.dims, second.shape.dims)))
+def _common(first: Nest, second: Nest, rule: str) -> Nest:
+    """The most specific specs that hold of the elements of both."""
+    joined = [
+        replace(one, shape=static_shape(shapes.join(one.shape.dims, other.shape.dims)))
+        for one, other in elements.paired(first, second, rule)
+    ]
+    return pack_as(first, joined)
 
 
 def _padding(

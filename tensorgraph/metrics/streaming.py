@@ -17,7 +17,7 @@ from tensorgraph.variables.variable import Variable
 Keys: TypeAlias = Iterable[str] | None
 Result: TypeAlias = tuple[Tensor, Tensor]
 
-_COLLECTIONS = (GraphKeys.LOCAL_VARIABLES, "metric_variables")
+_COLLECTIONS = (GraphKeys.LOCAL_VARIABLES, GraphKeys.METRIC_VARIABLES)
 
 
 class Metric(Protocol):

@@ -25,7 +25,7 @@ VARIABLE_COLLECTIONS = (
     GraphKeys.MODEL_VARIABLES,
     GraphKeys.MOVING_AVERAGE_VARIABLES,
     GraphKeys.GLOBAL_STEP,
-    "metric_variables",
+    GraphKeys.METRIC_VARIABLES,
 )
 
 _PRIVATE = "__"

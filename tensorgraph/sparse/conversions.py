@@ -11,9 +11,11 @@ from tensorgraph.values.dtypes import DTypeLike, float32, int64
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 
 
-def placeholder(dtype: DTypeLike, shape: ShapeLike = None, name: str | None = None) -> SparseTensor:
+def placeholder(
+    dtype: DTypeLike, shape: ShapeLike | Tensor = None, name: str | None = None
+) -> SparseTensor:
     """A sparse input, to be fed a `SparseTensorValue` or a tuple of its three arrays."""
-    known = TensorShape(shape)
+    known = TensorShape(shape.fact.as_partial_shape() if isinstance(shape, Tensor) else shape)
     indices, values, sizes = (name and f"{name}/{part}" for part in ("indices", "values", "shape"))
     if known.is_fully_defined():
         default = basics.constant(known.as_list(), int64)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tensorgraph as tg
-from tests.ops.harness import session_for
+from tests.ops.harness import check_program, session_for
 from tests.reference import tf
 
 ROWS = np.arange(10.0).reshape(5, 2)
@@ -96,6 +96,14 @@ PIPELINES = {
 @pytest.mark.parametrize("name", PIPELINES)
 def test_as_in_tensorflow(name):
     check(PIPELINES[name])
+
+
+def test_a_reduced_state_may_grow():
+    def program(api, rows):
+        dataset = api.data.Dataset.from_tensor_slices(rows)
+        return dataset.reduce(ROWS[0], lambda kept, row: api.concat([kept, row], 0))
+
+    check_program(program, ROWS, order=0, knowledge=["full"])
 
 
 def test_files(tmp_path):

@@ -44,7 +44,14 @@ def test_unrolled():
         return [
             api.nn.static_rnn(flat, steps, dtype=api.float32),
             both(cell, cell, steps, dtype=api.float32, sequence_length=[2, 0, 1]),
-            both(cells.GRUCell(2), cells.GRUCell(1), steps, steps[0], dtype=api.float32, scope="other"),
+            both(
+                cells.GRUCell(2),
+                cells.GRUCell(1),
+                steps,
+                steps[0],
+                dtype=api.float32,
+                scope="other",
+            ),
         ]
 
     check_layers(program, (3, 2, 2))

@@ -56,6 +56,7 @@ OTHERS = {
     ],
     "split": lambda api, s, d: api.sparse.split(sp_input=s, num_split=3, axis=1),
     "to_indicator": lambda api, s, d: api.sparse.to_indicator(s.with_values([3, 1, 0, 0]), 5),
+    "shape": lambda api, s, d: api.shape(s),
     "eye": lambda api, s, d: api.sparse.eye(2, 3),
 }
 
@@ -79,6 +80,7 @@ def test_feeding_and_fetching():
             got = session.run({"twice": x * 2.0, "dense": dense}, {x: value})
             assert isinstance(got["twice"], tg.SparseTensorValue) and got["twice"].values == [6]
             np.testing.assert_array_equal(got["dense"], [[0, 0], [3, 0]])
+        assert tg.sparse.placeholder(tg.int32, tg.constant([2, 3], tg.int64)).shape == [2, 3]
         assert x.eval({x: got["twice"]}).dense_shape.tolist() == [2, 2]
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from tensorgraph.builder import build, build_all, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.graph import Tensor, TensorInput, TensorLike
-from tensorgraph.ops.basics import constant
+from tensorgraph.ops.basics import cast, constant
 from tensorgraph.ops.rules.gradients import no_gradient
 from tensorgraph.ops.rules.partial_values import vector
+from tensorgraph.ops.sparse_tensor import SparseTensor
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
@@ -40,8 +41,12 @@ def folded(tensor: Tensor) -> Tensor | Array:
     return tensor if value is None else value
 
 
-def shape(input: TensorInput, name: str | None = None, out_type: DTypeLike | None = None) -> Tensor:
+def shape(
+    input: TensorInput | SparseTensor, name: str | None = None, out_type: DTypeLike | None = None
+) -> Tensor:
     """The dimensions as a vector, by default of int32. It is a constant if all are known."""
+    if isinstance(input, SparseTensor):
+        return cast(input.dense_shape, out_type or dtypes.int32, name)
     with op_scope(name, "Shape", input) as scope:
         input, dtype = tensor_like(input), out_type or dtypes.int32
         if input.shape.is_fully_defined():
