@@ -10,11 +10,11 @@ from typing import TypeAlias
 from tensorgraph import initializers
 from tensorgraph.builder import convert_to_tensor
 from tensorgraph.builder.collections import GraphKeys, add_to_collection
-from tensorgraph.builder.scopes import get_default_graph, graph_of, name_scope
+from tensorgraph.builder.scopes import control_dependencies, get_default_graph, graph_of, name_scope
 from tensorgraph.errors import GraphError, ShapeError, UnknownNameError, suggest
 from tensorgraph.graph import Tensor, TensorLike
 from tensorgraph.ops import arrays, math
-from tensorgraph.ops.basics import cast
+from tensorgraph.ops.basics import cast, identity
 from tensorgraph.ops.nn import activations
 from tensorgraph.values.dtypes import DTypeLike
 from tensorgraph.values.nest import Nest, flatten, map_leaves
@@ -79,6 +79,7 @@ class Layer:
     _reuse: object = None
     _scope: Scope = None
     _variables: tuple[Variable, ...] = ()
+    _body_updates: tuple[Tensor, ...] = ()
     _added: Mapping[str, Variable] = {}
     losses: tuple[Tensor, ...] = ()
     """What the layer has added to `GraphKeys.REGULARIZATION_LOSSES`."""
@@ -118,6 +119,9 @@ class Layer:
                 self.build(map_leaves(lambda leaf: getattr(leaf, "shape", None), inputs))
                 self.built = True
             outputs = self.call(inputs, *args, **kwargs)
+            if self._body_updates:
+                with control_dependencies(self._body_updates):
+                    outputs, self._body_updates = map_leaves(identity, outputs), ()
             if (
                 self.activity_regularizer
                 and (loss := self.activity_regularizer(outputs)) is not None
@@ -196,11 +200,13 @@ class Layer:
                 add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
 
     def add_update(self, updates: Nest) -> None:
-        """List updates in `GraphKeys.UPDATE_OPS`. Those in a branch or loop run with it instead."""
+        """List updates in `GraphKeys.UPDATE_OPS`. In a branch or loop, outputs wait for them."""
         for update in flatten(updates):
             if update.graph.function is None:
                 self.updates += (update,)
                 add_to_collection(GraphKeys.UPDATE_OPS, update)
+            else:
+                self._body_updates += (update,)
 
     @property
     def variables(self) -> list[Variable]:
