@@ -54,8 +54,12 @@ def is_identity(op: Operation) -> bool:
 class Matcher:
     """One attempt at a match, which remembers the failure that came nearest to success."""
 
-    def __init__(self, through: Callable[[Operation], bool] = is_identity) -> None:
-        self._through = through
+    def __init__(
+        self,
+        through: Callable[[Operation], bool] = is_identity,
+        value_of: Callable[[Tensor], Array | None] = known_value,
+    ) -> None:
+        self._through, self.value_of = through, value_of
         self._nearest: tuple[int, Callable[[], str]] = -1, str
 
     def matches(self, pattern: Pattern, root: Tensor) -> Iterator[Match]:
@@ -101,6 +105,16 @@ class Pattern:
     def __or__(self, other: Operand) -> Pattern:
         return _Either(self, _as_pattern(other))
 
+    def __ror__(self, other: Operand) -> Pattern:
+        return _Either(_as_pattern(other), self)
+
+    def __repr__(self) -> str:
+        return "tensor()"
+
+    def match(self, tensor: Tensor) -> Match | None:
+        """The first way in which `tensor` fits the pattern, if any."""
+        return next(Matcher().matches(self, tensor), None)
+
     def _match(self, tensor: Tensor, so_far: Match, matcher: Matcher) -> Iterator[Match]:
         yield so_far
 
@@ -131,6 +145,11 @@ class _Refined(Pattern):
     name: str | None = None
     test: Callable[[Tensor], object] | None = None
 
+    def __repr__(self) -> str:
+        if self.test is None and type(self.inner) is Pattern:
+            return f"tensor({self.name!r})"
+        return f"{self.inner!r}.where(...)" if self.test else f"{self.inner!r}.named({self.name!r})"
+
     @property
     def op_types(self) -> frozenset[str] | None:
         return self.inner.op_types
@@ -154,6 +173,9 @@ class _Either(Pattern):
     first: Pattern
     second: Pattern
 
+    def __repr__(self) -> str:
+        return f"({self.first!r} | {self.second!r})"
+
     @property
     def op_types(self) -> frozenset[str] | None:
         first, second = self.first.op_types, self.second.op_types
@@ -174,12 +196,15 @@ class _Constant(Pattern):
     value: float | Sequence[float] | None
     tolerance: float
 
+    def __repr__(self) -> str:
+        return f"constant({self.name!r}{'' if self.value is None else f', {self.value}'})"
+
     @property
     def names(self) -> frozenset[str]:
         return frozenset(filter(None, [self.name]))
 
     def _match(self, tensor: Tensor, so_far: Match, matcher: Matcher) -> Iterator[Match]:
-        array = known_value(tensor)
+        array = matcher.value_of(tensor)
         if array is None:
             matcher.fail(so_far, lambda: f"{tensor.name!r} is not a constant")
         elif self.value is None or self._fits(array, tensor.dtype):
@@ -213,6 +238,12 @@ class OpPattern(Pattern):
     takes_more: bool = True
     attrs: Mapping[str, object] = field(default_factory=dict)
     index: int = 0
+
+    def __repr__(self) -> str:
+        given = [*map(repr, self.inputs), *["..."] * self.takes_more]
+        given += [f"{name}={value!r}" for name, value in self.attrs.items()]
+        types, index = ", ".join(map(repr, sorted(self.types))), f"[{self.index}]"
+        return f"op({types})({', '.join(given)}){index * bool(self.index)}"
 
     def __call__(self, *inputs: Operand, **attrs: object) -> OpPattern:
         takes_more = not inputs or inputs[-1] is ...
@@ -269,7 +300,8 @@ class OpPattern(Pattern):
             else:
                 fits = Attr.of(wanted, spec.kind if spec else None).value == value
             if not fits:
-                return f"has {name}={value!r}"
+                shown = value.decode(errors="replace") if isinstance(value, bytes) else value
+                return f"has {name}={shown!r}"
         return ""
 
 
@@ -292,6 +324,8 @@ def _match_all(
 def _as_pattern(operand: Operand) -> Pattern:
     if isinstance(operand, Pattern):
         return operand
+    if isinstance(operand, np.ndarray | np.generic):
+        return constant(value=operand.tolist())
     if isinstance(operand, int | float | list | tuple):
         return constant(value=operand)
     raise DTypeError(
@@ -306,6 +340,8 @@ class _Ops:
     """
 
     def __call__(self, *op_types: str) -> OpPattern:
+        if not op_types or not all(isinstance(op_type, str) for op_type in op_types):
+            raise DTypeError('Name the op types first, as in `op("Relu", "Relu6")(tensor("x"))`.')
         types = frozenset(catalog.get_schema(op_type).name for op_type in op_types)
         return OpPattern(types | _ADDS if types & _ADDS else types)
 

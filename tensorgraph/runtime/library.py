@@ -38,6 +38,7 @@ _QUICK = """
 """
 _SLOW = """
     TF_NewTensor:p:ipipzpp TF_TensorFromProto:v:ppp TF_GetAllOpList:p: TF_LoadLibrary:p:sp
+    TF_GetAllRegisteredKernels:p:p
     TF_NewDeprecatedSession:p:pp TF_CloseDeprecatedSession:v:pp TF_DeleteDeprecatedSession:v:pp
     TF_ExtendGraph:v:pszp TF_Run:v:ppppippipipp TF_DeprecatedSessionListDevices:p:pp
     TFE_NewContext:p:pp TFE_Execute:v:pppp TFE_TensorHandleResolve:p:pp TFE_DeleteTensorHandle:v:p

@@ -45,6 +45,13 @@ def library_op_list(path: PathLike | None = None) -> OpList:
         return wire.parse(OpList, buffer.read())
 
 
+def library_kernels() -> KernelList:
+    """The kernels of the library in use, custom ones included."""
+    api = load()
+    with api.buffer(api.checked(api.TF_GetAllRegisteredKernels)) as buffer:
+        return wire.parse(KernelList, buffer.read())
+
+
 def _lists_in_child(library: PathLike) -> tuple[OpList, KernelList]:
     """A process can hold only one build of the library."""
     import subprocess  # Slow to import.

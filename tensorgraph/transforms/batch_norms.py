@@ -19,7 +19,6 @@ from tensorgraph.rewrite import patterns
 from tensorgraph.rewrite.compressed_weights import decoding_ops
 from tensorgraph.rewrite.constants import float_value
 from tensorgraph.rewrite.pass_manager import Report, Subject
-from tensorgraph.rewrite.patterns import Matcher
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.rewrite.rewriter import Rewriter
 from tensorgraph.transforms.constant_folding import decoded_value
@@ -48,7 +47,9 @@ _AFFINE = _BY_FORMAT | {"Add", "AddV2", "Sub", "Mul", "RealDiv"}
 _MOVING = frozenset(
     "BatchToSpaceND EnsureShape Identity IdentityN Reshape Squeeze StopGradient Transpose".split()
 )
-_SCALED = patterns.op.Mul(patterns.tensor("decoded"), patterns.constant("scale"))
+_SCALED = patterns.op.Mul(
+    patterns.tensor("decoded"), patterns.constant("scale").where(lambda t: not decoding_ops(t))
+)
 
 # A shift may be this many times the size of the result, or more if the error stays this small.
 _CANCELLATION, _TOLERANCE = 4.0, 1e-3
@@ -237,10 +238,8 @@ def _fold(rewriter: Rewriter, op: Operation, axes: list[int], steps: list[_Step]
 
 def _rescaled(weights: Tensor, scale: Array) -> Tensor:
     """Compressed weights keep their bits, and are scaled as they are decoded."""
-    for match in Matcher().matches(_SCALED, weights):
-        if match["scale"].size < (weights.shape.num_elements() or 0):
-            weights, scale = match["decoded"], match["scale"] * scale
-            break
+    if match := _SCALED.match(weights):
+        weights, scale = match["decoded"], match["scale"] * scale
     return weights * constant(scale.astype(weights.dtype.numpy), name="folded_scale")
 
 

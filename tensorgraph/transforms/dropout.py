@@ -12,6 +12,7 @@ from tensorgraph.builder import build
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.handles import source_of
 from tensorgraph.graph.lookup import Names
+from tensorgraph.rewrite import patterns
 from tensorgraph.rewrite.constants import float_value
 from tensorgraph.rewrite.pass_manager import Report, Subject
 from tensorgraph.rewrite.registry import transform
@@ -19,8 +20,14 @@ from tensorgraph.rewrite.rewriter import Rewriter, producer
 from tensorgraph.transforms.subgraph import Inputs, simplify
 from tensorgraph.values import dtypes
 
-_UNIFORM = frozenset({"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2"})
-_ADDS = ("Add", "AddV2")
+_op, _LEVEL = patterns.op, patterns.tensor("level")
+_DRAWN = _op("RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2")(
+    patterns.tensor("shape"), ...
+)
+_STRETCHED = _DRAWN | _op.Mul(_DRAWN, 1)
+_NOISE = _STRETCHED | _op.Add(_STRETCHED, 0)  # Uniform from 0 to 1.
+_TEST = _op.Floor(_op.Add(_LEVEL, _NOISE)) | _op("GreaterEqual", "Less")(_NOISE, _LEVEL)
+_MASK = _TEST | _op.Cast(_TEST)
 # Stands for a rate that is fed, to test that the mask and the scale agree.
 _ANY_RATE = np.float32(0.3125)
 # By how much rounding alone can make them disagree.
@@ -73,18 +80,10 @@ def find_dropouts(ops: Iterable[Operation]) -> Iterator[_Dropout]:
 
 
 def _match(op: Operation, scaled: Tensor, mask: Tensor) -> _Dropout | None:
-    mask = cast.inputs[0] if (cast := producer(mask, "Cast")) else mask
-    test = mask.op
-    if producer(mask, "Floor") and (shifted := producer(test.inputs[0], *_ADDS)):
-        level, noise = sorted(shifted.inputs, key=lambda tensor: _noise_shape(tensor) is not None)
-    elif producer(mask, "GreaterEqual", "Less"):
-        noise, level = test.inputs
-    else:
+    if not (found := _MASK.match(mask)) or (amount := _scalar(found["level"])) is None:
         return None
-    amount, shape = _scalar(level), _noise_shape(noise)
-    if shape is None or amount is None:
-        return None
-    is_rate = test.type == "GreaterEqual"
+    level, shape = found["level"], found["shape"]
+    is_rate = any(each.type == "GreaterEqual" for each in found.operations)
     keep = 1 - amount if is_rate else amount
     is_idle = amount == (0 if is_rate else 1) and float_value(level) is not None
     scaling = scaled.op
@@ -133,12 +132,3 @@ def _scalar(tensor: Tensor) -> float | None:
 def _is_constant(tensor: Tensor, number: float) -> bool:
     value = float_value(tensor)
     return value is not None and value.size == 1 and bool(value == number)
-
-
-def _noise_shape(tensor: Tensor) -> Tensor | None:
-    """If `tensor` is drawn uniformly from 0 to 1, the shape that it is drawn in."""
-    for op_types, neutral in (_ADDS, 0), (["Mul"], 1):
-        op = producer(tensor, *op_types)
-        if op and _is_constant(op.inputs[1], neutral) and not op.inputs[1].shape.rank:
-            tensor = op.inputs[0]
-    return tensor.op.inputs[0] if producer(tensor, *_UNIFORM) else None

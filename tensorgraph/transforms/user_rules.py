@@ -24,7 +24,16 @@ def rewrite(
     given: list[Rule] = one_or_many(rules)
     manager, apply = PassManager(graph, report), as_pass(given)
     select(manager, outputs, inputs)
-    manager.to_fixed_point(lambda: manager.run(apply))
+    before = manager.changes.copy()
+
+    def one_round() -> bool:
+        nonlocal before
+        before = manager.changes.copy()
+        return manager.run(apply)
+
+    manager.to_fixed_point(one_round)
+    for name in manager.changes - before:
+        manager.remark(f"{name} was still firing. It may match what it builds", warn=True)
     for each in given:
         if manager.changes[f"Rule {each.name}"]:
             manager.keeps_results = False

@@ -90,6 +90,11 @@ def test_only_numbers_commute_and_gradient_barriers_hold(x):
         (lambda: op.Relu("x"), "Expected a pattern"),
         (lambda: rule(op.Relu(tensor("x")))(lambda y: y), "takes 'y', but its pattern names 'x'"),
         (lambda: rule(tensor("x"))(lambda x: x), "starts with an op"),
+        (lambda: rule(lambda x: x), "starts with an op"),
+        (lambda: rule(op.Unique()[1]), "return a tuple"),
+        (lambda: rule(op.Assert()), "has none"),
+        (lambda: op(tensor()), "Name the op types"),
+        (lambda: find(tg.Graph(), "Relu"), "Expected a rule, or a pattern"),
     ],
 )
 def test_a_mistake_in_a_pattern_is_refused(make, message):
@@ -102,6 +107,8 @@ def test_a_mistake_in_a_pattern_is_refused(make, message):
     [
         (lambda x: tg.cast(x, tg.int32), "Keep its dtype and shape"),
         (lambda y: y * 1, "from that op"),
+        (lambda x: (x, x), "returns 2 values"),
+        (lambda x: x * tg.Variable(1.0), "makes a variable"),
     ],
 )
 def test_a_wrong_replacement_is_refused(x, replacement, message):
@@ -120,3 +127,77 @@ def test_the_command_applies_a_file_of_rules(x, tmp_path, monkeypatch, capfd):
     )
     assert main("transform in.pb out.pb rewrite --rules rules.py".split()) == 0
     assert "Rule maximum: 1" in capfd.readouterr().err and tg.load("out.pb")["y"].type == "Maximum"
+
+
+@pytest.mark.parametrize("v1", [True, False])
+def test_a_captured_constant_matches_and_a_loop_variable_does_not(v1):
+    def make():
+        alpha = tf.constant(0.5)
+
+        def body(i, h, shrinking):
+            h = tf.cond(i > 0, lambda: tf.maximum(h, h * alpha), lambda: h)
+            return i + 1, tf.maximum(h, h * shrinking), shrinking / 2
+
+        return tf.while_loop(lambda i, *_: i < 2, body, [0, placeholder(2), alpha])[1]
+
+    graph = built(make, v1)
+    result = tg.transforms.rewrite(graph, leaky_relu, "y")
+    assert types(result)["LeakyRelu"] == types(result)["Maximum"] == 1
+    assert run(result, x=X).tolist() == run(graph, x=X).tolist()
+
+
+def test_a_check_before_a_matched_op_still_runs():
+    def make():
+        x = placeholder(2)
+        with tf.control_dependencies([tf.Assert(x[0] > 0, [x])]):
+            half = x * 0.5
+        return tf.maximum(x, half)
+
+    result = tg.transforms.rewrite(built(make), leaky_relu, "y")
+    assert "LeakyRelu" in types(result)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="assertion failed"):
+        run(result, x=X)
+
+
+def test_explain_takes_short_names_and_the_keys_of_a_model():
+    doubled = tf.function(lambda x: tf.maximum(x, x * 2.0, name="inner"), autograph=False)
+    model = tg.Model(built(lambda: doubled(placeholder(2))), {"in": "x"}, {"out": "y"})
+    assert "returns None" in explain(model, leaky_relu, "inner")
+    assert "returns None" in explain(model, leaky_relu, find(model, leaky_relu)[0].root)
+    assert "'y:0' is from Identity" in explain(model, leaky_relu, "out")
+    assert repr(0 | op.Neg(tensor("x"))) == "(constant(None, 0) | op('Neg')(tensor('x')))"
+
+
+def test_a_rule_takes_all_names_and_gives_a_list_of_outputs(x):
+    tg.subtract(*tg.split(x, 2), name="y")
+    sliced = rule(op.Split(0, tensor("x")))(lambda **all: [all["x"][:1], all["x"][1:]])
+    result = tg.transforms.rewrite(x.graph, sliced, "y")
+    assert "Split" not in types(result) and run(result, x=X) == -5
+
+
+def test_a_rule_that_matches_what_it_builds_gets_a_notice(x):
+    tg.nn.relu(x)
+    with pytest.warns(tg.errors.Notice, match="still firing"):
+        tg.transforms.rewrite(x.graph, rule(op.Relu(tensor("x")))(lambda x: tg.nn.relu(x)))
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("def f(:", "line 2: SyntaxError"),
+        ("\0", "SyntaxError"),
+        ("import absent", "line 2: ModuleNotFoundError"),
+        ("op.Rellu", "line 2: There is no op"),
+        ("RULES = [rule(op.Relu())(lambda: z)]", "NameError: name 'z' is not defined\nIn the rule"),
+        ("x = 1", "defines no rule"),
+    ],
+)
+def test_a_broken_file_of_rules_is_named(x, code, message, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    tg.nn.relu(x, name="y")
+    tg.save(x.graph, "in.pb")
+    (tmp_path / "rules.py").write_text(f"from tensorgraph.rewrite import *\n{code}\n")
+    assert main("transform in.pb out.pb rewrite --rules rules.py".split()) == 2
+    printed = capfd.readouterr().err
+    assert "error: rules.py" in printed and message in printed
+    assert not (tmp_path / "out.pb").exists()

@@ -7,8 +7,10 @@ a file, one with variables is frozen first, for its signature or its likeliest o
 from __future__ import annotations
 
 import argparse
+import os
 import runpy
 import textwrap
+import traceback
 
 from tensorgraph.cli import surgery
 from tensorgraph.cli.terminal import note
@@ -64,6 +66,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    try:
+        _run(args)
+    except Exception as error:
+        if line := _line_in(args.rules, error):
+            kind = "" if isinstance(error, Error) else f"{type(error).__name__}: "
+            text = error.msg if isinstance(error, SyntaxError) else error
+            notes = getattr(error, "__notes__", ())
+            raise Error("\n".join([f"{args.rules}, line {line}: {kind}{text}", *notes])) from error
+        raise
+
+
+def _line_in(path: str | None, error: Exception) -> int | None:
+    """The last line of a file of rules that led to an error, if any did."""
+    if (
+        path
+        and isinstance(error, SyntaxError)
+        and error.filename in (None, os.path.abspath(path), path)
+    ):
+        return error.lineno or 1
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f for f in frames if path and os.path.abspath(f.filename) == os.path.abspath(path)]
+    return own[-1].lineno if own else None
+
+
+def _run(args: argparse.Namespace) -> None:
     names, renames = [name.replace("-", "_") for name in args.names], _renames(args)
     _check(names, args)
     rules = _rules_in(args.rules) if args.rules else []
@@ -96,11 +123,13 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _rules_in(path: str) -> list[Rule]:
-    """A mistake in the file's code shows with its traceback, as it would in Python."""
+    """Those at the top level of the file, alone or in lists."""
     with explained("read", path), open(path, "rb"):
         pass
-    if rules := [value for value in runpy.run_path(path).values() if isinstance(value, Rule)]:
-        return rules
+    values = runpy.run_path(path).values()
+    items = [item for v in values for item in (v if isinstance(v, list | tuple) else [v])]
+    if rules := [item for item in items if isinstance(item, Rule)]:
+        return list(dict.fromkeys(rules))
     raise Error(f"{path} defines no rule. Make one with `@tg.rewrite.rule(pattern)`.")
 
 

@@ -8,11 +8,13 @@ from functools import cache
 from tensorgraph.errors import UnknownNameError, listed, suggest
 from tensorgraph.registry.catalog import OpListLike
 from tensorgraph.runtime.op_lists import read_runtime
+from tensorgraph.transforms.targets.cpu import CPU
 from tensorgraph.transforms.targets.facts import tf1_lists
 from tensorgraph.transforms.targets.runtimes import runtime_target
 from tensorgraph.transforms.targets.target import Target
 
 TARGETS: dict[str, Callable[[], Target]] = {
+    "cpu": lambda: CPU,
     "tf1.15": lambda: runtime_target("tf1.15", "TensorFlow 1.15.5", *tf1_lists()),
 }
 
