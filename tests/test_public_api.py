@@ -50,7 +50,7 @@ def test_the_generated_pages_are_current():
 
 def test_every_function_is_documented():
     public = [(name, getattr(tg, name)) for name in tg.__all__]
-    for module in (tg.nn, tg.image, tg.train, tg.transforms, tg.datasets):
+    for module in [value for _, value in public if isinstance(value, type(tg))]:
         public += public_api.members(module)
     functions = {name: value for name, value in public if type(value).__name__ == "function"}
     assert len(functions) > 250
@@ -69,6 +69,7 @@ def test_importing_loads_nothing_heavy():
     loaded = python("import sys, tensorgraph; print(*sys.modules)").split()
     heavy = {"tensorflow", "yaml", "lxml", "rich", "ml_dtypes", "tensorgraph.runtime"}
     assert heavy.isdisjoint(loaded)
+    assert {f"tensorgraph.{name}" for name in ("image", "math", "nn")}.isdisjoint(loaded)
 
 
 def test_conveniences_load_their_package():

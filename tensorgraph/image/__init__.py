@@ -8,12 +8,14 @@ from tensorgraph.image.boxes import (
     sample_distorted_bounding_box as sample_distorted_bounding_box,
 )
 from tensorgraph.image.codecs import (
+    adjust_jpeg_quality as adjust_jpeg_quality,
     decode_and_crop_jpeg as decode_and_crop_jpeg,
     decode_bmp as decode_bmp,
     decode_gif as decode_gif,
     decode_image as decode_image,
     extract_jpeg_shape as extract_jpeg_shape,
     is_jpeg as is_jpeg,
+    random_jpeg_quality as random_jpeg_quality,
 )
 from tensorgraph.image.colors import (
     adjust_brightness as adjust_brightness,
@@ -38,6 +40,7 @@ from tensorgraph.image.geometry import (
     ResizeMethod as ResizeMethod,
     central_crop as central_crop,
     crop_to_bounding_box as crop_to_bounding_box,
+    extract_glimpse as extract_glimpse,
     extract_patches as extract_patches,
     flip_left_right as flip_left_right,
     flip_up_down as flip_up_down,

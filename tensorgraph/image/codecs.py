@@ -1,12 +1,13 @@
-"""Decoding image files of any format."""
+"""Decoding image files of any format, and the losses of JPEG."""
 
 from __future__ import annotations
 
-from tensorgraph.builder import build
+from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.graph import Tensor, TensorInput
 from tensorgraph.image.colors import convert_image_dtype
 from tensorgraph.ops import math
+from tensorgraph.ops.random import random_uniform
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DTypeLike, as_dtype
 
@@ -74,3 +75,26 @@ def is_jpeg(contents: TensorInput, name: str | None = None) -> Tensor:
     """Whether the bytes start as a JPEG file does."""
     with op_scope(name, "is_jpeg", contents) as scope:
         return math.equal(build("Substr", contents, 0, 3), b"\xff\xd8\xff", scope)
+
+
+def adjust_jpeg_quality(
+    image: TensorInput, jpeg_quality: TensorInput, dct_method: str = "", name: str | None = None
+) -> Tensor:
+    """One image after a round trip through JPEG, at a quality from 0 to 100."""
+    with op_scope(name, "adjust_jpeg_quality", image, jpeg_quality):
+        x = convert_to_tensor(image)
+        file = build(
+            "EncodeJpegVariableQuality", convert_image_dtype(x, dtypes.uint8, True), jpeg_quality
+        )
+        pixels = build("DecodeJpeg", file, channels=x.shape.as_list()[-1], dct_method=dct_method)
+        return convert_image_dtype(pixels, x.dtype, saturate=True)
+
+
+def random_jpeg_quality(
+    image: TensorInput, min_jpeg_quality: int, max_jpeg_quality: int, seed: int | None = None
+) -> Tensor:
+    """`adjust_jpeg_quality` at a quality from the first bound to just below the second."""
+    with op_scope(None, "random_jpeg_quality", image):
+        return adjust_jpeg_quality(
+            image, random_uniform([], min_jpeg_quality, max_jpeg_quality, dtypes.int32, seed)
+        )

@@ -163,10 +163,15 @@ def central_crop(image: TensorInput, central_fraction: TensorInput) -> Tensor:
         raise GraphError(f"`central_fraction` must be in (0, 1], but is {central_fraction}.")
     with op_scope(None, "central_crop", image, central_fraction):
         x = as_images(image)
-        fraction = convert_to_tensor(central_fraction, preferred_dtype=dtypes.float64)
-        sides = (cast(dimension(x, axis), dtypes.float64) for axis in (-3, -2))
-        halves = [(side - side * cast(fraction, dtypes.float64)) / 2 for side in sides]
-        margins = arrays.stack([cast(half, dtypes.int32) for half in halves])
+
+        def margin(side: int | Tensor) -> Tensor:
+            # TensorFlow rounds the fraction to float32 if the side is unknown. It can cost a pixel.
+            dtype = dtypes.float64 if isinstance(side, int) else dtypes.float32
+            fraction = convert_to_tensor(central_fraction, preferred_dtype=dtype)
+            whole = cast(side, dtypes.float64)
+            return cast((whole - whole * cast(fraction, dtypes.float64)) / 2, dtypes.int32)
+
+        margins = arrays.stack([margin(dimension(x, axis)) for axis in (-3, -2)])
         return _crop(x, margins, _area(x) - 2 * margins)
 
 
@@ -253,3 +258,17 @@ def extract_patches(
         padding=padding,
         name=name,
     )
+
+
+def extract_glimpse(
+    input: TensorInput,
+    size: TensorInput,
+    offsets: TensorInput,
+    centered: bool = True,
+    normalized: bool = True,
+    uniform_noise: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """A window around a point of each NHWC image. What lies outside the image is noise."""
+    attrs = {"centered": centered, "normalized": normalized, "uniform_noise": uniform_noise}
+    return build("ExtractGlimpse", input, size, offsets, name=name, **attrs)

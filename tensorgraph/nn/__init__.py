@@ -44,6 +44,8 @@ from tensorgraph.nn.windows import (
     depthwise_conv2d_native as depthwise_conv2d_native,
     dilation2d as dilation2d,
     erosion2d as erosion2d,
+    fractional_avg_pool as fractional_avg_pool,
+    fractional_max_pool as fractional_max_pool,
     max_pool1d as max_pool1d,
     max_pool2d as max_pool2d,
     max_pool_v2 as max_pool_v2,

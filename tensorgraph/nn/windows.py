@@ -342,3 +342,40 @@ def erosion2d(
         return math.negative(
             dilation2d(-x, arrays.reverse(taps, [0, 1]), strides, rates, padding), scope
         )
+
+
+class FractionalPool(NamedTuple):
+    """Pooled images, and the rows and columns at which their windows start."""
+
+    output: Tensor
+    row_pooling_sequence: Tensor
+    col_pooling_sequence: Tensor
+
+
+def _fractional(kind: str) -> Callable[..., FractionalPool]:
+    def function(
+        value: TensorInput,
+        pooling_ratio: Sequence[float],
+        pseudo_random: bool = False,
+        overlapping: bool = False,
+        deterministic: bool = False,
+        seed: int = 0,
+        seed2: int = 0,
+        name: str | None = None,
+    ) -> FractionalPool:
+        attrs = {
+            "pooling_ratio": pooling_ratio,
+            "pseudo_random": pseudo_random,
+            "overlapping": overlapping,
+        }
+        seeds = {"deterministic": deterministic, "seed": seed, "seed2": seed2}
+        return FractionalPool(
+            *build_all(f"Fractional{kind.title()}Pool", value, name=name, **attrs, **seeds)
+        )
+
+    doc = f"`{kind}_pool` over random windows, which shrinks each axis by its `pooling_ratio`."
+    return named(function, f"fractional_{kind}_pool", doc, __name__)
+
+
+fractional_max_pool = _fractional("max")
+fractional_avg_pool = _fractional("avg")

@@ -45,6 +45,13 @@ ROWS = [
     *row("pool", "x, [3], 'AVG', 'VALID', [2]", LINES, **RANKED),
     *row("pool", "x, [2, 3], 'MAX', 'SAME', strides=[2, 2]", IMAGES),
     *row("max_pool_with_argmax", "x, [1, 2, 2, 1], [1, 2, 2, 1], 'SAME'", IMAGES),
+    *(
+        case(
+            f"api.nn.fractional_{kind}_pool(x, [1, 1.5, 1.5, 1], seed=1, deterministic=True)[0]",
+            IMAGES,
+        )
+        for kind in ("max", "avg")
+    ),
     *row("dilation2d erosion2d", "x, y, [1] * 4, [1, 2, 1, 1], 'SAME'", IMAGES, fed(2, 2, 2)),
     *row("crelu", "x - 0.5, axis=1", LINES),
     *row("relu_layer", "x - 0.5, y, z", fed(2, 3), fed(3, 4), fed(4)),
