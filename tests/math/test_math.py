@@ -24,7 +24,7 @@ ROWS = [
     *row("betainc", "2.0, 3.0, x", X),
     *row("scalar_mul", "2.0, x", X),
     *row("accumulate_n", "[x, y], [2, 3], api.float32", X, SIGNED),
-    *row("polyval", "[2, y, -1], x", X, fed(3)),
+    *row("polyval", "[2.0, y, -1.0], x", X, fed(3)),
     *row("polyval", "[], x", X),
     *row("reduce_variance reduce_std reduce_euclidean_norm", "x", X),
     *row("reduce_variance reduce_std reduce_euclidean_norm", "x, -1, True", X),

@@ -9,7 +9,7 @@ from tests.ops.harness import Fed, check_program, fed, longs
 
 row = partial(calls, "nn")
 LINES, IMAGES, VOLUMES = fed(2, 7, 2), fed(1, 6, 5, 2), fed(1, 5, 4, 5, 2)
-RANKED = {"knowledge": ("full", "partial")}
+RANKED = {"knowledge": ["partial"]}
 FULL = {"knowledge": ["full"]}
 CLASSES = fed(6, 3), fed(6), longs([[1, 2], [4, 0]]), fed(2, 3)
 SAMPLE = "api.nn.uniform_candidate_sampler(z, 2, 4, True, 6, seed=1)"

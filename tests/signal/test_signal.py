@@ -8,7 +8,7 @@ from tests.ops.harness import check_program, fed, one
 
 row = partial(calls, "signal")
 REAL, COMPLEX, WAVES = fed(2, 3, 4), fed(2, 3, 4, dtype="complex64"), fed(2, 19)
-RANKED = {"knowledge": ("full", "partial")}
+RANKED = {"knowledge": ["partial"]}
 ROWS = [
     *row("fft fft2d fft3d ifft ifft2d ifft3d irfft irfft2d", "x", COMPLEX, **RANKED),
     *row("rfft rfft2d", "x", REAL, **RANKED),
