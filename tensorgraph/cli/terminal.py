@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import PurePath
 from typing import TextIO
 
 # Control characters but the newline, those that reorder text, and lone surrogates.
@@ -66,3 +67,8 @@ def progress(what: str) -> Iterator[None]:
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as display:
         display.add_task(safe(what))
         yield
+
+
+def short_path(path: str) -> str:
+    """A file's name after that of its folder, as many a model is only called `model` or `1`."""
+    return "/".join(PurePath(path).parts[-2:]).removeprefix("/") or path

@@ -25,16 +25,20 @@ def to_svg(scene: Scene) -> Iterator[str]:
 
 
 def _shapes(scene: Scene) -> Iterator[Element]:
-    """Everything that is painted, from back to front."""
     yield element("rect", x=-0.5, y=-0.5, width=scene.width, height=scene.height, fill="#FFFFFF")
+    yield from (shape for _, shape in painted(scene))
+
+
+def painted(scene: Scene) -> Iterator[tuple[Item | None, Element]]:
+    """All but the background, from back to front, each with the item that it shows, if any."""
     items = [item for item, entering in scene.root.walk() if entering]
     if scene.legend:
         items += scene.legend, *scene.legend.children
-    yield from (_group(item) for item in items if isinstance(item, Group))
-    yield from _bundles(sorted(scene.edges, key=lambda edge: edge.weight))
-    yield from (_box(item) for item in items if isinstance(item, Box))
+    yield from ((item, _group(item)) for item in items if isinstance(item, Group))
+    yield from ((None, path) for path in _bundles(sorted(scene.edges, key=lambda e: e.weight)))
+    yield from ((item, _box(item)) for item in items if isinstance(item, Box))
     # Edges that share a bundle share the label or the arrowhead at its end.
-    yield from {repr(mark): mark for edge in scene.edges for mark in _marks(edge)}.values()
+    yield from {repr(mark): (None, mark) for edge in scene.edges for mark in _marks(edge)}.values()
 
 
 def _point(x: float, y: float) -> str:
@@ -91,14 +95,15 @@ def _bundles(edges: Iterable[Edge]) -> Iterator[Element]:
     bundles: dict[tuple[Point, str, bool], list[str]] = defaultdict(list)
     for edge in edges:
         bundles[edge.points[-1 if edge.is_fan_in else 0], edge.color, edge.control].append(
-            _line(edge)
+            edge_path(edge)
         )
     for (_, color, control), paths in bundles.items():
         dashes = {"stroke_dasharray": "4 3"} if control else {}
         yield element("path", d="".join(paths), fill="none", stroke=color, **dashes)
 
 
-def _line(edge: Edge) -> str:
+def edge_path(edge: Edge) -> str:
+    """The path data of an edge, up to its arrowhead."""
     (x, y), (dx, dy) = edge.points[-1], _heading(edge)
     points = [*edge.points[:-1], (x - dx * (_ARROW_LENGTH - 1), y - dy * (_ARROW_LENGTH - 1))]
     if edge.is_fan_in:

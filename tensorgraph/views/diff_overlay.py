@@ -26,3 +26,13 @@ def overlay(a: Graph, b: Graph, differences: Differences) -> tuple[Graph, dict[s
             key = "/".join(filter(None, [found.function, found.node]))
             marks[key] = found.kind if found.kind in ("added", "removed") else "changed"
     return both, marks
+
+
+def notes_of(differences: Differences) -> dict[str, str]:
+    """The differences in words, by the names that the marks have."""
+    lines: dict[str, list[str]] = {}
+    for found in differences:
+        if not found.is_note:
+            key = "/".join(filter(None, [found.function, found.node]))
+            lines.setdefault(key, []).append(found.detail)
+    return {key: "\n".join(each) for key, each in lines.items()}

@@ -1,4 +1,4 @@
-"""`draw`: writing a view of a graph as GraphML, SVG or DOT."""
+"""`draw`: writing a view of a graph as GraphML, SVG, DOT or HTML."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import gzip
 import reprlib
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -24,13 +25,14 @@ from tensorgraph.graph.lookup import Names, one_or_many
 from tensorgraph.layout import lay_out
 from tensorgraph.layout.scene import Direction, Scene
 from tensorgraph.model.model import Model
+from tensorgraph.views.explorer.page import in_a_frame, to_html
 from tensorgraph.views.heat import COSTS
 from tensorgraph.views.scenes import scene_of
 from tensorgraph.views.selection import HIDEABLE, View
 
 __all__ = ["draw"]
 
-FORMATS = ("graphml", "graphmlz", "svg", "dot")
+FORMATS = ("graphml", "graphmlz", "svg", "dot", "html")
 LEVELS = ("auto", "layers", "ops")
 DIRECTIONS = ("auto", "down", "right")
 
@@ -38,12 +40,20 @@ DIRECTIONS = ("auto", "down", "right")
 class Drawing:
     """A view that has been laid out. As the value of a cell, it shows itself in Jupyter."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, scene: Scene, subject: Graph | Model, view: View) -> None:
+        self._scene, self._subject, self._view = scene, subject, view
 
     def save(self, path: PathLike, *, format: str | None = None) -> None:
         """Write it, in the format that is given or else that the suffix tells."""
-        _write(self._scene, path, format_for(path, format))
+        format = format_for(path, format)
+        _write([self._page] if format == "html" else _document(self._scene, format), path, format)
+
+    @cached_property
+    def _page(self) -> str:
+        return to_html(self._subject, self._view)
+
+    def _repr_html_(self) -> str:
+        return in_a_frame(self._page)
 
     def _repr_svg_(self) -> str:
         return "".join(to_svg(self._scene))
@@ -69,8 +79,10 @@ def draw(
     level: str = "auto",
     direction: Direction = "auto",
     legend: bool = True,
+    title: str = "Graph",
+    notes: Mapping[str, str] | None = None,
 ) -> Drawing | None:
-    """Write a view of `graph`, without weights, as `.graphml`, `.svg` or `.dot`.
+    """Write a view of `graph`, without weights, as `.graphml`, `.svg`, `.dot` or `.html`.
 
     Without a path, return a drawing that shows itself in Jupyter. For GraphML that loads again, use
     `save`.
@@ -90,6 +102,8 @@ def draw(
             options above is given, a cost as `heat` aside.
         direction: "down" or "right". "auto" is the one that suits a page, and down for ops.
         legend: Whether to explain the colours below the drawing.
+        title: The heading of the HTML explorer.
+        notes: Texts by operation name, for the explorer's panel.
     """
     unwrap_graph(graph)
     format = None if path is None else format_for(path, format)
@@ -112,6 +126,8 @@ def draw(
         ("values", [values], Mapping | None, "a dict"),
         ("heat", [heat], Mapping | str | None, "a dict, or the name of a cost"),
         ("marks", [marks], Mapping | None, "a dict"),
+        ("title", [title], str, "a string"),
+        ("notes", [notes], Mapping | None, "a dict"),
     ]:
         for item in items:
             if not isinstance(item, kind):
@@ -131,7 +147,12 @@ def draw(
         level=level,
         direction=direction,
         legend=legend,
+        title=title,
+        notes={str(name): str(note) for name, note in (notes or {}).items()},
     )
+    if path is not None and format == "html":
+        _write([to_html(graph, view)], path, format)
+        return None
     with collector_paused():
         scene, notice = scene_of(graph, view, nested=format not in ("svg", "dot"))
         if format != "dot":
@@ -139,13 +160,13 @@ def draw(
     if notice:
         warnings.warn(notice, Notice, stacklevel=2)
     if path is None or format is None:
-        return Drawing(scene)
-    _write(scene, path, format)
+        return Drawing(scene, graph, view)
+    _write(_document(scene, format), path, format)
     return None
 
 
-def _write(scene: Scene, path: PathLike, format: str) -> None:
-    chunks: Iterable[bytes] = map(str.encode, _document(scene, format))
+def _write(document: Iterable[str], path: PathLike, format: str) -> None:
+    chunks: Iterable[bytes] = map(str.encode, document)
     if format == "graphmlz":
         chunks = [gzip.compress(b"".join(chunks), 6, mtime=0)]
     if path == STANDARD_STREAM:

@@ -48,7 +48,8 @@ def _chosen(subject: Graph | Model, view: View, nested: bool) -> Chosen:
         return _of_layers(find_layers(subject, view.outputs or None), view, nested)
     graph = unwrap_graph(subject)
     asked = view._replace(level="auto", direction="auto", legend=True, cost=None)
-    is_plain = view.values is None and asked == View(radius=view.radius)
+    plain = View(radius=view.radius, title=view.title, notes=view.notes)
+    is_plain = view.values is None and asked == plain
     if view.level == "auto" and is_plain and (isinstance(subject, Model) or is_large(graph)):
         layers = find_layers(subject)
         if any(layer.family not in ("input", "op") or layer.weights for layer in layers):

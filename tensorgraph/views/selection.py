@@ -55,6 +55,8 @@ class View(NamedTuple):
     level: str = "auto"
     direction: Direction = "auto"
     legend: bool = True
+    title: str = "Graph"
+    notes: Mapping[str, str] | None = None
 
 
 def is_large(graph: Graph) -> bool:
@@ -73,7 +75,7 @@ def figure_of(graph: Graph, view: View, *, nested: bool = False) -> tuple[Figure
     focus = [op for subject in view.focus for op in names.operations(subject)]
     _check_patterns(graph, view.collapse)
     root, ops, closed = _tree(graph, view, focus, names.expansion, roles, overlay)
-    values = {_tensor(graph, key): _array(key, value) for key, value in (view.values or {}).items()}
+    values = values_of(graph, view)
     highlights = set(focus) if len(focus) == len(view.focus) else set()
     if nested:
         nest(root, roles, ops)
@@ -201,6 +203,11 @@ def ops_scene(
     scene = Figure(root, roles, overlay=overlay, nested=True).scene
     scene.legend = None
     return scene
+
+
+def values_of(graph: Graph, view: View) -> dict[Tensor, Array]:
+    """The view's values, as arrays by tensor."""
+    return {_tensor(graph, key): _array(key, value) for key, value in (view.values or {}).items()}
 
 
 def overlay_of(view: View, known: Iterable[str]) -> Overlay:

@@ -16,13 +16,13 @@ from tensorgraph.analysis.diff.differences import Difference
 from tensorgraph.analysis.diff.graphs import diff
 from tensorgraph.cli.arguments import FILE_HELP
 from tensorgraph.cli.destinations import protect_from_drawing
-from tensorgraph.cli.terminal import counted, note, progress, say
+from tensorgraph.cli.terminal import counted, note, progress, say, short_path
 from tensorgraph.errors import Error
 from tensorgraph.formats.source import Source
 from tensorgraph.graph import Graph
 from tensorgraph.model.model import Model
 from tensorgraph.saved_model.loader import model_of, read_model_source, select
-from tensorgraph.views.diff_overlay import overlay
+from tensorgraph.views.diff_overlay import notes_of, overlay
 from tensorgraph.views.draw import draw
 
 EXAMPLE = """
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the differences as JSON")
     parser.add_argument(
-        "--draw", metavar="OUT", help="also draw them in colour, as .svg, .graphml or .dot"
+        "--draw", metavar="OUT", help="also draw them in colour, as .html, .svg, .graphml or .dot"
     )
 
 
@@ -54,7 +54,8 @@ def run(args: argparse.Namespace) -> int:
         differences = diff(a, b, tolerance=args.tolerance)
         if args.draw:
             both, marks = overlay(unwrap_graph(a), unwrap_graph(b), differences)
-            draw(both, args.draw, marks=marks)
+            title = f"{short_path(args.a)} → {short_path(args.b)}"
+            draw(both, args.draw, marks=marks, title=title, notes=notes_of(differences))
     if args.json:
         say(json.dumps(list(map(_as_json, differences)), indent=2))
         return int(bool(differences))

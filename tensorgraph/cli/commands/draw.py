@@ -1,4 +1,4 @@
-"""Draw a view of a graph as GraphML (for yEd), SVG or DOT.
+"""Draw a view of a graph as GraphML (for yEd), SVG, DOT, or HTML to explore.
 
 A model or a large graph is drawn as layers, and a small graph as ops. A view has no weights and
 does not load again: for GraphML that does, use `convert`.
@@ -20,7 +20,7 @@ from tensorgraph.cli.arguments import (
 )
 from tensorgraph.cli.destinations import protect_from_drawing
 from tensorgraph.cli.signatures import signature_tensors, with_input_shapes
-from tensorgraph.cli.terminal import note, progress
+from tensorgraph.cli.terminal import note, progress, short_path
 from tensorgraph.errors import Error, OpError, listed
 from tensorgraph.formats.source import STANDARD_STREAM
 from tensorgraph.graph import Graph, Tensor
@@ -39,6 +39,7 @@ from tensorgraph.views.selection import HIDEABLE
 
 EXAMPLE = """
 tensorgraph draw model.pb model.svg
+tensorgraph draw model.pb explorer.html
 tensorgraph draw saved_model_folder costs.svg --heat flops --input images=1,224,224,3
 tensorgraph draw saved_model_folder model.graphml --collapse 2 --hide training
 tensorgraph draw model.pb part.svg --focus dense/MatMul --feed x=[[1,2,3]]
@@ -58,6 +59,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", metavar="FORMAT", help=f"{', '.join(FORMATS)} (default: by the suffix of OUT)"
     )
+    add_view_arguments(parser)
+
+
+def add_view_arguments(parser: argparse.ArgumentParser) -> None:
+    """The options that `view` has too."""
     add_graph_arguments(parser)
     page = parser.add_argument_group("how to show it")
     page.add_argument(
@@ -106,10 +112,18 @@ def run(args: argparse.Namespace) -> None:
         graph = model.graph if model else with_input_shapes(chosen.graph, chosen.meta, args.shapes)
     protect_from_drawing(source, args.output)
     values = _values(model, feeds) if model else None
+    subject = _subject(graph, chosen.meta)
+    if format == "html" and chosen.meta:
+        try:  # The explorer tells the statistics of the weights.
+            variables = (model or selected_model(source, chosen)).variables
+            subject = subject if isinstance(subject, Model) else Model(graph, initializers=())
+            subject.variables = variables
+        except Error as error:
+            note(f"note: The variables have no statistics. {error}")
     # On standard output, a spinner would get between the lines.
     with nullcontext() if args.output == STANDARD_STREAM else progress(f"Drawing {args.output}"):
         draw(
-            _subject(graph, chosen.meta),
+            subject,
             args.output,
             format=format,
             level=args.level,
@@ -123,6 +137,7 @@ def run(args: argparse.Namespace) -> None:
             outputs=_outputs(chosen.meta, graph, args.outputs),
             hide=args.hide,
             values=values,
+            title=short_path(args.input),
         )
 
 

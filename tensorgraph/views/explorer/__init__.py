@@ -1,0 +1,1 @@
+"""The explorer: nested scenes as one HTML page, which needs no network."""
