@@ -12,6 +12,7 @@ from typing import Any
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 _FLAGS = (
     "--headless --remote-debugging-pipe --disable-gpu --disable-dev-shm-usage --no-first-run "
+    "--no-startup-window --renderer-process-limit=1 "
     "--disable-background-networking --disable-component-update --disable-extensions "
     "--disable-features=IsolateSandboxedIframes "  # A frame then answers in its page's session.
     "--no-sandbox"  # Chromium's own does not start as root, as in a container.
@@ -26,15 +27,15 @@ class Browser:
         # Chromium reads commands from descriptor 3, and answers on 4.
         launcher = ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh", str(CHROMIUM)]
         self._process = subprocess.Popen(
-            [*launcher, *_FLAGS.split(), f"--user-data-dir={self._profile.name}", "about:blank"],
+            [*launcher, *_FLAGS.split(), f"--user-data-dir={self._profile.name}"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
         self._unread, self._sent = b"", 0
         self._session: dict[str, str] = {}
         self.events: list[dict[str, Any]] = []
-        target = self.send("Target.createTarget", url="about:blank")
-        self._session = self.send("Target.attachToTarget", **target, flatten=True)
+        tab = self.send("Target.createTarget", url="about:blank")
+        self._session = self.send("Target.attachToTarget", **tab, flatten=True)
         for domain in "Page", "Runtime", "Log", "Network":
             self.send(f"{domain}.enable")
         size = {"width": width, "height": height}
@@ -77,10 +78,10 @@ class Browser:
 
     def open(self, page: Path, fragment: str = "") -> None:
         """Load a file anew."""
-        for address in "about:blank", page.as_uri() + fragment:
-            self.events.clear()
-            self.send("Page.navigate", url=address)
-            self.wait("document.readyState === 'complete'")
+        self.events.clear()
+        # With the same query, only the fragment would change.
+        self.send("Page.navigate", url=f"{page.as_uri()}?{self._sent}{fragment}")
+        self.wait("document.readyState === 'complete'")
 
     def evaluate(self, expression: str, **where: object) -> Any:
         """The value of some JavaScript, once it has one."""

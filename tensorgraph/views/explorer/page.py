@@ -72,7 +72,7 @@ def _records(subject: Graph | Model, view: View) -> Record:
         whole = View(level="ops", marks=view.marks, cost=drawn.cost, legend=view.legend)
         scenes["Ops"] = scene_of(subject, whole, nested=True).scene
     if view.heat:
-        known = set()
+        known: set[str] = set()
         for members, named in (list(all_operations(graph)), ()), (operations_of(layers), layers):
             amounts = by_op(view.heat, members, named)
             ops.profile |= {op: amounts[path_of(op)] for op in members if path_of(op) in amounts}

@@ -78,6 +78,12 @@ class NodeTable:
             )
             if isinstance(item, Box) and item.contents:
                 folders.append((number, item.contents))
+        for edge in scene.edges:
+            if not edge.target.subjects:  # The box of an output, which traces start and end at.
+                layers = [each for each in edge.source.subjects if isinstance(each, Layer)]
+                ends = [layer for layer in layers if layer.is_output] or layers[-1:]
+                results = [self._ops.number(layer.output.op) for layer in ends]
+                self.nodes[numbers[edge.target]]["ops"] = results
         shapes = [
             compact(element=_plain(element), node=numbers.get(item))
             for item, element in svg.painted(scene)
@@ -142,7 +148,7 @@ class NodeTable:
             if layer not in self._shown:
                 self._add(self._layer(layer) | {"parent": self._around[layer]})
         held = [op for op in self._around if isinstance(op, Operation)]
-        for op in ancestors([*held, *(op for layer in layers for op in layer.weights)]):
+        for op in ancestors([*held, *(op for e in layers for op in (e.output.op, *e.weights))]):
             if op not in self._shown:
                 self._add({"op": self._ops.number(op), "parent": self._around.get(op, view)})
 

@@ -157,7 +157,7 @@ function showPanel(node, traced) {
   refill(byId("panel"),
     html("div", { class: "eyebrow" }, node.parent ? node.category ?? "op" : node.name, node.parent && !node.level && " · no box of its own"),
     html("h2", {}, node.parent ? node.kind : document.title),
-    node.parent && node.name !== node.kind && nameBox(node.name),
+    node.parent && (node.op || node.name !== node.kind) && nameBox(node.name),
     tiles(node),
     node.parent && actions(node),
     traced && traceSection(node, traced),
