@@ -14,7 +14,8 @@ _FLAGS = (
     "--headless --remote-debugging-pipe --disable-gpu --disable-dev-shm-usage --no-first-run "
     "--no-startup-window --renderer-process-limit=1 "
     "--disable-background-networking --disable-component-update --disable-extensions "
-    "--disable-features=IsolateSandboxedIframes "  # A frame then answers in its page's session.
+    # A frame then answers in the session of its page, and no address bar is rendered.
+    "--disable-features=IsolateSandboxedIframes,WebUIOmniboxPopup,WebUIOmniboxAimPopup "
     "--no-sandbox"  # Chromium's own does not start as root, as in a container.
 )
 
@@ -31,7 +32,7 @@ class Browser:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
-        self._unread, self._sent = b"", 0
+        self._unread, self._sent, self._address = b"", 0, "about:blank"
         self._session: dict[str, str] = {}
         self.events: list[dict[str, Any]] = []
         tab = self.send("Target.createTarget", url="about:blank")
@@ -79,8 +80,8 @@ class Browser:
     def open(self, page: Path, fragment: str = "") -> None:
         """Load a file anew."""
         self.events.clear()
-        # With the same query, only the fragment would change.
-        self.send("Page.navigate", url=f"{page.as_uri()}?{self._sent}{fragment}")
+        self._address = f"{page.as_uri()}?{self._sent}"  # A new query, or it would only scroll.
+        self.send("Page.navigate", url=self._address + fragment)
         self.wait("document.readyState === 'complete'")
 
     def evaluate(self, expression: str, **where: object) -> Any:
@@ -109,7 +110,8 @@ class Browser:
         found = [str(event["params"]) for event in self.events if event.get("method") in reports]
         sent = [e["params"] for e in self.events if e.get("method") == "Network.requestWillBeSent"]
         addresses = [request["request"]["url"] for request in sent]
-        return found + [each for each in addresses[1:] if not each.startswith(("data:", "blob:"))]
+        own = self._address, "data:", "blob:"
+        return found + [address for address in addresses if not address.startswith(own)]
 
     def mouse(self, action: str, x: float, y: float, **more: object) -> None:
         """`action` is "Pressed", "Released", "Moved" or "Wheel"."""

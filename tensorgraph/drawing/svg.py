@@ -29,8 +29,8 @@ def _shapes(scene: Scene) -> Iterator[Element]:
     yield from (shape for _, shape in painted(scene))
 
 
-def painted(scene: Scene) -> Iterator[tuple[Item | None, Element]]:
-    """All but the background, from back to front, each with the item that it shows, if any."""
+def painted(scene: Scene) -> Iterator[tuple[Item | Edge | None, Element]]:
+    """All but the background, from back to front, each with the item or edge that it is of."""
     items = [item for item, entering in scene.root.walk() if entering]
     if scene.legend:
         items += scene.legend, *scene.legend.children
@@ -38,7 +38,7 @@ def painted(scene: Scene) -> Iterator[tuple[Item | None, Element]]:
     yield from ((None, path) for path in _bundles(sorted(scene.edges, key=lambda e: e.weight)))
     yield from ((item, _box(item)) for item in items if isinstance(item, Box))
     # Edges that share a bundle share the label or the arrowhead at its end.
-    yield from {repr(mark): (None, mark) for edge in scene.edges for mark in _marks(edge)}.values()
+    yield from {repr(mark): (edge, mark) for edge in scene.edges for mark in _marks(edge)}.values()
 
 
 def _point(x: float, y: float) -> str:

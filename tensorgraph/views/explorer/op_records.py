@@ -19,13 +19,14 @@ from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import callee
 from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.operation import constant_value
-from tensorgraph.graph.traversal import called_functions
+from tensorgraph.graph.traversal import ancestors, called_functions
 from tensorgraph.layout.text import printable, shortened
 from tensorgraph.model.model import Model
 from tensorgraph.ops.state.variables import stored
 from tensorgraph.values.arrays import Array
 from tensorgraph.views.explorer.statistics import summarize
 from tensorgraph.views.layers.network import output_tensors
+from tensorgraph.views.probes import initializers
 
 Record: TypeAlias = dict[str, object]
 Remark: TypeAlias = tuple[str, str]
@@ -34,6 +35,7 @@ Remark: TypeAlias = tuple[str, str]
 _CONTROL = -1  # In place of an output's number.
 _FORMULA_DEPTH = 3
 _LONGEST_FORMULA = 400
+_LONGEST_SCOPE = 20
 
 
 def compact(**fields: object) -> Record:
@@ -75,10 +77,12 @@ class OpTable:
         return self._numbers.setdefault(op, len(self._numbers))
 
     def count_costs(self, graph: Graph, outputs: list[Tensor] | None = None) -> None:
-        """Find what each operation costs to compute the outputs: by default, every tensor."""
+        """Find each operation's cost for the outputs: by default, all but initial values."""
         if graph not in self._counted:
             self._counted.add(graph)
-            self._costs |= costs_by_op(graph, outputs or [t for op in graph for t in op.outputs])
+            once = ancestors(initializers(graph))
+            outputs = outputs or [t for op in graph if op not in once for t in op.outputs]
+            self._costs |= costs_by_op(graph, outputs)
 
     def totals(self, ops: Collection[Operation]) -> Record:
         """The costs of these operations, with those of the functions that they run."""
@@ -113,7 +117,7 @@ class OpTable:
             outputs=list(map(labels.type_text, op.outputs)),
             attrs=list(labels.attr_texts(op).items()),
             device=printable(op.device),
-            formula=shortened(formula, _LONGEST_FORMULA),
+            formula=shortened(_relative(formula, op), _LONGEST_FORMULA),
             function=function and self._function_number(function),
             position=function.inputs.index(op.output()) if function and is_argument else None,
             calls=list(map(self._function_number, self._called(op))),
@@ -140,6 +144,14 @@ class OpTable:
         except Error as error:
             return {"text": printable(f"The value cannot be read. {error}")}
         return None
+
+
+def _relative(formula: str, op: Operation) -> str:
+    """With `…/` for the long scopes that the names in it share with the op."""
+    scope = op.name
+    while len(scope := scope.rpartition("/")[0]) > _LONGEST_SCOPE:
+        formula = formula.replace(f"{scope}/", "…/")
+    return formula
 
 
 def _stored_type(op: Operation) -> str:

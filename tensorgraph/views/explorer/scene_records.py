@@ -21,7 +21,10 @@ from tensorgraph.views.layers.layer import Layer
 
 def layers_in(scene: Scene) -> list[Layer]:
     """The layers that a scene stands for; none if it is of ops."""
-    subjects = (subject for item in scene.root.children for subject in item.subjects)
+    return _layers([subject for item in scene.root.children for subject in item.subjects])
+
+
+def _layers(subjects: Sequence[object]) -> list[Layer]:
     return list(dict.fromkeys(subject for subject in subjects if isinstance(subject, Layer)))
 
 
@@ -67,7 +70,7 @@ class NodeTable:
 
     def _add_level(self, scene: Scene, owner: int) -> list[tuple[int, Scene]]:
         """Returns the folders in it."""
-        numbers: dict[Item | None, int] = {scene.root: owner}
+        numbers: dict[object, int] = {scene.root: owner}
         folders = []
         for item in (item for item, entering in scene.root.walk() if entering):
             box = [round(length, 1) for length in (item.x, item.y, item.width, item.height)]
@@ -80,13 +83,14 @@ class NodeTable:
                 folders.append((number, item.contents))
         for edge in scene.edges:
             if not edge.target.subjects:  # The box of an output, which traces start and end at.
-                layers = [each for each in edge.source.subjects if isinstance(each, Layer)]
+                layers = _layers(edge.source.subjects)
                 ends = [layer for layer in layers if layer.is_output] or layers[-1:]
                 results = [self._ops.number(layer.output.op) for layer in ends]
                 self.nodes[numbers[edge.target]]["ops"] = results
+        positions: dict[object, int] = {edge: i for i, edge in enumerate(scene.edges)}
         shapes = [
-            compact(element=_plain(element), node=numbers.get(item))
-            for item, element in svg.painted(scene)
+            compact(element=_plain(element), node=numbers.get(part), edge=positions.get(part))
+            for part, element in svg.painted(scene)
         ]
         edges = [
             (numbers[edge.source], numbers[edge.target], svg.edge_path(edge), edge.control)
@@ -97,7 +101,7 @@ class NodeTable:
         return folders
 
     def _describe(self, item: Item) -> Record:
-        layers = [subject for subject in item.subjects if isinstance(subject, Layer)]
+        layers = _layers(item.subjects)
         ops, is_group = operations_of(item.subjects), isinstance(item, Group)
         if len(layers) == 1:
             return self._layer(layers[0]) | compact(isGroup=is_group)
@@ -119,7 +123,9 @@ class NodeTable:
         shape, facts = labels.type_text(layers[-1].output), [("Layers", f"{len(layers):,}")]
         weights = [op for layer in layers for op in layer.weights]
         is_unit = item.properties.get("kind") == layers[0].kind
-        weighted = compact(weights=list(map(self._ops.number, weights)) if is_unit else None)
+        inside = item.contents.root.children if isinstance(item, Box) and item.contents else []
+        copies = len(inside) if is_unit and inside and _layers(inside[0].subjects) else None
+        weighted = compact(weights=is_unit and list(map(self._ops.number, weights)), copies=copies)
         return record | self._layer_totals(layers) | weighted | {"shape": shape, "facts": facts}
 
     def _layer_totals(self, layers: Sequence[Layer]) -> Record:

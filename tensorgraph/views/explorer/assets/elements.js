@@ -35,5 +35,6 @@ function percent(share) {
   return `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
 }
 
-// Cut at the start, as the end of a path tells the most.
+// Names are cut at the start, as the end of a path tells the most.
+const clipped = (name) => html("span", { class: "clip path" }, html("bdi", { dir: "ltr" }, name));
 const tail = (text, most) => (text.length > most ? `…${text.slice(1 - most)}` : text);

@@ -79,7 +79,7 @@ function show(next, { keepsCamera = false } = {}) {
     paint(level, colour);
     paintLocator(open);
     refill(byId("crumbs"), path(open).map((node, i) => [
-      i > 0 && "›", html("button", { class: "clip", title: node.name, click: () => leaveTo(node) }, tail(node.name, 40)),
+      i > 0 && "›", html("button", { title: node.name, click: () => leaveTo(node) }, clipped(node.name)),
     ]));
   }
   const from = level.camera ?? fitted(level, READABLE);
@@ -153,7 +153,6 @@ function listResults() {
     const shape = node.op?.outputs?.[0] ?? node.shape;
     const where = [node.category ?? "op", node.kind, node.view !== state.open.view && `in ${node.view.name}`];
     const made = link(node, shape, small(where.filter(Boolean).join(" · ")));
-    made.firstChild.textContent = tail(node.name, 50);
     return filled(made, { role: "option", tabindex: -1, "aria-selected": i === 0, click: () => canvas.focus() }, []);
   };
   const count = found.length > MOST_RESULTS ? `The first ${MOST_RESULTS} of ` : "";

@@ -56,13 +56,13 @@ function buildShape({ element, node: index }) {
   const [x, y, width] = node.box;
   return filled(built, { role: "button", tabindex: 0 }, [
     (node.contents || node.body) && opener(node),
-    label && pill(label, x + width + 6, y - 3, painted.textColour, "right"),
+    label && pill(label, x + Math.max(width + 6, width / 2 + 30 + 5.6 * label.length), y - 3, painted.textColour, "right"),
     node.remarked && remarkPill(node),
   ]);
 }
 
 function paint(level, mode) {
-  const layers = Object.fromEntries(["groups", "edges", "lit", "boxes", "ring"].map((name) => [name, svg("g", { class: name })]));
+  const layers = Object.fromEntries(["groups", "edges", "lit", "ring", "boxes", "marks"].map((name) => [name, svg("g", { class: name })]));
   painted = {
     level, mode, layers, isDark: isDark(), colouring: colouring(mode, level), built: new Map(), isLit: null,
     canvasColour: themeColour("canvas"), mutedColour: themeColour("muted"), textColour: themeColour("text"),
@@ -78,8 +78,8 @@ function paintShapes(shapes) {
   for (const shape of shapes) {
     if (built.has(shape)) continue;
     const node = nodes[shape.node];
-    built.set(shape, fade(buildShape(shape), node));
-    layers[!node ? "edges" : node.isGroup ? "groups" : "boxes"].append(built.get(shape));
+    built.set(shape, fade(buildShape(shape), shape));
+    layers[!node ? ("edge" in shape ? "marks" : "edges") : node.isGroup ? "groups" : "boxes"].append(built.get(shape));
   }
 }
 
@@ -127,8 +127,8 @@ function sketch(level) {
     svg("path", { d: boxes.join(""), fill: themeColour("line"), ...thin }));
 }
 
-function fade(element, node) {
-  if (node && !node.isGroup && painted.isLit && !painted.isLit(node)) element.setAttribute("opacity", FADED);
+function fade(element, shape) {
+  if (painted.isLit && !painted.isLit(shape)) element.setAttribute("opacity", FADED);
   else element.removeAttribute("opacity");
   return element;
 }
@@ -138,10 +138,11 @@ function highlight(selected, traced) {
   const { level, layers, built } = painted;
   const shown = lineage(selected).find((node) => node.level === level);
   const lit = traced && new Set(level.nodes.filter((node) => node === shown || node.ops.some((op) => traced.has(op))));
-  painted.isLit = lit && ((node) => lit.has(node));
-  for (const [shape, element] of built) fade(element, nodes[shape.node]);
   layers.edges.setAttribute("opacity", lit ? FADED : 1);
   const isLit = ([from, to]) => (lit ? lit.has(nodes[from]) && lit.has(nodes[to]) : nodes[from] === shown || nodes[to] === shown);
+  const isShapeLit = ({ node, edge }) => (nodes[node] ? nodes[node].isGroup || lit.has(nodes[node]) : !level.edges[edge] || isLit(level.edges[edge]));
+  painted.isLit = lit && isShapeLit;
+  for (const [shape, element] of built) fade(element, shape);
   const pen = { fill: "none", stroke: themeColour("accent"), "stroke-width": 2 };
   const paths = (isControl) => level.edges.filter((edge) => edge[3] === isControl && isLit(edge)).map((edge) => edge[2]).join("");
   refill(layers.lit, svg("path", { ...pen, d: paths(false) }), svg("path", { ...pen, d: paths(true), "stroke-dasharray": "4 3" }));
@@ -149,7 +150,6 @@ function highlight(selected, traced) {
   const [x, y, width, height] = shown.box;
   const ring = { x: x - 4, y: y - 4, width: width + 8, height: height + 8, rx: 9, "pointer-events": "none" };
   refill(layers.ring, svg("rect", { ...ring, ...pen, "stroke-dasharray": shown === selected ? null : "5 3" }));
-  layers.boxes.before(layers.ring);
 }
 
 // The level around the open box, in small, with that box marked.
@@ -164,6 +164,6 @@ function paintLocator(open) {
   const viewBox = [start(x + width / 2, wide, level.width), start(y + height / 2, high, level.height), wide, high].join(" ");
   locator.title = `Back to ${level.owner.name}`;
   refill(locator,
-    html("div", { class: "clip" }, `‹ ${tail(level.owner.name, 18)}`),
+    html("div", { style: "display: flex; gap: 5px" }, "‹", clipped(level.owner.name)),
     svg("svg", { viewBox, height: high * scale }, sketch(level), svg("rect", { x, y, width, height, fill: themeColour("accent") })));
 }

@@ -17,8 +17,7 @@ function rows(items, rowOf, count = FIRST_ROWS) {
 
 function link(node, aside, ...below) {
   return html("button", { class: "row", title: node.name, click: () => reveal(node) },
-    html("span", { class: "clip" }, tail(node.name, aside?.length > 12 ? 26 : 38)),
-    html("span", { class: "clip muted" }, aside), ...below);
+    clipped(node.name), small(aside), ...below);
 }
 
 const small = (text) => html("span", { class: "clip muted" }, text);
@@ -96,6 +95,7 @@ function edgeSection(node, isInput) {
   for (const edge of node.ops.flatMap((op) => (isInput ? op.inputs : op.uses))) {
     const other = isInput ? edge.from : edge.to;
     if (!node.op && (own.has(other) || nodeOf(other, node).view !== node.view)) continue;
+    if (!node.op && edge.output < 0 && node.view.layers) continue; // They only order the reads.
     const peer = node.op ? nodeOf(other, node) : peerOf(other, node);
     const type = edge.output < 0 ? "control" : (edge.output ? `:${edge.output} ` : "") + (edge.from.outputs?.[edge.output] ?? "");
     found.set(node.op && isInput ? edge : `${peer.key} ${type}`, [peer, type]);
@@ -116,7 +116,7 @@ function statistics({ text, counts, low, high }) {
 
 function weightSection(node) {
   if (node.op) return section(node.op.storedType ? "Weights" : "Value", node.op.stored && statistics(node.op.stored));
-  const weights = (node.weights ?? []).map((index) => ops[index]);
+  const weights = (node.weights ?? []).map((index) => ops[index]).sort((a, b) => b.parameters - a.parameters);
   return section("Weights", rows(weights, (op) => html("div", {}, link(nodeOf(op, node), op.storedType), op.stored && statistics(op.stored)), 4));
 }
 
@@ -148,6 +148,12 @@ function contentSections(node) {
   ];
 }
 
+function eyebrow(node) {
+  if (!node.parent) return node.name;
+  if (node.copies) return `All ${node.copies} copies`;
+  return (node.category ?? "op") + (node.level ? "" : " · no box of its own");
+}
+
 function showPanel(node, traced) {
   const { op } = node;
   const outputs = (op?.outputs ?? [node.shape]).map((type, i, all) => [all.length > 1 ? `Output ${i}` : "Output", type]);
@@ -155,7 +161,7 @@ function showPanel(node, traced) {
   const bodies = (op?.calls ?? []).filter((body) => bodyNode(body, node));
   const isUrgent = op || [...remarkedIn(node).flatMap((each) => each.remarks), ...data.remarks].some(([kind]) => kind !== "note");
   refill(byId("panel"),
-    html("div", { class: "eyebrow" }, node.parent ? node.category ?? "op" : node.name, node.parent && !node.level && " · no box of its own"),
+    html("div", { class: "eyebrow" }, eyebrow(node)),
     html("h2", {}, node.parent ? node.kind : document.title),
     node.parent && (node.op || node.name !== node.kind) && nameBox(node.name),
     tiles(node),
