@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 import tensorgraph as tg
-from tensorgraph.builder import build, convert_alike
+from tensorgraph.builder import build, build_all, convert_alike
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import DTypeError
 from tensorgraph.graph import Graph, Operation, Tensor, TensorInput
@@ -98,6 +98,33 @@ def sparse_to_dense(
     """A tensor of `default_value`, but for the values at these indices."""
     inputs = sparse_indices, output_shape, sparse_values, default_value
     return build("SparseToDense", *inputs, validate_indices=validate_indices, name=name)
+
+
+def string_split(
+    source: TensorInput,
+    sep: TensorInput | None = None,
+    skip_empty: bool = True,
+    delimiter: TensorInput | None = None,
+    name: str | None = None,
+) -> tg.SparseTensor:
+    """Each string of a vector, split at any byte of `sep`; if that is empty, into bytes."""
+    sep = delimiter if sep is None else sep
+    parts = build_all(
+        "StringSplit", source, " " if sep is None else sep, skip_empty=skip_empty, name=name
+    )
+    return tg.SparseTensor(*parts)
+
+
+def extract_image_patches(
+    images: TensorInput,
+    ksizes: Sequence[int],
+    strides: Sequence[int],
+    rates: Sequence[int],
+    padding: str,
+    name: str | None = None,
+) -> Tensor:
+    """`image.extract_patches`."""
+    return tg.image.extract_patches(images, ksizes, strides, rates, padding, name)
 
 
 def space_to_batch(

@@ -107,6 +107,13 @@ _ALIASES = [
         "signal.{}",
         "dct fft fft2d fft3d idct ifft ifft2d ifft3d irfft irfft2d irfft3d rfft rfft2d rfft3d",
     ),
+    (
+        "io.{}",
+        "image.{}",
+        """decode_and_crop_jpeg decode_bmp decode_gif decode_image decode_jpeg decode_png
+        encode_jpeg encode_png extract_jpeg_shape is_jpeg""",
+    ),
+    ("{}", "compat.deprecated:{}", "extract_image_patches string_split"),
     ("arg_{}", "arg{}", "max min"),
 ]
 _RENAMED = {
@@ -135,6 +142,12 @@ _RENAMED = {
     "sparse_tensor_dense_matmul": "sparse.sparse_dense_matmul",
     "sparse_tensor_to_dense": "sparse.to_dense",
     "verify_tensor_all_finite": "debugging.assert_all_finite",
+    "image.extract_image_patches": "compat.deprecated:extract_image_patches",
+    "image.resize_image_with_crop_or_pad": "image.resize_with_crop_or_pad",
+    "image.resize_images": "image.resize",
+    "image.transpose_image": "image.transpose",
+    "nn.space_to_batch": "compat.deprecated:space_to_batch",
+    "random_crop": "image.random_crop",
     "lin_space": "linspace",
     "reverse_v2": "reverse",
     "saved_model.loader.load": "compat.saved_model:load",
@@ -215,6 +228,11 @@ _SIGNATURES = {
     "io.decode_raw": "input_bytes out_type little_endian name bytes>input_bytes",
     "losses.cosine_distance": """labels predictions axis weights scope loss_collection reduction
         dim>axis""",
+    "nn.avg_pool2d": "value>input ksize strides padding data_format name input",
+    "strings.reduce_join": """inputs axis keep_dims>keepdims separator name reduction_indices>axis
+        keepdims""",
+    "strings.to_hash_bucket": "string_tensor>input num_buckets name input",
+    "strings.to_number": "string_tensor>input out_type name input",
     "sparse.add": "a b threshold thresh>threshold",
     "sparse.concat": """axis sp_inputs name expand_nonconcat_dim>expand_nonconcat_dims
         concat_dim>axis expand_nonconcat_dims""",

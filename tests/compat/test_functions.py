@@ -47,6 +47,8 @@ def test_functions_are_tensorflows(arguments, options):
     """s = tf.SparseTensor([[0, 1], [1, 0]], [2.0, 3.0], [2, 2]);
         run([tf.sparse_reduce_sum(s, reduction_axes=0), tf.count_nonzero([[1, 0]], keep_dims=True),
         tf.sparse_tensor_to_dense(tf.sparse_concat(0, [s, s]))])""",
+    "run([tf.sparse_tensor_to_dense(tf.string_split(['a  b,c'], s), '') for s in (None, ', ', '')])",
+    "run(tf.extract_image_patches(W(1, 3, 3, 1), [1, 2, 2, 1], [1] * 4, [1] * 4, 'VALID'))",
     "tf.get_static_value(tf.shape(W(2, 3))), tf.get_static_value(tf.constant(W(40, 40)))",
     "tf.get_static_value(tf.placeholder(tf.int32)), tf.is_tensor(tf.Variable(1)), tf.is_tensor(1)",
     "tf.nest.map_structure(max, {'b': [1, 5], 'a': 2}, {'a': 3, 'b': [4, 0]})",
