@@ -14,7 +14,7 @@ AUTHORED_ASSETS = "__authored_assets"
 class GraphKeys:
     """The names of the usual collections."""
 
-    GLOBAL_VARIABLES = "variables"
+    GLOBAL_VARIABLES = VARIABLES = "variables"
     LOCAL_VARIABLES = "local_variables"
     TRAINABLE_VARIABLES = "trainable_variables"
     METRIC_VARIABLES = "metric_variables"

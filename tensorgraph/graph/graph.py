@@ -126,6 +126,14 @@ class Graph:
             )
         return op.output(index or 0)
 
+    def as_graph_element(self, obj: str | Operation | TensorLike) -> Tensor | Operation:
+        """The tensor `op:index` or the operation `op`; or the given one, if it is of this graph."""
+        if isinstance(obj, str):
+            return self[obj] if obj in self else self.get_tensor_by_name(obj)
+        if isinstance(obj, TensorLike):
+            return self._tensor(getattr(obj, "handle", obj))
+        return self._op(obj)
+
     @property
     def functions(self) -> Library:
         """The functions by name. A graph and the bodies of its functions share them."""
@@ -161,6 +169,11 @@ class Graph:
     def name_scope(self, name: str | None) -> AbstractContextManager[str]:
         """`tg.name_scope`, with this graph as the default."""
         return self._within("name_scope", name)
+
+    def get_name_scope(self) -> str:
+        """The enclosing name scope, such as `encoder/dense`, if this is the default graph."""
+        with self.as_default():
+            return context.current.get().prefix.removesuffix("/")
 
     def device(self, device_name: str | None) -> AbstractContextManager[None]:
         """`tg.device`, with this graph as the default."""
@@ -247,6 +260,10 @@ class Graph:
     def get_collection_ref(self, name: str) -> list[Any]:
         """The collection's own list, to change in place."""
         return self._collections.setdefault(name, [])
+
+    def clear_collection(self, name: str) -> None:
+        """Remove a collection, if there is one of this name."""
+        self._collections.pop(name, None)
 
     def get_all_collection_keys(self) -> list[str]:
         """The names of the collections."""

@@ -50,8 +50,8 @@ class TensorLike:
 
     __slots__ = ()
 
-    # Makes `array * tensor` come here, and not loop over the array.
-    __array_ufunc__ = None
+    # Makes `array * tensor` and `array *= tensor` come here, and not loop over the array.
+    __array_priority__ = 100
 
     def as_tensor(self) -> Tensor:
         """Convert this to a tensor in the current scopes, which may add ops to the graph."""

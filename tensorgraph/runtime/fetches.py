@@ -6,7 +6,6 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from tensorgraph.builder.scopes import as_operation
 from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import FeedDict, Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.lookup import find_op, find_tensor
@@ -85,8 +84,12 @@ def fetched_variable(graph: Graph, fetch: object) -> Operation | None:
     """The node of the variable that a valid fetch is or names, if it is one."""
     if isinstance(fetch, str) and split_index(fetch)[1] is not None:
         fetch = find_tensor(graph, fetch)
-    is_variable = isinstance(fetch, Variable | Tensor) and fetch.op.type in VARIABLE_OPS
-    return as_operation(fetch) if is_variable else None
+    if not isinstance(fetch, Variable | Tensor):
+        return None
+    if fetch.op.type in VARIABLE_OPS:
+        return fetch.op
+    handle = named_variable(fetch.as_fetch())
+    return None if handle is None else handle.op
 
 
 def _check_member(graph: Graph, op: Operation) -> None:

@@ -327,6 +327,8 @@ def _as_pair(pair: object) -> tuple[TensorInput | None, Variable]:
 
 
 def _as_gradient(gradient: object, variable: Variable) -> Tensor | IndexedSlices:
+    if isinstance(gradient, IndexedSlices) and gradient._dense_shape is None:
+        return IndexedSlices(gradient.values, gradient.indices, shape(variable))
     if isinstance(gradient, IndexedSlices):
         return gradient
     return convert_to_tensor(gradient, variable.dtype)

@@ -44,6 +44,7 @@ class VariableScope:
     """A prefix for variable names, and the defaults of `get_variable` within it."""
 
     custom_getter: CustomGetter | None = None
+    caching_device = partitioner = None  # Programs pass these on to other scopes.
 
     def __init__(self) -> None:
         self.name = ""

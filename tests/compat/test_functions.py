@@ -47,8 +47,12 @@ def test_functions_are_tensorflows(arguments, options):
     """s = tf.SparseTensor([[0, 1], [1, 0]], [2.0, 3.0], [2, 2]);
         run([tf.sparse_reduce_sum(s, reduction_axes=0), tf.count_nonzero([[1, 0]], keep_dims=True),
         tf.sparse_tensor_to_dense(tf.sparse_concat(0, [s, s]))])""",
-    "run([tf.sparse_tensor_to_dense(tf.string_split(['a  b,c'], s), '') for s in (None, ', ', '')])",
+    "run([tf.string_split(['a  b,c'], sep).values for sep in (None, ', ', '')])",
     "run(tf.extract_image_patches(W(1, 3, 3, 1), [1, 2, 2, 1], [1] * 4, [1] * 4, 'VALID'))",
+    "a = np.ones(2, 'f'); a += tf.ones([2]); a *= tf.Variable(3.0); run([a, np.float32(2) * a])",
+    """g = tf.get_default_graph(); c = tf.constant(1, name='c'); g.add_to_collection('a', 1);
+        g.clear_collection('a'); g.get_collection('a'), g.get_name_scope(),
+        [g.as_graph_element(item).name for item in ('c', 'c:0', c, c.op)]""",
     "tf.get_static_value(tf.shape(W(2, 3))), tf.get_static_value(tf.constant(W(40, 40)))",
     "tf.get_static_value(tf.placeholder(tf.int32)), tf.is_tensor(tf.Variable(1)), tf.is_tensor(1)",
     "tf.nest.map_structure(max, {'b': [1, 5], 'a': 2}, {'a': 3, 'b': [4, 0]})",

@@ -10,7 +10,7 @@ V = "v = tf.Variable([1.0, 2.0, 3.0], name='v'); "
 
 
 @idioms(
-    V + "run([tf.train.GradientDescentOptimizer(0.1).minimize(v * v), v, 'v:0'], times=20)",
+    V + "run([tf.train.AdagradOptimizer(0.1).minimize(v * v), v, 'v:0', v.value()], times=20)",
     V
     + """n = tf.train.get_or_create_global_step(); loss = tf.reduce_sum(v * v);
         run({'a': tf.train.AdamOptimizer().minimize(loss, n), 'n': n, 'l': loss}, times=20)""",
@@ -33,6 +33,9 @@ V = "v = tf.Variable([1.0, 2.0, 3.0], name='v'); "
     "v = tf.Variable([1, 2, 3], use_resource=True); "
     "run(tf.cond(v[0] > 0, lambda: v[1:].assign([0, 0]), lambda: v + 0))",
     V + "run(tf.assign_add(tf.assign(v, [0, 1, 0]), [1, 1, 1]), times=2)",
+    V
+    + """rows = tf.IndexedSlices(tf.ones([2]), tf.constant([2, 2]));
+        run([tf.train.AdamOptimizer(0.1).apply_gradients([(rows, v)]), v], times=2)""",
     V + "run(v.scatter_sub(tf.IndexedSlices(tf.ones([1]), tf.constant([2]), tf.constant([3]))))",
     V
     + """[run(getattr(tf, f'scatter_{how}')(v, [0, 2], [2.0, 2.5]))

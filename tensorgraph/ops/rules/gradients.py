@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
 from tensorgraph.builder import build
+from tensorgraph.errors import GraphError
 from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
 from tensorgraph.registry.rules import GRADIENT_RULES, GradientRule, registered_names
 from tensorgraph.values.dtypes import DType
@@ -18,12 +19,23 @@ class IndexedSlices(TensorLike):
     Used as a tensor, it becomes a dense one.
     """
 
-    __slots__ = ("dense_shape", "indices", "values")
+    __slots__ = ("_dense_shape", "indices", "values")
 
-    def __init__(self, values: Tensor, indices: Tensor, dense_shape: Tensor) -> None:
+    def __init__(self, values: Tensor, indices: Tensor, dense_shape: Tensor | None = None) -> None:
         self.values = values
         self.indices = indices
-        self.dense_shape = dense_shape
+        self._dense_shape = dense_shape
+
+    @property
+    def dense_shape(self) -> Tensor:
+        """The shape of the whole. An optimizer or a scatter does without it."""
+        if self._dense_shape is None:
+            raise GraphError(f"This needs the `dense_shape` of {self!r}. Give it when making it.")
+        return self._dense_shape
+
+    @dense_shape.setter
+    def dense_shape(self, value: Tensor) -> None:
+        self._dense_shape = value
 
     def as_tensor(self) -> Tensor:
         rows = build("GatherV2", self.dense_shape, 0, 0)
@@ -47,7 +59,8 @@ class IndexedSlices(TensorLike):
 
     @property
     def shape(self) -> TensorShape:
-        return TensorShape(self.dense_shape.fact.as_partial_shape())
+        sizes = self._dense_shape
+        return TensorShape(None if sizes is None else sizes.fact.as_partial_shape())
 
     def __repr__(self) -> str:
         return f"<tg.IndexedSlices {self.name!r} shape={self.shape} dtype={self.dtype}>"
