@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain
 
 from tensorgraph.drawing import style
@@ -51,6 +51,11 @@ class _Writer:
             "node": _key_ids("n", chain(["name"], *(item.properties for item in items))),
             "edge": _key_ids("e", chain(*(edge.properties for edge in edges))),
         }
+        # Most values, such as op types and input positions, come again and again.
+        self._datum = {
+            domain: lru_cache(maxsize=1024)(partial(_datum, ids))
+            for domain, ids in self._keys.items()
+        }
         self._edge_count = 0
 
     def pieces(self) -> Iterator[str]:
@@ -80,10 +85,7 @@ class _Writer:
         yield "</graph>\n</graphml>\n"
 
     def _data(self, domain: str, properties: Mapping[str, str]) -> str:
-        ids = self._keys[domain]
-        return "".join(
-            [f'<data key="{ids[name]}">{escaped(v)}</data>\n' for name, v in properties.items()]
-        )
+        return "".join(map(self._datum[domain], properties.items()))
 
     def _level(self, scene: Scene, origin: Point) -> Iterator[str | tuple[Scene, Point]]:
         """The nodes of a scene, and then its edges, which yEd keeps in the nearest folder."""
@@ -133,6 +135,10 @@ def _key_ids(prefix: str, names: Iterable[str]) -> dict[str, str]:
         name: f"{prefix}.{name}" if _ID.fullmatch(name) else f"{prefix}-{index}"
         for index, name in enumerate(dict.fromkeys(names))
     }
+
+
+def _datum(ids: Mapping[str, str], entry: tuple[str, str]) -> str:
+    return f'<data key="{ids[entry[0]]}">{escaped(entry[1])}</data>\n'
 
 
 def _template(*children: Element | str) -> str:
