@@ -17,6 +17,7 @@ LARGE = 120  # A drawing of more boxes than this becomes an overview.
 
 _WRAPPER_OPS = frozenset({"_Arg", "_Retval", "Const", "Identity", "NoOp"})
 _BUDGET = 90
+_SMALL_SHARE = 0.02  # Of the FLOPs of its costliest peer, for a scope to be opened last.
 _TOO_FEW = 20  # With fewer boxes, the largest scope is opened even past the budget.
 _LARGE_SHARE = 0.15  # Of the FLOPs of its peers, for a scope to be opened while they are not.
 
@@ -43,6 +44,7 @@ class Overview:
         self._overlay = overlay
         self._uncalled = {scope.function: scope for scope in root.children() if scope.function}
         self._next_level: list[Scope] = []
+        self._cheap: list[Scope] | None = []
         self._boxes = 1
 
     def apply(self) -> list[str]:
@@ -60,7 +62,10 @@ class Overview:
         while self._next_level:
             level, self._next_level = sorted(self._next_level, key=lambda s: -s.size), []
             self._open_level([scope for scope in level if scope in allowed])
-            closed += [scope for scope in level if not scope.is_open]
+            closed += level
+            if self._cheap and not self._next_level:
+                self._next_level, self._cheap = self._cheap, None
+        closed = [scope for scope in dict.fromkeys(closed) if not scope.is_open]
         others: list[Member] = list(self._uncalled.values())
         if len(others) > 1:
             others = [cluster(f"{len(others):,} other functions", others, root)]
@@ -71,12 +76,16 @@ class Overview:
     def _open_level(self, level: list[Scope]) -> None:
         asked = [s for s in level if s in self._whole or any(m in self._wanted for m in s.members)]
         weights = self._weights([s for s in level if s not in asked and self._is_worth_opening(s)])
+        if self._cheap is not None:
+            # These wait until the costly scopes are open at every depth.
+            least = _SMALL_SHARE * max(weights.values(), default=0)
+            self._cheap += [scope for scope, weight in weights.items() if weight < least]
+            weights = {scope: weight for scope, weight in weights.items() if weight >= least}
         choices = {scope: clustered(scope, self._roles, self._stands_out) for scope in weights}
         total = sum(weights.values())
         large = [scope for scope in choices if weights[scope] >= _LARGE_SHARE * total]
-        costly = [scope for scope in choices if weights[scope]]
         chosen = list(choices)[:1] if self._boxes < _TOO_FEW else []
-        for some in (*(large[:end] for end in range(1, len(large) + 1)), costly, list(choices)):
+        for some in (*(large[:end] for end in range(1, len(large) + 1)), list(choices)):
             if some and self._boxes + sum(len(choices[s]) - 1 for s in some) <= _BUDGET:
                 chosen = some
         for scope in chosen:

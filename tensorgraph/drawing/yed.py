@@ -27,7 +27,7 @@ _INSET = 4
 _ID = re.compile(r"[\w.]+", re.ASCII)
 _SIDES = ("top", "left", "bottom", "right")
 _FOLDER_HEADER = outlines.GROUP_HEADER - outlines.GROUP_PADDING  # A scene has no room for a title.
-_FOLDER_FONTS = [text.TITLE._replace(size=size, bold=False) for size in (11, text.CAPTION.size)]
+_FOLDER_FONT = text.CAPTION._replace(color=text.TITLE.color)
 
 _number = lru_cache(maxsize=16384)(text.number)
 
@@ -249,15 +249,12 @@ def _group(group: Group, x: float, y: float) -> str:
 def _folder(box: Box, contents: Scene, x: float, y: float) -> str:
     """A closed folder has one label, so its title and its caption share a font."""
     size, label = (box.width, box.height), f"{box.title}\n{box.caption}".rstrip("\n")
-    large, small = _FOLDER_FONTS
-    fits = text.width(label, large) + 8 < box.width and text.height(label, large) + 4 <= box.height
     look = style.SCOPE_LOOKS[1]._replace(border=box.look.border)
     opened = max(contents.width, _titled_width(box.title)), contents.height + _FOLDER_HEADER
     return _realizers_template(look.shape, box.look.shape, True).format(
         *_insets(contents.root.children, 0, -_FOLDER_HEADER, *opened),
         opened=_frame(look, x, y, *opened) + _group_title(box.title, True, opened[0]),
-        closed=_frame(box.look, x, y, *size)
-        + _node_label(label, large if fits else small, "c", *size),
+        closed=_frame(box.look, x, y, *size) + _node_label(label, _FOLDER_FONT, "c", *size),
         width=_number(box.width),
         height=_number(box.height),
     )
