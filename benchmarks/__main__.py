@@ -4,7 +4,17 @@ import os
 import subprocess
 import sys
 
-NAMES = ("core", "pbtxt", "yaml_format", "session", "freeze", "layout", "optimize", "scale")
+NAMES = (
+    "core",
+    "pbtxt",
+    "yaml_format",
+    "session",
+    "freeze",
+    "drawing",
+    "layout",
+    "optimize",
+    "scale",
+)
 
 
 def main() -> int:

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import compileall
+import importlib
 from functools import partial
 from pathlib import Path
 
-import tensorflow.compat.v1 as tf
-
-import tensorgraph as tg
-from benchmarks import workloads
-from benchmarks.measure import best_times, compare, in_a_process
-from tensorgraph.values.attrs import small_entry
+from benchmarks import models
+from benchmarks.measure import Work, compare, in_a_process
 
 
 def _start_up() -> None:
     # An installed package is compiled; a checkout may not be.
-    compileall.compile_dir(Path(tg.__file__).parent, quiet=2)
+    compileall.compile_dir(Path(__file__).parent.parent / "tensorgraph", quiet=2)
     programs = ["import tensorgraph", "import tensorflow", "import numpy, google.protobuf.message"]
     rounds = [[in_a_process("-c", program) for program in programs] for _ in range(5)]
     ours, theirs, floor = map(min, zip(*rounds))
@@ -27,51 +24,53 @@ def _start_up() -> None:
     )
 
 
-def _import_into_tensorflow(data: bytes) -> object:
-    with tf.Graph().as_default() as graph:
-        tf.import_graph_def(tf.GraphDef.FromString(data), name="")
-    return graph
+def _author(api: str) -> Work:
+    return partial(models.author_inception, importlib.import_module(api))
 
 
-def _load(data: bytes) -> tg.Graph:
-    # Each round starts as a first load would, with no attr decoded.
-    small_entry.cache_clear()
-    return tg.loads(data)
+def _import_into_tensorflow(path: Path) -> Work:
+    import tensorflow.compat.v1 as tf
+
+    data = path.read_bytes()
+
+    def work() -> object:
+        with tf.Graph().as_default() as graph:
+            tf.import_graph_def(tf.GraphDef.FromString(data), name="")
+        return graph
+
+    return work
 
 
-def _walk(data: bytes) -> object:
-    return [tensor.op for op in _load(data) for tensor in op.inputs]
+def _load_and_infer(path: Path) -> Work:
+    import tensorgraph as tg
+    from tensorgraph.values.attrs import small_entry
 
+    data = path.read_bytes()
 
-def _infer(data: bytes) -> object:
-    return [tensor.shape for op in _load(data) for tensor in op.outputs]
+    def work() -> object:
+        small_entry.cache_clear()  # Each round starts as a first load would, with no attr decoded.
+        return [tensor.shape for op in tg.loads(data) for tensor in op.outputs]
+
+    return work
 
 
 def main() -> None:
     _start_up()
-    weights = workloads.layer_weights(2000, 8)
     compare(
-        "Author 10,000 ops, with shape inference",
-        partial(workloads.author_chain, tg, weights),
-        {"tf.Graph": partial(workloads.author_chain, tf, weights)},
+        "Author InceptionV3, with variables, gradients and Adam",
+        partial(_author, "tensorgraph"),
+        {"tf.Graph": partial(_author, "tensorflow.compat.v1")},
+        rounds=3,
     )
     graphs = {
-        "the chain": workloads.chain(10_000, 8),
-        "MobileNetV2": workloads.frozen_keras("MobileNetV2"),
-        "ResNet50": workloads.frozen_keras("ResNet50"),
-        "a training graph with loops": workloads.training_graph(),
+        "InceptionV3, training": models.inception_graph_def(),
+        "LSTMs in v1 loops, training": models.lstms(),
+        "MobileNetV2, frozen": models.frozen("MobileNetV2"),
+        "ResNet50, frozen": models.frozen("ResNet50"),
     }
-    for name, data in graphs.items():
-        steps = {"walk": _walk, "infer": _infer, "peer": _import_into_tensorflow}
-        best = best_times({step: partial(run, data) for step, run in steps.items()}, rounds=9)
-        nodes = len(tg.loads(data))
-        walk, infer, peer = (best[step] / nodes * 1e6 for step in steps)
-        print(
-            f"Load {name} ({nodes:,} nodes): import_graph_def {peer:.0f} us a node; "
-            f"load and walk every edge {walk:.1f} us, {peer / walk:.1f}x; "
-            f"load and infer every shape {infer:.1f} us, {peer / infer:.1f}x",
-            flush=True,
-        )
+    for name, path in graphs.items():
+        peers = {"import_graph_def": partial(_import_into_tensorflow, path)}
+        compare(f"Load and infer {name}", partial(_load_and_infer, path), peers, rounds=7)
 
 
 if __name__ == "__main__":

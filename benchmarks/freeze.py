@@ -5,12 +5,9 @@ from __future__ import annotations
 import tempfile
 from pathlib import Path
 
+from benchmarks import models
 from benchmarks.measure import in_a_process
 
-_EXPORT = """
-import sys, keras
-keras.applications.ResNet50(weights=None).export(sys.argv[1], verbose=False)
-"""
 _TENSORFLOW = """
 import sys, tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
@@ -23,8 +20,7 @@ _ROUNDS = 3
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        model, frozen = str(Path(scratch, "resnet50")), str(Path(scratch, "frozen.pb"))
-        in_a_process("-c", _EXPORT, model)
+        model, frozen = str(models.exported("ResNet50")), str(Path(scratch, "frozen.pb"))
         commands = [("-m", "tensorgraph", "freeze"), ("-c", _TENSORFLOW)]
         rounds = [[in_a_process(*c, model, frozen) for c in commands] for _ in range(_ROUNDS)]
     ours, theirs = map(min, zip(*rounds))

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 import gc
+import multiprocessing
 import os
+import pickle
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache
 from typing import NamedTuple
 
 Work = Callable[[], object]
+Side = Callable[[], Work]  # Imports and prepares what the work needs, which is not timed.
+Clock = Callable[[], float]
+_Pickled = bytes
 
 
 def _cpu_seconds() -> float:
@@ -31,11 +39,43 @@ def best_times(work: Mapping[str, Work], rounds: int = 3) -> dict[str, float]:
     return best
 
 
-def compare(title: str, ours: Work, peers: Mapping[str, Work], rounds: int = 3) -> None:
-    """Print our time, and how many times as long each peer takes."""
-    best = best_times({"ours": ours, **peers}, rounds)
+@cache
+def _prepared(side: _Pickled) -> Work:
+    work: Work = pickle.loads(side)()
+    return work
+
+
+def _round(side: _Pickled, clock: Clock) -> float:
+    work = _prepared(side)
+    gc.collect()
+    start = clock()
+    result = work()
+    took = clock() - start
+    del result  # Freeing it is not part of the work.
+    return took
+
+
+def new_process() -> ProcessPoolExecutor:
+    """A Python that has imported nothing yet."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def compare(
+    title: str, ours: Side, peers: Mapping[str, Side], rounds: int = 5, clock: Clock = _cpu_seconds
+) -> None:
+    """Print our best time, and how many times as long each peer takes.
+
+    Each side runs in a process of its own, so that none pays for another's heap or threads.
+    """
+    sides = {name: pickle.dumps(side) for name, side in {"ours": ours, **peers}.items()}
+    best = dict.fromkeys(sides, float("inf"))
+    with ExitStack() as stack:
+        processes = {name: stack.enter_context(new_process()) for name in sides}
+        for _ in range(rounds):
+            for name, side in sides.items():
+                best[name] = min(best[name], processes[name].submit(_round, side, clock).result())
     own = best.pop("ours")
-    ratios = "; ".join(f"{name} {took:.3f} s, {took / own:.1f}x" for name, took in best.items())
+    ratios = "; ".join(f"{name} {took:.3f} s, {took / own:.2f}x" for name, took in best.items())
     print(f"{title}: {own:.3f} s; {ratios}", flush=True)
 
 

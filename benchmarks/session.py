@@ -2,63 +2,42 @@
 
 from __future__ import annotations
 
-import os
-import statistics
+import importlib
 import time
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
-import tensorgraph as tg
-from benchmarks.workloads import frozen_keras
-
-_ROUNDS = 30
+from benchmarks import models
+from benchmarks.measure import Work, compare
 
 
-def _tiny() -> tuple[tg.Graph, str, dict[str, Any]]:
-    with tg.Graph().as_default() as graph:
-        x = tg.placeholder("float32", [None, 4], name="x")
-        y = tg.nn.relu(x @ np.eye(4, dtype="f") + 1.0)
-    return graph, y.name, {x.name: np.ones((1, 4), "f")}
-
-
-def _mobilenet() -> tuple[tg.Graph, str, dict[str, Any]]:
-    graph = tg.loads(frozen_keras("MobileNetV2"))
-    summary = tg.summarize(graph)
-    images = np.random.default_rng(0).random((1, 224, 224, 3), "f")
-    return graph, summary.outputs[0].name, {summary.inputs[0].name: images}
-
-
-def _compare(label: str, graph: tg.Graph, fetch: str, feeds: dict[str, Any], calls: int) -> None:
+def _runs(api: str, path: Path | None, calls: int) -> Work:
     """Each side is given its own tensors, which is the quicker way for both."""
-    import tensorflow.compat.v1 as tf
-
-    with tf.Graph().as_default() as reference:
-        tf.import_graph_def(tf.GraphDef.FromString(tg.dumps(graph, "pb")), name="")
-    with tg.Session(graph) as ours, tf.Session(graph=reference) as theirs:
-        runs = []
-        for session in ours, theirs:
-            tensor = session.graph.get_tensor_by_name
-            by_tensor = {tensor(name): value for name, value in feeds.items()}
-            runs.append(partial(session.run, tensor(fetch), by_tensor))
-        np.testing.assert_allclose(runs[0](), runs[1](), rtol=1e-4)
-        seconds: list[list[float]] = [[], []]
-        for _ in range(_ROUNDS):
-            for run, taken in zip(runs, seconds):
-                # Wall time, since waiting for the library's threads is part of the cost.
-                start = time.perf_counter()
-                for _ in range(calls):
-                    run()
-                taken.append((time.perf_counter() - start) / calls)
-    own, peer = (statistics.median(taken) * 1e6 for taken in seconds)
-    print(f"{label}: {own:,.0f} us, tf.Session.run {peer:,.0f} us: {peer / own:.2f}x")
+    tf = importlib.import_module(api)
+    with tf.Graph().as_default() as graph:
+        if path:
+            tf.import_graph_def(tf.GraphDef.FromString(path.read_bytes()), name="")
+        else:
+            tf.nn.relu(tf.placeholder(tf.float32, [None, 4]) @ np.eye(4, dtype="f") + 1.0)
+    x = next(op for op in graph.get_operations() if op.type == "Placeholder").outputs[0]
+    feeds = {x: np.ones([1, *x.shape.as_list()[1:]], "f")}
+    run = partial(tf.Session(graph=graph).run, graph.get_operations()[-1].outputs[0], feeds)
+    run()
+    return lambda: [run() for _ in range(calls)]
 
 
 def main() -> None:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    _compare("Session.run on a tiny graph", *_tiny(), calls=300)
-    _compare("Session.run on MobileNetV2", *_mobilenet(), calls=3)
+    cases = ("a tiny graph", None, 1000), ("MobileNetV2", models.frozen("MobileNetV2"), 10)
+    for title, path, calls in cases:
+        compare(
+            f"{calls:,} runs of {title}",
+            partial(_runs, "tensorgraph", path, calls),
+            {"tf.Session": partial(_runs, "tensorflow.compat.v1", path, calls)},
+            rounds=15,
+            clock=time.perf_counter,  # Waiting for the library's threads is part of the cost.
+        )
 
 
 if __name__ == "__main__":

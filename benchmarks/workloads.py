@@ -1,4 +1,4 @@
-"""The graphs that the benchmarks share. `api` is tensorgraph or `tf.compat.v1`."""
+"""Graphs that tensorgraph authors at any size, to measure growth and memory."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import tensorgraph as tg
 
 NODES_PER_LAYER = 5
 NODES_PER_CALL = 8
+NODES_PER_BLOCK = 45
 
 
 def layer_weights(layers: int, width: int) -> list[tuple[Any, Any]]:
@@ -20,20 +21,20 @@ def layer_weights(layers: int, width: int) -> list[tuple[Any, Any]]:
     return list(zip(weights, random.standard_normal((layers, width), "f")))
 
 
-def author_chain(api: Any, weights: list[tuple[Any, Any]]) -> Any:
+def author_chain(weights: list[tuple[Any, Any]]) -> tg.Graph:
     """Scoped layers of matmul, add and relu."""
-    with api.Graph().as_default() as graph:
-        x = api.placeholder(api.float32, [None, len(weights[0][1])], name="x")
+    with tg.Graph().as_default() as graph:
+        x = tg.placeholder(tg.float32, [None, len(weights[0][1])], name="x")
         for index, (kernel, bias) in enumerate(weights):
-            with api.name_scope(f"layer_{index}"):
-                x = api.matmul(x, api.constant(kernel, name="weights"))
-                x = api.nn.relu(api.add(x, api.constant(bias, name="bias")))
+            with tg.name_scope(f"layer_{index}"):
+                x = tg.matmul(x, tg.constant(kernel, name="weights"))
+                x = tg.nn.relu(tg.add(x, tg.constant(bias, name="bias")))
     return graph
 
 
 def chain(nodes: int, width: int = 4) -> bytes:
     """The GraphDef of such a chain."""
-    return tg.dumps(author_chain(tg, layer_weights(nodes // NODES_PER_LAYER, width)), "pb")
+    return tg.dumps(author_chain(layer_weights(nodes // NODES_PER_LAYER, width)), "pb")
 
 
 def calls(nodes: int) -> bytes:
@@ -49,43 +50,23 @@ def _reshaped_layer(kernel: Any, bias: Any, x: tg.Tensor) -> tg.Tensor:
     return tg.reshape(tg.nn.relu(x @ kernel + bias), [1, 4])
 
 
-def frozen_keras(application: str) -> bytes:
-    """A model of `keras.applications` with random weights, as TensorFlow freezes it."""
-    import keras
-    import tensorflow as tf
-    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+def residual_network(nodes: int) -> tg.Model:
+    """Blocks of two convolutions with batch normalization, in stages of alternating widths."""
+    with tg.Graph().as_default() as graph:
+        x = images = tg.placeholder(tg.float32, [1, 8, 8, 4], name="x")
+        for block in range(nodes // NODES_PER_BLOCK):
+            with tg.variable_scope(f"stage_{block // 4}/block_{block}"):
+                y = _normalized_convolution(x, 2 + block // 4 % 5, "a")
+                x = tg.nn.relu(x + _normalized_convolution(tg.nn.relu(y), 4, "b"))
+    random = np.random.default_rng(0)
+    variables = graph.get_collection(tg.GraphKeys.GLOBAL_VARIABLES)
+    values = {v.op.name: random.random(v.shape.as_list(), "f") for v in variables}
+    return tg.Model(graph, {"x": images}, {"y": x}, variables=values)
 
-    model = getattr(keras.applications, application)(weights=None)
-    traced = tf.function(model).get_concrete_function(tf.TensorSpec([None, 224, 224, 3], name="x"))
-    data: bytes = convert_variables_to_constants_v2(traced).graph.as_graph_def().SerializeToString()
-    return data
 
-
-def training_graph(layers: int = 6, units: int = 32) -> bytes:
-    """Stacked LSTMs in v1 loops, with gradients, Adam and a saver, as TensorFlow writes them."""
-    import tensorflow.compat.v1 as tf
-
-    def lstm(inputs: Any) -> Any:
-        kernel = tf.get_variable("kernel", [2 * units, 4 * units])
-        bias = tf.get_variable("bias", [4 * units])
-
-        def step(state: Any, x: Any) -> Any:
-            i, f, g, o = tf.split(tf.concat([x, state[0]], 1) @ kernel + bias, 4, 1)
-            cell = tf.sigmoid(f) * state[1] + tf.sigmoid(i) * tf.tanh(g)
-            return tf.sigmoid(o) * tf.tanh(cell), cell
-
-        return tf.scan(step, inputs, (tf.zeros_like(inputs[0]),) * 2)[0]
-
-    tf.disable_control_flow_v2()
-    try:
-        with tf.Graph().as_default() as graph:
-            x = tf.placeholder(tf.float32, [None, None, units], name="x")
-            for layer in range(layers):
-                with tf.variable_scope(f"lstm_{layer}"):
-                    x = lstm(x)
-            tf.train.AdamOptimizer().minimize(tf.reduce_mean(tf.square(x)))
-            tf.train.Saver()
-    finally:
-        tf.enable_control_flow_v2()
-    data: bytes = graph.as_graph_def().SerializeToString()
-    return data
+def _normalized_convolution(x: tg.Tensor, width: int, name: str) -> tg.Tensor:
+    with tg.variable_scope(name):
+        kernel = tg.Variable(tg.zeros([3, 3, x.shape[-1], width]), name="kernel")
+        x = tg.nn.conv2d(x, kernel, [1, 1, 1, 1], "SAME")
+        scale, offset, mean, variance = (np.full(width, i + 1, "f") for i in range(4))
+        return tg.nn.fused_batch_norm(x, scale, offset, mean, variance, is_training=False)[0]
