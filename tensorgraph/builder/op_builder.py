@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeAlias
 
 from tensorgraph.builder.scopes import graph_of, op_scope
 from tensorgraph.errors import DTypeError, Error, GraphError, ShapeError
@@ -24,6 +25,8 @@ from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
 
 _PREFERRED = (dtypes.float32, dtypes.int32)
+_LONGEST_LITERAL = 8
+_Literal: TypeAlias = int | str | tuple[int, ...]
 
 
 def build(op_type: str, /, *inputs: object, name: str | None = None, **attrs: object) -> Tensor:
@@ -190,9 +193,12 @@ def _operands(
                 dtype = as_dtype(listed[index])
             if dtype is dtypes.resource:
                 item = getattr(item, "handle", item)
+            if type(item) is Tensor and item._op in ops:
+                tensors.append(item)
+                continue
             label = f"{name}/{arg.name}_{index}/" if arg.is_list else f"{name}/{arg.name}/"
             try:
-                tensors.append(_convert(graph, item, dtype, label, _choices(schema, arg)))
+                tensors.append(_convert(graph, item, dtype, label, _choices(schema, arg.type_attr)))
             except GraphError as error:
                 raise type(error)(f"input {arg.name!r} is wrong. {error}") from None
             if arg.type_attr and tensors[-1].dtype is not dtypes.unknown:
@@ -209,9 +215,10 @@ def _items(arg: Arg, value: object) -> Sequence[object]:
     return list(value)
 
 
-def _choices(schema: OpSchema, arg: Arg) -> Sequence[DType]:
+@lru_cache(maxsize=1024)
+def _choices(schema: OpSchema, type_attr: str) -> tuple[DType, ...]:
     """The dtypes to try in turn for a Python value that nothing else gives one."""
-    spec = schema.attrs.get(arg.type_attr)
+    spec = schema.attrs.get(type_attr)
     if spec is None:
         return ()
     allowed = sorted(spec.allowed or (), key=lambda dtype: dtype not in _PREFERRED)
@@ -232,6 +239,8 @@ def _convert(
         # A scalar's shape is an empty list, which would be taken for floats.
         if not value and dtype is None:
             dtype = dtypes.int64 if choices[:1] == (dtypes.int64,) else dtypes.int32
+    if (literal := _as_literal(value)) is not None:
+        return _add_const(graph, _literal_attrs(literal, dtype, tuple(choices)), name)
     try:
         constant = _constant_value(value, dtype, choices)
     except NotAnArrayError:
@@ -242,6 +251,26 @@ def _convert(
             parts = [_convert(graph, item, dtype, str(index)) for index, item in enumerate(value)]
             return build("Pack", parts, name=scope)
     return add_constant(graph, constant, name)
+
+
+def _as_literal(value: object) -> _Literal | None:
+    """A number or a short list of ints, as a key that tells 1 from 1.0 and 0.0 from -0.0."""
+    if type(value) is int:
+        return value
+    if type(value) is float:
+        return value.hex()
+    is_list = type(value) is list or type(value) is tuple
+    if is_list and isinstance(value, Sequence) and len(value) <= _LONGEST_LITERAL:
+        return tuple(value) if all(type(item) is int for item in value) else None
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _literal_attrs(literal: _Literal, dtype: DType | None, choices: tuple[DType, ...]) -> Attrs:
+    """Most constants are the same few axes, shapes and factors, which then share their attrs."""
+    value: object = list(literal) if isinstance(literal, tuple) else literal
+    value = float.fromhex(value) if isinstance(value, str) else value
+    return _const_attrs(_constant_value(value, dtype, choices))
 
 
 def _first_dtype(values: Sequence[object]) -> DType | None:
@@ -308,7 +337,14 @@ def _in_graph(graph: Graph, tensor: Tensor) -> Tensor:
 
 def add_constant(graph: Graph, value: TensorValue, name: str | None = None) -> Tensor:
     """Build a `Const` in the enclosing scopes."""
-    attrs = Attrs({"dtype": Attr("type", value.dtype), "value": Attr("tensor", value)})
+    return _add_const(graph, _const_attrs(value), name)
+
+
+def _const_attrs(value: TensorValue) -> Attrs:
+    return Attrs({"dtype": Attr("type", value.dtype), "value": Attr("tensor", value)})
+
+
+def _add_const(graph: Graph, attrs: Attrs, name: str | None) -> Tensor:
     schema = catalog.get_schema("Const")
     return _append(graph, schema, _claim_name(graph, "Const", name), (), attrs)._first
 

@@ -15,6 +15,7 @@ from tensorgraph.graph.operation import Operation
 from tensorgraph.graph.tensor import TensorLike
 
 Process.graph = Graph()
+_IN_A_GRAPH, _LISTS = (TensorLike, Operation), (list, tuple)
 
 
 def get_default_graph() -> Graph:
@@ -49,9 +50,9 @@ def graph_of(values: Iterable[object]) -> Graph:
 
 def _first_graph(values: Iterable[object]) -> Graph | None:
     for value in values:
-        if isinstance(value, TensorLike | Operation):
+        if isinstance(value, _IN_A_GRAPH):
             return value.graph
-        if isinstance(value, list | tuple) and (graph := _first_graph(value)):
+        if isinstance(value, _LISTS) and (graph := _first_graph(value)):
             return graph
     return None
 
@@ -65,14 +66,17 @@ def name_scope(
     A name that is taken gets a number. One that ends in `/` is entered as it is, and None or an
     empty one returns to the top. With `values`, their graph becomes the default.
     """
+    context = _named(default_name if name is None else name, graph_of(values or ()))
+    with using(context):
+        yield context.prefix
+
+
+def _named(name: str | None, graph: Graph) -> Context:
     outer = current.get()
-    name = default_name if name is None else name
-    graph = graph_of(values or ())
     if name and not (isinstance(name, str) and name.endswith("/")):
         check_name(f"{outer.prefix}{name}" if isinstance(name, str) else name)
         name = graph.unique_name(outer.prefix + name) + "/"
-    with using(Context(graph, name or "", *outer[2:])):
-        yield name or ""
+    return Context(graph, name or "", *outer[2:])
 
 
 @contextmanager
@@ -81,8 +85,10 @@ def op_scope(name: str | None, default_name: str, *values: object) -> Iterator[s
 
     The op that is given the scope as its name is named after the function.
     """
-    with name_scope(name or default_name, values=values) as scope, graph_of(()).transaction():
-        yield scope
+    graph = graph_of(values)
+    context = _named(name or default_name, graph)
+    with using(context), graph.transaction():
+        yield context.prefix
 
 
 @contextmanager

@@ -31,13 +31,19 @@ class Process:
     graph: Graph
 
 
-@contextmanager
-def using(context: Context) -> Iterator[None]:
-    token = current.set(context)
-    try:
-        yield
-    finally:
-        current.reset(token)
+class using:
+    """A `with` block in another context. It is no generator, as it is entered for most ops."""
+
+    __slots__ = ("_context", "_token")
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def __enter__(self) -> None:
+        self._token = current.set(self._context)
+
+    def __exit__(self, *error: object) -> None:
+        current.reset(self._token)
 
 
 @contextmanager

@@ -90,7 +90,7 @@ class Resolved:
         self._input_spans: list[tuple[Arg, range]] | None = None
         self._output_spans: list[tuple[Arg, range]] | None = None
         self.values: dict[str, Any] = dict(schema.defaults) if schema else {}
-        for name, attr in attrs.entries.items():
+        for name, attr in self._entries.items():
             if attr.value is not None:
                 self.values[name] = attr.value
             elif schema and name in schema.attrs and attr.has_kind(schema.attrs[name].kind):

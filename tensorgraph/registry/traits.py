@@ -151,7 +151,8 @@ def rank_faults(op_type: str, resolved: Resolved, inputs: Sequence[Fact]) -> Ite
     """Which inputs break the op's `input_ranks`, as in "its input 'lr' must be a scalar"."""
     wanted = traits(op_type).input_ranks
     for arg, span in resolved.input_spans() if wanted else ():
-        ranks = wanted.get(arg.name, at_least(0))
+        if (ranks := wanted.get(arg.name)) is None:
+            continue
         ranks = range(ranks, ranks + 1) if isinstance(ranks, int) else ranks
         for fact in inputs[span.start : span.stop]:
             if fact.shape is not None and len(fact.shape) not in ranks:

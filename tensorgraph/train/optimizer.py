@@ -20,6 +20,7 @@ from tensorgraph.builder.scopes import (
 from tensorgraph.errors import DTypeError, GraphError, listed
 from tensorgraph.graph import Graph, Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.graph.context import current
+from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.variables import ANONYMOUS
 from tensorgraph.ops.arrays import shape, size
 from tensorgraph.ops.basics import group
@@ -135,7 +136,7 @@ class Optimizer:
             )
         variables = [variable for _, variable in pairs]
         outer = current.get().prefix
-        with op_scope(name, self._name, variables) as scope:
+        with collector_paused(), op_scope(name, self._name, variables) as scope:
             steps = [(_as_gradient(gradient, variable), variable) for gradient, variable in pairs]
             with name_scope(outer):
                 self._create_slots(variables)

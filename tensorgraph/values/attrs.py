@@ -292,10 +292,8 @@ class Attrs(Mapping[str, Any]):
         if self._entries is None:
             assert self._encoded is not None
             rest: list[Buffer] = []
-            self._entries = dict(
-                small_entry(entry) if len(entry) <= _SMALL_ENTRY else _entry(entry)
-                for entry in wire.each_payload(self._encoded, _ATTR, rest)
-            )
+            decode = small_entry if len(self._encoded) <= _SMALL_ENTRY else _any_entry
+            self._entries = dict(map(decode, wire.each_payload(self._encoded, _ATTR, rest)))
             self._rest = b"".join(rest)
         return self._entries
 
@@ -401,6 +399,10 @@ def _entry(encoded: Buffer) -> tuple[str, Attr]:
         return str(key, "utf-8"), Attr.decode(value)
     except UnicodeDecodeError:
         raise FormatError("an attr's name is not UTF-8") from None
+
+
+def _any_entry(encoded: Buffer) -> tuple[str, Attr]:
+    return small_entry(encoded) if len(encoded) <= _SMALL_ENTRY else _entry(encoded)
 
 
 # Most attrs are alike in many nodes.

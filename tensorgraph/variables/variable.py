@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from copy import copy
 from typing import Any
 
@@ -33,11 +33,9 @@ from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 from tensorgraph.variables.initializers import Initializer
 
 
-@contextmanager
-def at_top_level(graph: Graph) -> Iterator[None]:
+def at_top_level(graph: Graph) -> AbstractContextManager[None]:
     """Build outside any function and control dependency, where things that run once belong."""
-    with using(current.get()._replace(graph=graph.functions.graph, control_inputs=())):
-        yield
+    return using(current.get()._replace(graph=graph.functions.graph, control_inputs=()))
 
 
 def init_scope() -> AbstractContextManager[None]:
@@ -390,7 +388,10 @@ def _initialized_value(handle: Tensor, initial_value: Tensor) -> Tensor:
 def _from_initialized_values(value: Tensor) -> Tensor:
     """`value`, computed so that it needs no other variable to have been initialized first."""
     graph, prefix, clones = value.graph, current.get().prefix, CloneMap()
-    for op in topological_order(ancestors([value.op])):
+    needed = ancestors([value.op])
+    if all(op.type != "ReadVariableOp" for op in needed):
+        return value
+    for op in topological_order(needed):
         if op.type == "ReadVariableOp" and not op.control_inputs:
             if initializer := _initializer_of(op.inputs[0]):
                 clones.tensors[op.output()] = _initialized_value(*initializer.inputs)
