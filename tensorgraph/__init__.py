@@ -122,6 +122,9 @@ _hooks.load = lambda package: _importlib.import_module(f"tensorgraph.{package}")
 
 _LAZY = _exports.stub_imports(_os.path.join(_os.path.dirname(__file__), "lazy_names.pyi"))
 _exports.export_all(globals(), also=["__version__", "errors", *_LAZY])
+_PUBLIC: list[str] = globals()["__all__"]
+# `import *` must not replace the `math`, `random` or `io` that a program has imported.
+globals()["__all__"] = [name for name in _PUBLIC if name not in ("io", "math", "random", "signal")]
 
 if _typing.TYPE_CHECKING:
     from tensorgraph.lazy_names import *
@@ -139,4 +142,4 @@ else:
         raise _UnknownOpError(f"tensorgraph has no {name!r}.{hint}")
 
     def __dir__() -> list[str]:
-        return globals()["__all__"]
+        return _PUBLIC

@@ -49,7 +49,7 @@ def test_the_generated_pages_are_current():
 
 
 def test_every_function_is_documented():
-    public = [(name, getattr(tg, name)) for name in tg.__all__]
+    public = [(name, getattr(tg, name)) for name in dir(tg)]
     for module in [value for _, value in public if isinstance(value, type(tg))]:
         public += public_api.members(module)
     functions = {name: value for name, value in public if type(value).__name__ == "function"}
@@ -57,10 +57,13 @@ def test_every_function_is_documented():
     assert [name for name, function in functions.items() if not function.__doc__] == []
 
 
-def test_a_star_import_gives_the_names_that_dir_lists():
+def test_a_star_import_gives_all_names_but_those_of_standard_modules():
     namespace = {}
     exec("from tensorgraph import *", namespace)
-    assert sorted(namespace.keys() - {"__builtins__"}) == dir(tg)
+    assert sorted(namespace.keys() - {"__builtins__"} | {"io", "math", "random", "signal"}) == dir(
+        tg
+    )
+    assert "math" not in namespace
     assert {"Session", "reshape", "train"} <= namespace.keys()
     assert {"export_all", "graph", "ops", "sizes"}.isdisjoint(namespace)
 

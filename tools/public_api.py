@@ -35,6 +35,7 @@ from tensorgraph.values.attrs import Attrs
 from tensorgraph.values.dims import SymbolicDim
 from tensorgraph.values.facts import Fact
 from tensorgraph.variables.variable_scope import VariableScope
+from tensorgraph.views.draw import Drawing
 from tensorgraph.views.layers.layer import Layer
 
 PIN = Path(__file__).resolve().parent.parent / "tests" / "public_api.txt"
@@ -48,6 +49,7 @@ HANDED_OUT: dict[str, type] = {
     "check()[i]": Finding,
     "diff()": Differences,
     "diff()[i]": Difference,
+    "draw()": Drawing,
     "find_layers()[i]": Layer,
     "rewrite.find()[i]": Match,
     "summarize()": Summary,
@@ -93,13 +95,15 @@ def signature(function: Callable[..., object]) -> str:
     except (TypeError, ValueError):
         return ""
     kept = [p.replace(annotation=p.empty) for p in found.parameters.values() if p.name != "self"]
-    return str(found.replace(parameters=kept, return_annotation=found.empty))
+    text = str(found.replace(parameters=kept, return_annotation=found.empty))
+    return re.sub(r"<function (\w+) at 0x\w+>", r"\1", text)
 
 
 def members(owner: object) -> Iterator[tuple[str, object]]:
     """The public members of one of our modules or classes."""
     if isinstance(owner, ModuleType):
-        yield from ((name, getattr(owner, name)) for name in vars(owner).get("__all__", ()))
+        public = dir(tg) if owner is tg else vars(owner).get("__all__", ())
+        yield from ((name, getattr(owner, name)) for name in public)
     elif isinstance(owner, type) and not issubclass(owner, BaseException):
         ours = [base for base in owner.__mro__ if _is_handwritten(base)]
         names = {name for base in ours for name in (*vars(base), *_set_when_made(base))}

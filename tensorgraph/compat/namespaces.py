@@ -83,7 +83,7 @@ def _target(path: str) -> object:
 
 
 def _public(module: object) -> Sequence[str]:
-    return getattr(module, "__all__", ())
+    return dir(module) if module is _target("") else getattr(module, "__all__", ())
 
 
 def _added_to(path: str) -> set[str]:

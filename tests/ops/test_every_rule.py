@@ -128,4 +128,6 @@ def test_no_rule_contradicts_tensorflow_and_nearly_all_are_as_precise():
     assert not wrong
     # The rest are removed or internal ops that TensorFlow does not build, or need special attrs.
     assert len(reached) > 1200
+    # TensorFlow claims rank 4 for these, though their kernels also take rank 5.
+    weaker -= {"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"}
     assert len(weaker) <= 0.015 * len(reached), weaker
