@@ -48,15 +48,18 @@ class Optimizer:
     # Accepted for ported programs. No update starts before every gradient is computed.
     GATE_NONE, GATE_OP, GATE_GRAPH = range(3)
 
-    # The kinds of slot that each variable gets, and what they start from.
-    _slot_starts: Mapping[str, float] = {}
-
     def __init__(self, use_locking: bool, name: str) -> None:
         self._use_locking = use_locking
         self._name = name
         self._slots: dict[str, dict[Variable, Variable]] = {}
         self._variables: list[Variable] = []
         self._non_slots: dict[tuple[str, Graph], Variable] = {}
+
+    def __setstate__(self, state: dict[str, Nest]) -> None:
+        # A pickle of the first release has only Adam's, by graph.
+        powers = state.pop("_powers", {}).items()
+        self._non_slots = {(name, graph): v for graph, each in powers for name, v in each.items()}
+        vars(self).update(state)
 
     def get_name(self) -> str:
         """The name that the train op and the slots get by default."""
@@ -158,9 +161,13 @@ class Optimizer:
         train_op.graph.add_to_collection(GraphKeys.TRAIN_OP, train_op)
         return train_op
 
+    def _slot_starts(self) -> Mapping[str, float]:
+        """The kinds of slot that each variable gets, and what they start from."""
+        return {}
+
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         for variable in var_list:
-            for kind, start in self._slot_starts.items():
+            for kind, start in self._slot_starts().items():
                 self._filled_slot(variable, kind, self._name, start)
 
     def _prepare(self) -> None:
@@ -247,7 +254,7 @@ class Optimizer:
 
     def _slot_handles(self, variable: Variable) -> list[Tensor]:
         """In the order of `_slot_starts`."""
-        return [self._slots[kind][variable].handle for kind in self._slot_starts]
+        return [self._slots[kind][variable].handle for kind in self._slot_starts()]
 
     def _apply(
         self,

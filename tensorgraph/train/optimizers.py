@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tensorgraph.builder.scopes import control_dependencies, get_default_graph
 from tensorgraph.errors import GraphError
@@ -47,8 +47,10 @@ class MomentumOptimizer(Optimizer):
     ) -> None:
         super().__init__(use_locking, name)
         self._inputs = {"lr": learning_rate, "momentum": momentum}
-        self._slot_starts = {"momentum": 0.0}
         self._use_nesterov = use_nesterov
+
+    def _slot_starts(self) -> Mapping[str, float]:
+        return {"momentum": 0.0}
 
     def _update(self, variable: Variable, gradient: Tensor | IndexedSlices) -> Operation:
         inputs = {"accum": self._slot_handles(variable)[0], **self._inputs}
@@ -70,7 +72,9 @@ class AdamOptimizer(Optimizer):
         super().__init__(use_locking, name)
         self._betas = {"beta1": beta1, "beta2": beta2}
         self._inputs = {"lr": learning_rate, "epsilon": epsilon, **self._betas}
-        self._slot_starts = {"m": 0.0, "v": 0.0}
+
+    def _slot_starts(self) -> Mapping[str, float]:
+        return {"m": 0.0, "v": 0.0}
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         for key, beta in self._betas.items():
@@ -110,7 +114,10 @@ class AdagradOptimizer(Optimizer):
             raise GraphError("`initial_accumulator_value` must be above 0: steps divide by it.")
         super().__init__(use_locking, name)
         self._learning_rate = learning_rate
-        self._slot_starts = {"accumulator": initial_accumulator_value}
+        self._start = initial_accumulator_value
+
+    def _slot_starts(self) -> Mapping[str, float]:
+        return {"accumulator": self._start}
 
     def _update(self, variable: Variable, gradient: Tensor | IndexedSlices) -> Operation:
         inputs = {"accum": self._slot_handles(variable)[0], "lr": self._learning_rate}
@@ -130,10 +137,12 @@ class AdadeltaOptimizer(Optimizer):
     ) -> None:
         super().__init__(use_locking, name)
         self._inputs = {"lr": learning_rate, "rho": rho, "epsilon": epsilon}
-        self._slot_starts = {"accum": 0.0, "accum_update": 0.0}
+
+    def _slot_starts(self) -> Mapping[str, float]:
+        return {"accum": 0.0, "accum_update": 0.0}
 
     def _update(self, variable: Variable, gradient: Tensor | IndexedSlices) -> Operation:
-        slots = dict(zip(self._slot_starts, self._slot_handles(variable)))
+        slots = dict(zip(self._slot_starts(), self._slot_handles(variable)))
         return self._apply("Adadelta", variable, gradient, {**slots, **self._inputs})
 
 
@@ -153,7 +162,9 @@ class RMSPropOptimizer(Optimizer):
         super().__init__(use_locking, name)
         self._inputs = {"lr": learning_rate, "rho": decay, "momentum": momentum, "epsilon": epsilon}
         self._centered = centered
-        self._slot_starts = {"rms": 1.0, **({"mg": 0.0} if centered else {}), "momentum": 0.0}
+
+    def _slot_starts(self) -> Mapping[str, float]:
+        return {"rms": 1.0, **({"mg": 0.0} if self._centered else {}), "momentum": 0.0}
 
     def _update(self, variable: Variable, gradient: Tensor | IndexedSlices) -> Operation:
         keys = ("ms", "mg", "mom") if self._centered else ("ms", "mom")
@@ -187,18 +198,21 @@ class FtrlOptimizer(Optimizer):
             "l2": l2_regularization_strength,
             "l2_shrinkage": l2_shrinkage_regularization_strength,
         }
-        self._slot_starts = {"accum": initial_accumulator_value, "linear": 0.0}
+        self._start = initial_accumulator_value
         self._slot_names = accum_name or name, linear_name or name
+
+    def _slot_starts(self) -> Mapping[str, float]:
+        return {"accum": self._start, "linear": 0.0}
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         for variable in var_list:
-            for (kind, start), name in zip(self._slot_starts.items(), self._slot_names):
+            for (kind, start), name in zip(self._slot_starts().items(), self._slot_names):
                 self._filled_slot(variable, kind, name, start)
 
     def _update(self, variable: Variable, gradient: Tensor | IndexedSlices) -> Operation:
         rate = hyperparameter(self._learning_rate, variable)
         l2 = self._inputs["l2"] + self._beta / (2 * rate) if self._beta else self._inputs["l2"]
-        slots = dict(zip(self._slot_starts, self._slot_handles(variable)))
+        slots = dict(zip(self._slot_starts(), self._slot_handles(variable)))
         inputs: dict[str, Hyperparameter] = {**slots, **self._inputs, "lr": rate, "l2": l2}
         return self._apply("FtrlV2", variable, gradient, inputs)
 

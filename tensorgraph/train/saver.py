@@ -107,6 +107,12 @@ class Saver:
         if not defer_build:
             self.build()
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        # A pickle of the first release lacks these.
+        self._is_built, self._step_digits = True, 0
+        self._saved_at, self._last_spared_at = {}, time.time()
+        vars(self).update(state)
+
     def build(self) -> None:
         """Add the ops, if `defer_build` has put that off."""
         if self._is_built:
