@@ -33,7 +33,7 @@ _FRAME_HEIGHT = 640
 @collector_paused()
 def to_html(subject: Graph | Model, view: View) -> str:
     """The explorer for a view of a graph."""
-    records = json.dumps(_records(subject, view), separators=(",", ":"), allow_nan=False)
+    records = "\n".join(json.dumps(r, separators=(",", ":")) for r in _records(subject, view))
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     return Template(_asset("page.html")).substitute(
         title=html.escape(text.printable(view.title)),
@@ -57,7 +57,8 @@ def _asset(name: str) -> str:
     return resources.files(__package__).joinpath("assets", name).read_text("utf-8")
 
 
-def _records(subject: Graph | Model, view: View) -> Record:
+def _records(subject: Graph | Model, view: View) -> list[Record]:
+    """The graph's record, and then each level's, which the page reads only when it opens."""
     graph = unwrap_graph(subject)
     # The page colours by these itself, so that it can also stop doing so.
     cost = view.cost if view.cost in ("flops", "parameters") else None
@@ -81,9 +82,8 @@ def _records(subject: Graph | Model, view: View) -> Record:
     nodes = NodeTable(ops)
     for name, each in scenes.items():
         nodes.add_view(name, each)
-    return {
+    record: Record = {
         "nodes": nodes.nodes,
-        "levels": nodes.levels,
         "ops": ops.records(),
         "functions": [{"name": text.printable(function.name)} for function in ops.functions],
         "remarks": remarks.get("", []),
@@ -91,6 +91,7 @@ def _records(subject: Graph | Model, view: View) -> Record:
         "colour": "profile" if view.heat else cost,
         "font": f"{text.FAMILY}, sans-serif",
     }
+    return [record, *nodes.levels]
 
 
 def _remarks(graph: Graph, view: View) -> Mapping[str, list[Remark]]:

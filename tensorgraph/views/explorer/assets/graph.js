@@ -5,11 +5,15 @@ async function unpack(base64) {
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return new Response(stream).json();
+  const text = await new Response(stream).text();
+  return text.split("\n");
 }
 
-const data = await unpack(byId("data").textContent);
-const { ops, nodes, levels, functions } = data;
+const [graphLine, ...levelLines] = await unpack(byId("data").textContent);
+const data = JSON.parse(graphLine);
+const { ops, nodes, functions } = data;
+const levels = levelLines.map((line) => ({ line, nodes: [] }));
+const loaded = (level) => (level.shapes ? level : Object.assign(level, JSON.parse(level.line)));
 const views = nodes.filter((node) => node.category === "view");
 const nodesByKey = new Map();
 
@@ -23,7 +27,6 @@ for (const op of ops) {
   op.calls = (op.calls ?? []).map((index) => functions[index]);
   for (const body of op.calls) body.callers.push(op);
 }
-for (const level of levels) level.nodes = [];
 for (const node of nodes) {
   node.parent = nodes[node.parent];
   node.view = node.parent?.view ?? node;
@@ -52,6 +55,9 @@ function lineage(node) {
   for (; node; node = node.parent) found.push(node);
   return found;
 }
+
+// As a normalization does with its convolution.
+const sharesBox = (node) => node.category === "layer" && !node.level;
 
 function everythingIn(node) {
   const found = [...node.children];
@@ -85,12 +91,14 @@ for (const node of nodes.filter((node) => node.op?.calls.length && !node.content
   node.contents = node.body?.contents;
 }
 
-// What stands for an op as seen from a node: the outermost box that holds the op and not the node.
+// What stands for an op as seen from a node: a layer that shares the node's box, or else the
+// outermost box that holds the op and not the node.
 function peerOf(op, node) {
   const around = new Set(lineage(node));
   const own = nodeOf(op, node);
   const apart = lineage(own).filter((each) => !around.has(each) && each.level && !each.isGroup);
-  return (own.view === node.view && apart.at(-1)) || own;
+  const sibling = sharesBox(node) && node.parent.children.find((each) => sharesBox(each) && each.ops.includes(op));
+  return sibling || (own.view === node.view && apart.at(-1)) || own;
 }
 
 // The ops upstream or downstream of these. As in interprocedural slicing, the first phase goes out
@@ -142,20 +150,24 @@ for (const node of searchable) {
   node.searchText = normalizedOnce.get(details);
 }
 
+const firstIn = (view, op) => op.nodes.find((node) => node.view === view) ?? op.nodes[0];
+const showsIn = (view, op) => firstIn(view, op).view === view;
+
 // The nodes that have every word, best first. An op that is in both views comes once.
 function search(query, view) {
   const whole = query.trim().toLowerCase().replace(/^\^|:\d+$/g, "");
   const literal = whole.split(/\s+/);
   const words = normalized(whole).split(/\s+/);
+  const [ending, kind] = [`/${whole}`, `${whole}\0`];
   const ranks = Array.from({ length: 16 }, () => []);
   for (const node of whole ? searchable : []) {
     const { searchName: name, searchText: text } = node;
     const isNamed = literal.every((word) => name.includes(word));
     if (!isNamed && !words.every((word) => text.includes(word) || name.includes(word))) continue;
-    if (node.op && node !== nodeOf(node.op, view)) continue;
-    const isClose = name.endsWith(`/${whole}`) || text.startsWith(`${whole}\0`);
+    if (node.op && node !== firstIn(view, node.op)) continue;
+    const isClose = name.endsWith(ending) || text.startsWith(kind);
     const match = name === whole ? 0 : isClose ? 1 : isNamed ? 2 : 3;
     ranks[4 * match + 2 * (node.view !== view) + Boolean(node.op)].push(node);
   }
-  return ranks.flat();
+  return [].concat(...ranks);
 }

@@ -44,6 +44,7 @@ const toggleTrace = (node, direction) =>
 function enter(node) {
   if (node.contents) go({ open: node, selected: state.trace && state.selected });
   else if (node.body) reveal(node.body);
+  else if (sharesBox(node)) enter(node.parent);
 }
 
 function leaveTo(outer) {
@@ -70,7 +71,7 @@ function animate(box, isOpening) {
 function show(next, { keepsCamera = false } = {}) {
   const before = state;
   const { open, selected, colour } = (state = next);
-  const level = open.contents;
+  const level = loaded(open.contents);
   const isMoved = open !== before.open;
   if (before.open) before.open.contents.camera = camera;
   if (isMoved && open.level && open.level === before.open?.contents) animate(open.box, true);

@@ -157,7 +157,8 @@ function paintLocator(open) {
   const locator = byId("locator");
   locator.hidden = !open.level;
   if (!open.level) return;
-  const { level, box: [x, y, width, height] } = open;
+  const level = loaded(open.level);
+  const [x, y, width, height] = open.box;
   const scale = Math.max(Math.min(128 / level.width, 200 / level.height), 0.06);
   const [wide, high] = [128 / scale, Math.min(level.height, 200 / scale)];
   const start = (middle, size, whole) => (size >= whole ? (whole - size) / 2 : Math.max(0, Math.min(whole - size, middle - size / 2)));

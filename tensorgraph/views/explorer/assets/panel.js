@@ -52,7 +52,7 @@ function actions(node) {
     click: () => toggleTrace(node, direction),
   }, text);
   return html("div", { class: "actions" },
-    (node.contents || node.body) && node !== state.open && html("button", { id: "open", class: "action", click: () => enter(node) }, "Open"),
+    (node.contents || node.body || sharesBox(node)) && node !== state.open && html("button", { id: "open", class: "action", click: () => enter(node) }, "Open"),
     tracer("up", "↑ Upstream", "Trace what feeds this (U)"),
     tracer("down", "↓ Downstream", "Trace what this feeds (D)"));
 }
@@ -61,8 +61,8 @@ function actions(node) {
 function traceSection(node, traced) {
   const isUp = state.trace === "up";
   const own = new Set(node.ops);
-  const others = [...traced].filter((op) => !own.has(op) && nodeOf(op, node).view === node.view);
-  const isEnd = (op) => (isUp ? !op.inputs.length && op.kind !== "Const" : !op.uses.some(({ to }) => nodeOf(to, node).view === node.view));
+  const others = [...traced].filter((op) => !own.has(op) && showsIn(node.view, op));
+  const isEnd = (op) => (isUp ? !op.inputs.length && op.kind !== "Const" : !op.uses.some(({ to }) => showsIn(node.view, to)));
   const ends = others.filter((op) => !op.function && !op.parameters && isEnd(op));
   const weights = isUp && sum(others, (op) => op.parameters);
   return section(isUp ? "Upstream" : "Downstream",
@@ -94,7 +94,7 @@ function edgeSection(node, isInput) {
   const found = new Map();
   for (const edge of node.ops.flatMap((op) => (isInput ? op.inputs : op.uses))) {
     const other = isInput ? edge.from : edge.to;
-    if (!node.op && (own.has(other) || nodeOf(other, node).view !== node.view)) continue;
+    if (!node.op && (own.has(other) || !showsIn(node.view, other))) continue;
     if (!node.op && edge.output < 0 && node.view.layers) continue; // They only order the reads.
     const peer = node.op ? nodeOf(other, node) : peerOf(other, node);
     const type = edge.output < 0 ? "control" : (edge.output ? `:${edge.output} ` : "") + (edge.from.outputs?.[edge.output] ?? "");
@@ -151,7 +151,7 @@ function contentSections(node) {
 function eyebrow(node) {
   if (!node.parent) return node.name;
   if (node.copies) return `All ${node.copies} copies`;
-  return (node.category ?? "op") + (node.level ? "" : " · no box of its own");
+  return (node.category ?? "op") + (node.level || sharesBox(node) ? "" : " · not drawn");
 }
 
 function showPanel(node, traced) {
