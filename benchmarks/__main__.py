@@ -12,6 +12,7 @@ NAMES = (
     "freeze",
     "drawing",
     "layout",
+    "explorer",
     "optimize",
     "scale",
 )
