@@ -6,8 +6,11 @@ PROTOC := build/protoc
 CONSUMERS := build/consumers
 TFJS_VERSION := 4.22.0
 TFJS := $(CONSUMERS)/.tfjs-$(TFJS_VERSION)
+CONVERTERS := $(READY) $(VENV)/.installed-consumers
+# TensorFlow 1.15 needs Python 3.7, and has wheels only for x86-64.
+TF1 := $(and $(shell command -v micromamba),$(filter x86_64,$(shell uname -m)),$(CONSUMERS)/.tf1)
 
-.PHONY: demo test smoke test-consumers lint bench fuzz protos ops docs clean
+.PHONY: demo test smoke test-consumers targets lint bench fuzz protos ops docs clean
 
 demo: $(VENV)/.installed-run
 	$(BIN)/python samples/demo.py
@@ -15,8 +18,8 @@ demo: $(VENV)/.installed-run
 test: $(READY)
 	$(BIN)/python -m pytest -n 2 -q
 
-# What we write, in the real programs that read it. Needs node and npm.
-test-consumers: $(READY) $(TFJS)
+# What we write, in the real programs that read it. Needs node and npm, and for TensorFlow 1.15 micromamba.
+test-consumers: $(CONVERTERS) $(TFJS) $(TF1)
 	$(BIN)/python -m pytest -q tests/consumers
 
 # The wheel, on the lowest versions that we allow and on the newest Python. Needs micromamba.
@@ -45,6 +48,9 @@ protos:
 ops: $(READY)
 	$(BIN)/python -m tools.generate_ops
 
+targets: $(CONVERTERS) $(TFJS) $(TF1)
+	$(BIN)/python -m tools.targets $(ONLY)
+
 docs: $(READY)
 	$(BIN)/python -m tools.generate_docs
 
@@ -54,6 +60,11 @@ clean:
 $(TFJS):
 	mkdir -p $(CONSUMERS)
 	npm install --prefix $(CONSUMERS) --silent --no-save --ignore-scripts @tensorflow/tfjs@$(TFJS_VERSION)
+	touch $@
+
+$(CONSUMERS)/.tf1:
+	micromamba create --quiet --yes --prefix $(abspath $(CONSUMERS))/tf1 -c conda-forge python=3.7 pip
+	$(CONSUMERS)/tf1/bin/python -m pip install --quiet tensorflow==1.15.5 "protobuf<3.21"
 	touch $@
 
 $(VENV)/.installed-%: pyproject.toml

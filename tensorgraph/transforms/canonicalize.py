@@ -55,8 +55,13 @@ def strip_default_attrs(graph: Subject) -> Subject:
 def add_default_attrs(graph: Subject) -> Subject:
     """State each attr that was left to its default, for readers that have no op signatures."""
     manager = PassManager(graph)
-    for op in all_operations(manager.graph):
+    state_default_attrs(manager.graph)
+    return manager.finish(graph)
+
+
+def state_default_attrs(graph: Graph) -> None:
+    """`add_default_attrs` in place."""
+    for op in all_operations(graph):
         every = with_defaults(op.schema, op.attrs)
         if len(every) > len(op.attrs):
             op.graph.update(op, attrs=op.attrs.updated(every))
-    return manager.finish(graph)

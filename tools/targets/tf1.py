@@ -2,6 +2,7 @@
 
 import gzip
 import subprocess
+from pathlib import Path
 
 from tensorgraph.proto.config_pb2 import KernelList
 from tensorgraph.proto.graph_pb2 import OpList
@@ -16,7 +17,7 @@ for buffer in api.TF_GetAllOpList(), api.TF_GetAllRegisteredKernels():
 """
 
 
-def write_lists(python: str) -> None:
+def write_lists(python: Path) -> None:
     """`python` is an interpreter that has TensorFlow 1.15.5."""
     printed = subprocess.run([python, "-c", _PRINT_LISTS], capture_output=True, check=True).stdout
     op_bytes, kernel_bytes = map(bytes.fromhex, printed.decode().split())

@@ -9,13 +9,21 @@ from tensorgraph.errors import UnknownNameError, listed, suggest
 from tensorgraph.registry.catalog import OpListLike
 from tensorgraph.runtime.op_lists import read_runtime
 from tensorgraph.transforms.targets.cpu import CPU
-from tensorgraph.transforms.targets.facts import tf1_lists
+from tensorgraph.transforms.targets.onnx import onnx_target
+from tensorgraph.transforms.targets.opencv import opencv_target
 from tensorgraph.transforms.targets.runtimes import runtime_target
 from tensorgraph.transforms.targets.target import Target
+from tensorgraph.transforms.targets.tf1 import tf1_target
+from tensorgraph.transforms.targets.tfjs import tfjs_target
+from tensorgraph.transforms.targets.tflite import tflite_target
 
 TARGETS: dict[str, Callable[[], Target]] = {
     "cpu": lambda: CPU,
-    "tf1.15": lambda: runtime_target("tf1.15", "TensorFlow 1.15.5", *tf1_lists()),
+    "tflite": tflite_target,
+    "onnx": onnx_target,
+    "tfjs": tfjs_target,
+    "opencv": opencv_target,
+    "tf1.15": tf1_target,
 }
 
 

@@ -52,6 +52,8 @@ class Target:
     """These are tried only on the ops that break a limit."""
     encodings: Sequence[Callable[[Graph], None]] = ()
     """The last edits, of how the graph is written down."""
+    expands_weights: bool = False
+    """Whether it needs compressed weights as plain constants."""
 
     def refusal(self, op: Operation) -> tuple[str, str] | None:
         """The problem and the cure of the first limit that `op` breaks."""

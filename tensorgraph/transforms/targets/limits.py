@@ -1,0 +1,59 @@
+"""Limits that several consumers have, each on other ops."""
+
+from __future__ import annotations
+
+from tensorgraph.graph import Operation
+from tensorgraph.transforms.targets.building import group_count, is_channels_last
+from tensorgraph.transforms.targets.target import Limit, limit
+
+
+def channels_last(op_types: str = "") -> Limit:
+    @limit(op_types, "Use the transform `to_channels_last` first")
+    def test(op: Operation) -> str | None:
+        return None if is_channels_last(op) else f"takes {op.type} only with the channels last"
+
+    return test
+
+
+def ungrouped(op_types: str) -> Limit:
+    @limit(op_types)
+    def test(op: Operation) -> str | None:
+        return None if group_count(op) == 1 else f"takes no {op.type} in groups"
+
+    return test
+
+
+def undilated(op_types: str) -> Limit:
+    @limit(op_types)
+    def test(op: Operation) -> str | None:
+        return None if {*op.get_attr("dilations")} == {1} else f"takes no dilated {op.type}"
+
+    return test
+
+
+def without_explicit_padding(op_types: str) -> Limit:
+    @limit(op_types)
+    def test(op: Operation) -> str | None:
+        is_explicit = op.get_attr("padding") == b"EXPLICIT"
+        return f"takes no explicit padding in {op.type}" if is_explicit else None
+
+    return test
+
+
+def most_axes(count: int, op_types: str, *, if_broadcast: bool = False) -> Limit:
+    """With `if_broadcast`, only of an op whose operands differ in shape."""
+
+    @limit(op_types, "Reshape to fewer axes")
+    def test(op: Operation) -> str | None:
+        rank = max(tensor.shape.rank or 0 for tensor in (op.inputs[0], op.output()))
+        shapes = {tensor.fact.shape for tensor in op.inputs if tensor.shape.rank != 0}
+        if rank <= count or (if_broadcast and len(shapes) == 1):
+            return None
+        return f"takes {op.type} on {count} axes at most, and this has {rank}"
+
+    return test
+
+
+@limit("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", "Export the model for inference")
+def without_training(op: Operation) -> str | None:
+    return "takes no batch norm in training mode" if op.get_attr("is_training") else None

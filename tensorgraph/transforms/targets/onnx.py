@@ -1,0 +1,30 @@
+"""ONNX, through tf2onnx, and as ONNX Runtime runs it."""
+
+from __future__ import annotations
+
+from tensorgraph.graph import Operation
+from tensorgraph.transforms.targets.building import is_channels_last, sizes
+from tensorgraph.transforms.targets.converters import UNROLL, converter_target
+from tensorgraph.transforms.targets.limits import without_training
+from tensorgraph.transforms.targets.target import Target, limit
+
+
+def onnx_target() -> Target:
+    return converter_target("onnx", limits=[_loops, _transposed_convolution, without_training])
+
+
+@limit("While StatelessWhile", cure=UNROLL)
+def _loops(op: Operation) -> str | None:
+    if not all(tensor.dtype.is_numpy_compatible for tensor in op.inputs):
+        return "misconverts loops that carry a TensorList"
+    has_counter = [tensor.dtype.name for tensor in op.inputs[:2]] == ["int32", "int32"]
+    if has_counter and not any(tensor.consumers() for tensor in op.outputs[:2]):
+        return None
+    return "takes the first two variables of a loop for its counter and its bound"
+
+
+@limit("Conv2DBackpropInput")
+def _transposed_convolution(op: Operation) -> str | None:
+    strides = op.get_attr("strides")[slice(1, 3) if is_channels_last(op) else slice(2, 4)]
+    is_short = any(size and size < step for size, step in zip(sizes(op.inputs[1]), strides))
+    return "needs a window as large as the stride" if is_short else None
