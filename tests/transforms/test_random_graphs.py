@@ -12,6 +12,7 @@ from tensorgraph import transforms
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.rewrite import op, rule, tensor
 from tensorgraph.rewrite.registry import TRANSFORMS, apply_transform
+from tensorgraph.transforms.targets.table import TARGETS
 from tests.reference import tf
 from tests.transforms.helpers import OnCpu, built, placeholder, v1_control_flow
 
@@ -143,6 +144,12 @@ def all_variants(graph):
     tidied = transforms.set_input_shapes(tidied, {"x": X.shape})
     yield "tidied", transforms.write_shapes(tidied)
     yield "pinned and optimized", transforms.optimize_for_inference(tidied, KEPT)
+    for target in TARGETS:
+        lines = []
+        yield (
+            target,
+            transforms.optimize_for_inference(tidied, KEPT, target=target, report=lines.append),
+        )
     yield "import_graph_def", imported_twice(graph)
     bound = transforms.implant_constants(graph, {"flag": True})
     yield "bound", transforms.optimize_for_inference(bound, KEPT)

@@ -65,10 +65,10 @@ def run_in_opencv(path: Path, feeds: Feeds, output: str) -> Array:
     return np.moveaxis(result, 1, -1) if result.ndim > 3 else result
 
 
-def run_node(*arguments: str | Path, given: object = None) -> object:
+def _run(*command: str | Path, given: object) -> object:
     """The JSON that a script prints last."""
     done = subprocess.run(
-        ["node", *arguments],
+        command,
         input=json.dumps(given),
         env=os.environ | {"NODE_PATH": str(NODE_MODULES)},
         capture_output=True,
@@ -83,10 +83,24 @@ def run_in_tfjs(path: Path, feeds: Feeds, output: str) -> Array:
     """`path` is a `model.json`, whose only output is `output`."""
     kinds = {"f": "float32", "i": "int32", "u": "int32", "b": "bool"}
     given = {k: {"values": a.tolist(), "dtype": kinds[a.dtype.kind]} for k, a in feeds.items()}
-    return np.asarray(run_node(ROOT / "tests/consumers/run_tfjs.js", path, given=given))[0]  # type: ignore[no-any-return]
+    return np.asarray(_run("node", ROOT / "tests/consumers/run_tfjs.js", path, given=given))[0]  # type: ignore[no-any-return]
+
+
+_TF1_SCRIPT = """
+import json, sys, tensorflow as tf
+tf.import_graph_def(tf.GraphDef.FromString(open(sys.argv[1], "rb").read()), name="")
+print(json.dumps(tf.Session().run(sys.argv[2], json.load(sys.stdin)).tolist()))
+"""
+
+
+def run_in_tf1(path: Path, feeds: Feeds, output: str) -> Array:
+    """In TensorFlow 1.15, which has an interpreter of its own."""
+    given = {f"{name}:0": value.tolist() for name, value in feeds.items()}
+    return np.asarray(_run(TF1_PYTHON, "-c", _TF1_SCRIPT, path, f"{output}:0", given=given))
 
 
 RUNNERS = {
+    "tf1.15": run_in_tf1,
     "tflite": run_in_tflite,
     "onnx": run_in_onnx,
     "opencv": run_in_opencv,

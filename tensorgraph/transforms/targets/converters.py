@@ -9,6 +9,7 @@ from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.call_graph import callee
 from tensorgraph.graph.op_types import LOOPS, VARIABLE_OPS
 from tensorgraph.registry import catalog
+from tensorgraph.rewrite.compressed_weights import is_decoder
 from tensorgraph.rewrite.constants import known_value
 from tensorgraph.rewrite.rules import Rule
 from tensorgraph.transforms.targets.assertions import remove_assertions
@@ -64,7 +65,7 @@ def converter_target(
         dtype = next((values[attr] for attr in _MAIN_DTYPES if attr in values), None)
         if taken is None or not isinstance(dtype, DType) or narrow(dtype) in taken:
             return None
-        if op.type == "Identity" and not dtype.is_numpy_compatible:
+        if is_decoder(op) or (op.type == "Identity" and not dtype.is_numpy_compatible):
             return None
         return f"takes {op.type} in {', '.join(taken)}, and not in {dtype.name}"
 

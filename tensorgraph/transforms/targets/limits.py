@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tensorgraph.graph import Operation
+from tensorgraph.rewrite.constants import stored_value
 from tensorgraph.transforms.targets.building import group_count, is_channels_last
 from tensorgraph.transforms.targets.target import Limit, limit
 
@@ -36,6 +37,24 @@ def without_explicit_padding(op_types: str) -> Limit:
     def test(op: Operation) -> str | None:
         is_explicit = op.get_attr("padding") == b"EXPLICIT"
         return f"takes no explicit padding in {op.type}" if is_explicit else None
+
+    return test
+
+
+def small_integers(user: str = "") -> Limit:
+    """Constants must fit in int32: all of them, or those that an op of this type takes."""
+
+    @limit("Const", "Give it a value that fits")
+    def test(op: Operation) -> str | None:
+        value = stored_value(op) if op.output().dtype.is_integer else None
+        if (
+            value is None
+            or not value.size
+            or -(2**31) <= int(value.min()) <= int(value.max()) < 2**31
+        ):
+            return None
+        is_narrowed = not user or any(each.type == user for each in op.users())
+        return "would cut this constant to 32 bits" if is_narrowed else None
 
     return test
 

@@ -35,7 +35,7 @@ from tensorgraph.values.arrays import Array
 from tensorgraph.values.facts import Fact
 from tensorgraph.values.tensor_shape import TensorShape
 
-# See docs/limits.md.
+# See docs/targets.md.
 MOST_UNROLLED = 100_000
 _LIST_READS = frozenset({"TensorListStack", "TensorListGetItem", "TensorListLength"})
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from tensorgraph.builder import build, build_all
 from tensorgraph.graph import Tensor
+from tensorgraph.rewrite.constants import stored_value
 from tensorgraph.rewrite.patterns import Pattern, constant, op, tensor
 from tensorgraph.rewrite.rules import Replacement, Rule, rule
 from tensorgraph.transforms.targets.building import (
@@ -311,6 +312,17 @@ def split_as_slices(y: Tensor) -> tuple[Tensor, ...] | None:
         parts.append(build("Squeeze", piece, squeeze_dims=[axis]) if is_unpack else piece)
         start += length
     return tuple(parts)
+
+
+@_lowering(op.Const)
+def slice_bounds_clamped(y: Tensor) -> Array | None:
+    """A bound past the end of an axis stands for that end."""
+    value, users = stored_value(y.op), y.consumers()
+    is_bound = all(user.type == "StridedSlice" and user.inputs[0] is not y for user in users)
+    if value is None or not users or not is_bound:
+        return None
+    clamped = value.clip(-(2**31), 2**31 - 1)
+    return None if np.array_equal(clamped, value) else clamped
 
 
 @_lowering(op.Pack)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cache, partial
 
 from tensorgraph.analysis.check.compatibility import attrs_lacking
-from tensorgraph.analysis.check.findings import Finding
 from tensorgraph.analysis.check.kernels import kernel_faults
-from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph import Operation
 from tensorgraph.proto.config_pb2 import KernelList
 from tensorgraph.proto.graph_pb2 import OpList
 from tensorgraph.registry.schema import OpSchema
@@ -60,14 +58,10 @@ def runtime_target(
         name,
         consumer,
         limits=[ops, default_attrs, attrs, *limits],
-        checks=[partial(_kernel_faults, op_list, kernels)] if kernels else [],
+        checks=[partial(kernel_faults, op_list=op_list, kernel_list=kernels)] if kernels else [],
         passes=[fit_attrs],
         lowerings=LOWERINGS,
     )
-
-
-def _kernel_faults(op_list: OpList, kernels: KernelList, graph: Graph) -> Iterator[Finding]:
-    return kernel_faults(graph, op_list, kernels)
 
 
 def _attr_edits(op: Operation, theirs: OpSchema | None) -> dict[str, object]:

@@ -79,7 +79,7 @@ class Target:
 
     def faults(self, graph: Graph, *, is_legalized: bool = False) -> Iterator[Finding]:
         """What the consumer would refuse or get wrong, in the graph and the functions it calls."""
-        command = f"`optimize --for {self.name}`"
+        command = f"`optimize --for {self.name}`" if self.name else "`optimize --against`"
         for body in [graph, *(function.graph for function in needed_functions(graph))]:
             for op in body:
                 if refusal := self.refusal(op):

@@ -15,8 +15,10 @@ from tensorgraph.transforms.targets.converters import LOOPS_AND_LISTS, UNROLL, c
 from tensorgraph.transforms.targets.limits import (
     channels_last,
     most_axes,
+    small_integers,
     undilated,
     ungrouped,
+    without_explicit_padding,
     without_training,
 )
 from tensorgraph.transforms.targets.loops import has_static_elements
@@ -41,6 +43,8 @@ def tflite_target() -> Target:
             _static_lists,
             _split_sizes,
             without_training,
+            small_integers("StridedSlice"),
+            without_explicit_padding("MaxPool DepthwiseConv2dNative Conv2DBackpropInput"),
             channels_last("Conv3D Conv3DBackpropInputV2 Conv2DBackpropInput AvgPool MaxPool"),
             undilated("Conv2DBackpropInput"),
             ungrouped("Conv3D"),
