@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-READY := $(VENV)/.installed-dev
+READY := $(VENV)/.tf_keras
 PROTOC := build/protoc
 CONSUMERS := build/consumers
 TFJS_VERSION := 4.22.0
@@ -65,6 +65,11 @@ $(TFJS):
 $(CONSUMERS)/.tf1:
 	micromamba create --quiet --yes --prefix $(abspath $(CONSUMERS))/tf1 -c conda-forge python=3.7 pip
 	$(CONSUMERS)/tf1/bin/python -m pip install --quiet tensorflow==1.15.5 "protobuf<3.21"
+	touch $@
+
+# The reference for `layers`. Its requirements would put the GPU build of TensorFlow over ours.
+$(VENV)/.tf_keras: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet --no-deps "tf_keras==2.22.*"
 	touch $@
 
 $(VENV)/.installed-%: pyproject.toml

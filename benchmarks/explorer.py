@@ -62,7 +62,11 @@ def _round(browser: Browser, page: Path) -> dict[str, Times]:
 
 
 def measure_answers(page: Path) -> None:
-    workloads = {"nested": residual, "flat": partial(residual, nested=False), "training": training}
+    workloads: dict[str, Callable[[int], tg.Graph]] = {
+        "nested": residual,
+        "flat": partial(residual, nested=False),
+        "training": training,
+    }
     with closing(Browser()) as browser:
         browser.send("Performance.enable", timeDomain="threadTicks")
         for name, build in workloads.items():

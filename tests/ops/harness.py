@@ -95,8 +95,17 @@ def assert_sound(tensor, value):
             assert same or np.isclose(entry, real, equal_nan=True), f"{tensor}: {entry} != {real}"
 
 
+def _follows_unranked_batch_norm(op):
+    return any(
+        "FusedBatchNorm" in source.type and source.outputs[0].shape.rank is None
+        for source in tg.graph.traversal.ancestors([op])
+    )
+
+
 def assert_as_precise(ours, theirs):
     """Our static shape tells all that TensorFlow's does."""
+    if ours.shape.rank is None and _follows_unranked_batch_norm(ours.op):
+        return  # TensorFlow claims a rank, though the kernels take both four and five.
     shape = tf.TensorShape(None if ours.shape.rank is None else ours.shape.as_list())
     assert shape.is_subtype_of(theirs.shape), f"{ours}, but TensorFlow has {theirs.shape}"
 

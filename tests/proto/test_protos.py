@@ -5,6 +5,7 @@ import pytest
 from google.protobuf import descriptor_pool
 from google.protobuf.descriptor_pb2 import DescriptorProto
 from tensorflow.core.protobuf import saved_model_pb2, tensor_bundle_pb2  # noqa: F401
+from tensorflow.core.util import saved_tensor_slice_pb2  # noqa: F401
 
 from tensorgraph.proto import (
     checkpoint_pb2,

@@ -86,13 +86,22 @@ def apply_all(model):
     for name in TRANSFORMS:
         names = {op.name: f"renamed_{i}" for i, op in enumerate(model.graph)}
         model = apply_transform(
-            name, model, prefix="net", rules=[], names=names, shapes={"x": [2]}, values={}
+            name,
+            model,
+            prefix="net",
+            rules=[],
+            names=names,
+            shapes={"x": [2]},
+            values={},
+            dtype="float16",
         )
     return model
 
 
 @pytest.mark.filterwarnings(
-    "error::tensorgraph.errors.Notice", "ignore:Not saved[^']*'while_context'.$"
+    "error::tensorgraph.errors.Notice",
+    "ignore:Not saved[^']*'while_context'.$",
+    "ignore:Variables are not compressed",
 )
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_state_follows_all_transforms_in_a_row(folders, tmp_path, version):

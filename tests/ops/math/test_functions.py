@@ -75,7 +75,7 @@ ELEMENTWISE = [
         tf.where(p, x, signed)
         ops.SelectV2(condition=q, t=column, e=y)
         tf.add_n([x, x, signed]), tf.add_n([x])
-        tf.cast(x, tf.float64)
+        tf.cast(x, tf.float64), tf.saturate_cast(x, tf.float64)
     """),
 ]
 
@@ -275,7 +275,7 @@ def test_node_names_are_tensorflows():
         ("x @ x", "inner dimensions"),
         ("y @ w", "rank 2"),
         ("tf.matmul(x, x, transpose_a=True, adjoint_a=True)", "not both"),
-        ("tf.cast(x, tf.string)", "AsString"),
+        ("tf.cast(x, tf.string)", "as_string"),
         ("tf.add_n([])", "one or more"),
         ("tf.add_n(x)", "one or more"),
         ("tf.logical_xor(x, x)", "bool"),

@@ -83,6 +83,7 @@ CASES = {
 REFUSED = {
     ("tflite", "six_axes"),
     ("opencv", "six_axes"),
+    ("tf1.15", "six_axes"),
     ("opencv", "pool_3d"),
     ("opencv", "branch"),
     ("opencv", "selection"),
