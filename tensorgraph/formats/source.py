@@ -31,7 +31,14 @@ from tensorgraph.formats.decoding import (
     with_utf8_comments,
 )
 from tensorgraph.formats.detection import MESSAGES, binary_kind, damaged, text_kind
-from tensorgraph.formats.table import FORMATS, TFJS_FILE, WRITABLE, format_named
+from tensorgraph.formats.table import (
+    FORMATS,
+    TFJS_EARLY_FILE,
+    TFJS_FILE,
+    TFJS_MANIFEST,
+    WRITABLE,
+    format_named,
+)
 from tensorgraph.formats.tag_sets import report_guess, tags_of, untagged_or_first
 from tensorgraph.graph import Graph, decode_graph
 from tensorgraph.proto import wire
@@ -41,7 +48,14 @@ from tensorgraph.proto.wire import Buffer
 STANDARD_STREAM = "-"
 
 # A SavedModel's, a session bundle's, a tensor_stream model's and a TensorFlow.js model's.
-_MAIN_FILES = ("saved_model.pb", "saved_model.pbtxt", "export.meta", "model.yaml", TFJS_FILE)
+_MAIN_FILES = (
+    "saved_model.pb",
+    "saved_model.pbtxt",
+    "export.meta",
+    "model.yaml",
+    TFJS_FILE,
+    TFJS_EARLY_FILE,
+)
 _GRAPH_SUFFIXES = (".meta", *(suffix for each in WRITABLE.values() for suffix in each.suffixes))
 # The message that each of these kinds is translated into.
 _TRANSLATED = {"tfjs": "metagraph", "events": "graphdef"}
@@ -159,6 +173,9 @@ def source_of(data: bytes, format: str | None, path: Path | None = None, name: s
         if format is None and events.is_record_header(data):
             return Source("events", False, path, events.read_graph(io.BytesIO(data), name), name)
         if kind := binary_kind(data, name, format):
+            if kind == "graphdef" and path and _may_lack_weights(path):
+                early_layout = import_module("tensorgraph.formats.tfjs.early_layout")
+                data = early_layout.with_weights(data, path)
             return Source(kind, False, path, data, name)
         text = as_utf8(data)
         kind = text_kind(text, format)
@@ -170,6 +187,10 @@ def source_of(data: bytes, format: str | None, path: Path | None = None, name: s
                 kind, True, path, FORMATS["pbtxt"].module.to_wire(text, MESSAGES[kind]), name
             )
         return Source(kind, True, path, with_utf8_comments(text, kind), name)
+
+
+def _may_lack_weights(path: Path) -> bool:
+    return path.name == TFJS_EARLY_FILE or os.path.exists(path.with_name(TFJS_MANIFEST))
 
 
 def _main_file(path: Path) -> Path:

@@ -28,6 +28,8 @@ class Format(NamedTuple):
 
 
 TFJS_FILE = "model.json"
+# Before its release 1.0.
+TFJS_EARLY_FILE, TFJS_MANIFEST = "tensorflowjs_model.pb", "weights_manifest.json"
 FORMATS = {
     each.name: each
     for each in (

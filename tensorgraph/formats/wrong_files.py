@@ -18,7 +18,7 @@ _UNPACK = "Unpack it, and give the graph file or the SavedModel folder inside."
 _CONVERTED = "Use the GraphDef or SavedModel that it was converted from."
 _BESIDE = "The graph is in the .meta file beside it, or in the saved_model.pb of its model."
 _CHECKPOINT = f"part of a checkpoint, which holds the values of variables. {_BESIDE}"
-_TFJS = "Give the model.json of the model."
+_TFJS = "Give the model.json of the model, or its tensorflowjs_model.pb."
 _OP_LIST = (
     "an op list, which declares ops and holds no nodes. "
     "Give it to `tensorgraph check --against` or to `tg.register_ops`."

@@ -40,7 +40,7 @@ def to_meta_graph(text: bytes, path: Path | None) -> bytes:
     )
     weights = read_weights(document.get("weightsManifest") or [], path)
     _unfuse(graph)
-    _fill_constants([graph, initializer], weights)
+    fill_constants([graph, initializer], weights)
     if initializer.node:
         tables = {resource: name for name, resource in offered.items()}
         captures = {name: tables[each] for name, each in wanted.items() if each in tables}
@@ -116,19 +116,25 @@ def _spelt(text: str, body: Graph) -> str:
     return reference(op.outputs[index]) if index < len(op.outputs) else text
 
 
-def _constants(graph: GraphDef) -> Iterator[NodeDef]:
+def constants(graph: GraphDef) -> Iterator[NodeDef]:
+    """The `Const` nodes, also those of functions."""
     for nodes in (graph.node, *(function.node_def for function in graph.library.function)):
         yield from (node for node in nodes if node.op == "Const")
 
 
-def _fill_constants(graphs: list[GraphDef], weights: Mapping[str, Weight]) -> None:
+def lacks_values(tensor: TensorProto) -> bool:
+    """Whether it has elements, and stores none."""
+    has_values = {field.name for field, _ in tensor.ListFields()} - {"dtype", "tensor_shape"}
+    return not has_values and all(dim.size for dim in tensor.tensor_shape.dim)
+
+
+def fill_constants(graphs: list[GraphDef], weights: Mapping[str, Weight]) -> None:
     """Give each constant its value in the dtype that the graph declares, such as int64."""
     total = 0
-    for node in (node for graph in graphs for node in _constants(graph)):
+    for node in (node for graph in graphs for node in constants(graph)):
         tensor = node.attr["value"].tensor
         if node.name not in weights:
-            has_values = {f.name for f, _ in tensor.ListFields()} - {"dtype", "tensor_shape"}
-            if has_values or any(dim.size == 0 for dim in tensor.tensor_shape.dim):
+            if not lacks_values(tensor):
                 continue
             raise FormatError(f"weightsManifest has no value for the constant {node.name!r}.")
         shape, values = weights[node.name]

@@ -110,3 +110,19 @@ def test_a_shard_is_called_a_shard(tmp_path):
     (tmp_path / "group1-shard1of1.bin").write_bytes(cases.random(50).tobytes())
     with pytest.raises(tg.Error, match="a shard of TensorFlow"):
         tg.load(tmp_path / "group1-shard1of1.bin")
+
+
+def test_the_layout_before_release_1(tmp_path):
+    with tg.Graph().as_default() as graph:
+        tg.constant([1.0, 2.0], name="w")
+    emptied = graph.as_graph_def()
+    emptied.node[0].attr["value"].tensor.ClearField("tensor_content")
+    (tmp_path / "tensorflowjs_model.pb").write_bytes(emptied.SerializeToString())
+    with pytest.raises(tg.errors.FileError, match=r"weights_manifest\.json"):
+        tg.load(tmp_path)
+    group = {"paths": ["shard"], "weights": [{"name": "w", "shape": [2], "dtype": "float32"}]}
+    (tmp_path / "weights_manifest.json").write_text(json.dumps([group]))
+    (tmp_path / "shard").write_bytes(np.float32([3, 4]).tobytes())
+    assert tg.load(tmp_path)["w"].get_attr("value").tolist() == [3, 4]
+    tg.save(graph, tmp_path / "whole.pb")
+    assert tg.load(tmp_path / "whole.pb")["w"].get_attr("value").tolist() == [1, 2]
