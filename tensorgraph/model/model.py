@@ -157,7 +157,10 @@ class Model:
         self._revision = revision
         former, self._nodes = self._nodes, dict(graph._by_name)
         renames = {old: op.name for old, op in former.items() if op.name != old and op in graph}
+        freed = dict(getattr(state["variables"], "former_names", {}))
         if renames:
+            freed = {old: renames.get(name, name) for old, name in freed.items()}
+            freed |= {old: name for old, name in renames.items() if old in state["variables"]}
             taken = set(renames.values())
             same = {name: name for name in state["variables"] if name not in taken}
             if any(name in state["variables"] for name in (*renames, *taken)):
@@ -169,6 +172,8 @@ class Model:
             if opaque := state["opaque_state"]:
                 targets = [renames.get(name, name) for name in opaque.targets]
                 state["opaque_state"] = opaque._replace(targets=targets)
+        if freed:
+            state["variables"].former_names = {k: v for k, v in freed.items() if k not in graph}
 
     def __getstate__(self) -> dict[str, object]:
         self._follow_renames()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -37,8 +37,24 @@ class OpaqueState(NamedTuple):
 class Values(ChainMap[str, ArrayLike]):
     """Values by variable name. Those that were set lie over those that are read on demand."""
 
-    def __missing__(self, name: str) -> NoReturn:
+    former_names: Mapping[str, str] = {}
+    """For a name that a rename has freed, the variable's present one.
+
+    Code that moves a value to its new name by hand can still read and remove the old one.
+    """
+
+    def __missing__(self, name: str) -> ArrayLike:
+        if self.former_names.get(name) in self:
+            return self[self.former_names[name]]
         raise UnknownNameError(f"No variable {name!r} has a value.{suggest(name, self)}")
+
+    def __delitem__(self, name: str) -> None:
+        if name in self or name not in self.former_names:
+            super().__delitem__(name)
+
+    def pop(self, name: str, *default: ArrayLike) -> ArrayLike:  # type: ignore[override]
+        is_former = name in self.former_names and name not in self
+        return self[name] if is_former else super().pop(name, *default)
 
     def __repr__(self) -> str:
         return f"<values of {len(self):,} variables>"

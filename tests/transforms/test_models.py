@@ -193,3 +193,13 @@ def test_every_command_writes_a_saved_model(folders, tmp_path, command, variable
     assert main([command, str(folders / "v1"), str(tmp_path / "out"), "--to", "savedmodel"]) == 0
     assert len(tg.load_model(tmp_path / "out").variables) == variables
     assert in_a_session(tmp_path / "out")[0] == EXPECTED
+
+
+def test_a_value_can_still_be_moved_by_hand_after_a_rename(folders):
+    model = tg.load_model(folders / "v2")
+    value = model.variables["w"]
+    model.graph.rename("w", "v")
+    assert model.variables["w"] == value and "w" not in model.variables
+    model.variables["v"] = model.variables.pop("w") + 1
+    del model.variables["w"]
+    assert model.variables["v"] == value + 1
