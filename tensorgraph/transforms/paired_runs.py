@@ -43,6 +43,8 @@ EMPTY = "is empty"
 MOSTLY_NAN = "is mostly NaN or all infinite"
 _ROWS_MIXED = "has no part for each row of the batch, so rows were not compared"
 
+BY_ROWS = "against the same rows"
+
 _NOT_ABOUT_VALUES = re.compile("No OpKernel|Cannot assign a device|only supports|NodeDef")
 _GIVE_FEEDS = "Give others, with `--feed NAME=VALUE` on the command line."
 
@@ -280,7 +282,7 @@ class PairedRuns:
                 if by_rows is None or (by_rows[0] > tolerance and not is_output):
                     caveat = caveat or _ROWS_MIXED
                 elif by_rows[0] > error:
-                    where = f"at {trial.rows} rows, against the same rows {trial.batch} at a time"
+                    where = f"at {trial.rows} rows, {BY_ROWS} {trial.batch} at a time"
                     error, detail = by_rows[0], ", ".join(filter(None, [by_rows[1], where]))
             yield TensorDifference(a.name, b.name, error, detail, caveat, is_output)
 
@@ -344,9 +346,23 @@ def _by_rows(
         return None
     if first.shape[0] == trial.batch == 1 and first.shape[axes[0]] != 1:
         axes = [0]  # The rows belong there, and have been merged into another axis.
-    joined = np.concatenate(chunks, axes[0])
-    length = joined.shape[axes[0]] * trial.rows // (trial.batch * len(chunks))
-    return difference(joined.take(range(length), axes[0]), whole)
+    axis = axes[0]
+    # Where the batch is merged with axes before it, as with time in an RNN, the rows interleave.
+    size, rest = divmod(first.shape[axis], trial.batch)
+    outer = [n for n in range(2, size + 1) if size % n == 0] if is_uniform and not rest else []
+    for groups in [1, *outer]:
+        if (found := difference(_joined(chunks, axis, groups, trial), whole))[0] <= tolerance:
+            return found
+    return difference(_joined(chunks, axis, 1, trial), whole)
+
+
+def _joined(chunks: Sequence[Array], axis: int, groups: int, trial: _Trial) -> Array:
+    """The chunks along `axis`, which holds `groups` runs of all rows, without the padding rows."""
+    before, after = chunks[0].shape[:axis], chunks[0].shape[axis + 1 :]
+    split = [c.reshape(*before, groups, c.shape[axis] // groups, *after) for c in chunks]
+    joined = np.concatenate(split, axis + 1)
+    length = joined.shape[axis + 1] * trial.rows // (trial.batch * len(chunks))
+    return joined.take(range(length), axis + 1).reshape(*before, groups * length, *after)
 
 
 def _widened(array: Array) -> Array | None:

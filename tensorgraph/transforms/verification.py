@@ -12,6 +12,7 @@ from tensorgraph.graph.traversal import all_operations
 from tensorgraph.model.model import Model
 from tensorgraph.model.signature import all_parts
 from tensorgraph.transforms.paired_runs import (
+    BY_ROWS,
     EMPTY,
     MOSTLY_NAN,
     RANDOM,
@@ -22,6 +23,8 @@ from tensorgraph.transforms.paired_runs import (
 )
 from tensorgraph.transforms.user_names import find_names
 from tensorgraph.values import dtypes
+
+_ROWS_INTERACT = " It may depend on the other rows of its batch, as batch norm in training does."
 
 
 def verify(
@@ -100,8 +103,9 @@ def verified_outputs(
 def _complaint(found: TensorDifference, graph: Graph, tolerance: float) -> str:
     is_random = found.caveat == RANDOM
     cause = "from one run of the original to the next" if is_random else "after the change"
+    hint = _ROWS_INTERACT * (BY_ROWS in found.detail and not is_random)
     if found.error == float("inf"):
-        return f"{found.a!r} differs {cause}: {found.detail}."
+        return f"{found.a!r} differs {cause}: {found.detail}.{hint}"
     text = (
         f"{found.a!r} differs {cause}, by {found.error:.3g} of its largest value"
         f"{found.detail and ' '}{found.detail}, where the tolerance is {tolerance:g}."
@@ -110,4 +114,4 @@ def _complaint(found: TensorDifference, graph: Graph, tolerance: float) -> str:
     for dtype, step in (dtypes.bfloat16, 2**-7), (dtypes.float16, 2**-10):
         if dtype in used and found.error < 16 * step and not is_random:
             return f"{text} The graph uses {dtype}, where one rounding is up to {step:.1g}."
-    return text
+    return text + hint

@@ -100,3 +100,18 @@ def test_a_small_difference_in_half_precision_is_explained():
 
     with pytest.raises(GraphError, match="uses bfloat16"):
         verify(scaled(1.0), scaled(1.01), "y")
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+def test_rows_that_interleave_are_matched(batch):
+    def time_major(x):
+        return tf.reshape(tf.transpose(x, [1, 0, 2]), [-1, 4])
+
+    before = of(time_major, batch, 3, 4)
+    assert verify(before, tg.transforms.set_input_shapes(before, {"x": [None, 3, 4]}), "y") == 0
+
+    def centered(x):
+        return time_major(x - tf.reduce_mean(x, 0))
+
+    with pytest.raises(GraphError, match="other rows of its batch"):
+        verify(of(centered, batch, 3, 4), of(centered, None, 3, 4), "y")
