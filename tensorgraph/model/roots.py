@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from tensorgraph.errors import Notice, listed
 from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.lookup import find_element, find_op, find_ops, find_tensor, has_name
-from tensorgraph.graph.traversal import ancestors, needed_functions
+from tensorgraph.graph.traversal import ancestors, needed_functions, reachable
+from tensorgraph.graph.variable_writes import written_variables
 from tensorgraph.graph.variables import sharing
 from tensorgraph.model.model import Model, meant_key
 from tensorgraph.model.provenance import FileRoots
@@ -16,6 +19,7 @@ from tensorgraph.model.signature import (
     Signature,
     all_parts,
     parts,
+    producers,
     with_needed_inputs,
 )
 
@@ -83,6 +87,23 @@ def _used(graph: Graph, roots: list[Tensor | Operation], state: list[Operation])
     return {*needed, *(op for op in state if sharing(op) in shared)}
 
 
+def note_lost_writes(model: Model, key: str, outputs: list[Operation], advice: str) -> None:
+    """Say if these outputs read a state that only the rest of a signature updates."""
+    graph, key = model.graph, meant_key(model, key)
+    if key not in model.signatures:
+        return
+    if written := written_variables(graph, producers(model.signatures[key].outputs)):
+        read = reachable(outputs, lambda op: [tensor.op for tensor in op.inputs])
+        kept = set(written_variables(graph, outputs))
+        if lost := [op.name for op in written if op in read and op not in kept]:
+            warnings.warn(
+                f"The outputs read {listed(lost)}, but leave out the updates that the signature "
+                f"{key!r} can make, so each run starts from the same state. {advice}",
+                Notice,
+                stacklevel=4,
+            )
+
+
 def narrow(model: Model, outputs: Collection[str] | None, fed: Collection[Tensor]) -> None:
     """Keep only these outputs in the signatures, each of which then takes the inputs that it needs.
 
@@ -91,6 +112,8 @@ def narrow(model: Model, outputs: Collection[str] | None, fed: Collection[Tensor
     signatures, widened = dict(model.signatures), None
     if outputs is not None:
         wanted = dict.fromkeys(find_element(model.graph, name) for name in outputs)
+        advice = "Name that signature's outputs too."
+        note_lost_writes(model, DEFAULT_SIGNATURE, find_ops(model.graph, list(wanted)), advice)
         for key, signature in signatures.items():
             kept = {k: e for k, e in signature.outputs.items() if wanted.keys() >= set(parts(e))}
             signatures[key] = signature._replace(outputs=kept)

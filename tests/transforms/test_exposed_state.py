@@ -1,5 +1,7 @@
 """A frozen graph that is fed its own state must agree with TensorFlow, run after run."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -133,3 +135,32 @@ def test_what_cannot_be_exposed(body, message):
 def test_the_refusal_names_the_flag():
     with pytest.raises(tg.Error, match="--expose-state"):
         tg.freeze(model_of(WRITES["add"])[0])
+
+
+def test_an_inner_output_that_leaves_out_a_write_gets_a_notice():
+    def body(v, x):
+        @tf.function(autograph=False)
+        def step(x):
+            hidden = tf.tanh(v * x, name="hidden")
+            v.assign(hidden)
+            return -hidden
+
+        return step(x)
+
+    model = model_of(body)[0]
+    with pytest.warns(tg.errors.Notice, match="read 'v', but leave out the updates.*expose-state"):
+        tg.freeze(model, outputs="hidden")
+    with pytest.warns(tg.errors.Notice, match="read 'v', but leave out the updates"):
+        tg.transforms.extract(model, "hidden")
+    with warnings.catch_warnings(action="error"):
+        tg.transforms.extract(model, ["hidden", "y"])
+
+
+def test_a_state_that_another_key_writes_is_exposed():
+    with tg.Graph().as_default() as graph:
+        x, v = tg.placeholder(tg.float32, [], name="x"), tg.Variable(0.0, name="v")
+        y = v + x
+        with tg.control_dependencies([v.assign(y)]):
+            model = tg.Model(graph, [x], {"y": y, "z": -y}, variables={"v": 0.0})
+    with tg.Session(tg.freeze(model, outputs="y", expose_state=True)) as session:
+        assert session.run_signature("serving_default", {"x": 1, "v": 2}) == {"y": 3, "v_next": 3}

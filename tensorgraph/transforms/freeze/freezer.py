@@ -14,6 +14,7 @@ from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.traversal import all_graphs, all_operations
 from tensorgraph.graph.variables import declared, sharing, variable_ops
 from tensorgraph.model.model import INIT_ALL_TABLES, Model, as_model, copy_with_shared_values
+from tensorgraph.model.roots import note_lost_writes
 from tensorgraph.model.signature import (
     DEFAULT_SIGNATURE,
     Signature,
@@ -81,9 +82,13 @@ def freeze(
     model = model if outputs is None else copy_with_shared_values(model)
     key, chosen, is_cut = chosen_signature(model, signature, outputs)
     wanted = list(chosen.outputs)
-    if expose_state and is_cut and key in model.signatures:
+    is_part = expose_state and outputs is not None
+    if is_part and key in model.signatures:
         # An inner layer's state is written on the way to the signature's own outputs.
         chosen = chosen._replace(outputs=model.signatures[key].outputs | chosen.outputs)
+    elif outputs is not None:
+        advice = "To carry it along, use `freeze --expose-state` or `expose_state=True`."
+        note_lost_writes(model, key, producers(chosen.outputs), advice)
     manager = _serving_part(model, key, chosen)
     graph, part = manager.graph, as_model(manager.model)
     original.signatures = {key: original.signatures.get(key, chosen)}
@@ -115,7 +120,7 @@ def freeze(
     if expose_state:
         chosen = chosen._replace(outputs={name: chosen.outputs[name] for name in wanted})
         states = expose_writes(graph, all_parts(chosen.outputs))
-        chosen = with_state(chosen, used_by(chosen, states) if is_cut else states)
+        chosen = with_state(chosen, used_by(chosen, states) if is_part else states)
         prune(graph, [*producers(chosen.inputs), *producers(chosen.outputs), *fed, *loads])
         stored.note_starts([state.op for state in states if state.op in graph])
         part.signatures[key] = chosen

@@ -6,7 +6,6 @@ last write that it depends on. A branch that writes gains a result, and a loop c
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import NoReturn
@@ -27,6 +26,7 @@ from tensorgraph.graph.traversal import (
     reachable,
     topological_order,
 )
+from tensorgraph.graph.variable_writes import WRITE, Writes
 from tensorgraph.graph.variables import declared, sharing, variable_ops
 from tensorgraph.model.signature import Signature, producers
 from tensorgraph.registry.traits import traits
@@ -40,10 +40,6 @@ from tensorgraph.values.facts import TensorType
 from tensorgraph.values.tensor_shape import TensorShape
 
 WHAT_IS_EXPOSED = "Only assignments and scatters are exposed, outside v1 branches and loops."
-_WRITE = re.compile(
-    r"(?:Resource)?(Assign|ScatterNd|Scatter|StridedSliceAssign)"
-    r"(Update|Add|Sub|Mul|Div|Min|Max|)(?:VariableOp)?"
-)
 _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 
 
@@ -119,7 +115,7 @@ def expose_writes(graph: Graph, outputs: Iterable[Tensor | Operation]) -> list[S
 class _Converter:
     def __init__(self) -> None:
         self._specializer = Specializer("_stateless")
-        self._written: dict[Operation, bool] = {}
+        self._writes = Writes(lambda op: op.type in BRANCHES | LOOPS and runs_functions(op))
 
     def find_writes(self, graph: Graph, states: list[State]) -> None:
         users = holders(graph, (op for state in states for op in state.nodes))
@@ -131,25 +127,6 @@ class _Converter:
                 if not dependence.runs_with(op, state.op):
                     state.refuse(f"{op.name!r} writes it in a v1 branch or loop. {WHAT_IS_EXPOSED}")
                 state.add_write(op)
-
-    def _writes(self, op: Operation, variable: Operation) -> bool:
-        """Whether `op`, which takes a variable, writes it."""
-        if op.type not in BRANCHES | LOOPS or not runs_functions(op):
-            return bool(_WRITE.fullmatch(op.type))
-        arguments = op.inputs[op.type in BRANCHES :]
-        return any(
-            self._is_written(argument.op)
-            for function in called_functions(op)
-            for argument, given in zip(function.inputs, arguments)
-            if source_of(given).op is variable
-        )
-
-    def _is_written(self, argument: Operation) -> bool:
-        if argument not in self._written:
-            self._written[argument] = False  # A recursion ends here.
-            users = holders(argument.graph, [argument])[argument]
-            self._written[argument] = any(self._writes(op, argument) for op in users)
-        return self._written[argument]
 
     def convert(self, graph: Graph, uses: Mapping[Operation, Mapping[int, State]]) -> None:
         """Give each use its value, in topological order."""
@@ -258,7 +235,7 @@ def _uses(
 
 
 def _new_value(write: Operation, old: Tensor, *operands: Tensor) -> Tensor:
-    match = _WRITE.fullmatch(write.type)
+    match = WRITE.fullmatch(write.type)
     assert match is not None
     kind, how = match.groups()
     if kind == "Assign":
