@@ -53,6 +53,7 @@ FREED = {
     "Select": lambda x, b: tf.where(x[:, 0] > 0, x, tf.ones([b, 3])),
     "transposed convolution": transposed,
     "slices": lambda x, b: tf.slice(x, [0, 0], [b, 3]) + x[:b, ::-1],
+    "scatter": lambda x, b: tf.scatter_nd(tf.where(x > 0), x[x > 0], [b, 3]),
     "EnsureShape": lambda x, b: tf.ensure_shape(x, [b, 3]),
     "Range": lambda x, b: (
         x
@@ -65,6 +66,15 @@ FREED = {
     "argument": lambda x, b: called(lambda t, h: tf.concat([t, h], 1)[:, 1:4], x, tf.ones([b, 3])),
 }
 REFUSED = {
+    "Reshape": lambda x, b: tf.reshape(x[x > -9], [b, -1]),
+    "UnsortedSegmentSum": lambda x, b: tf.math.unsorted_segment_sum(
+        x[x > 0], tf.where(x > 0)[:, 0], b
+    ),
+    "TensorScatterUpdate": lambda x, b: tf.while_loop(
+        lambda i, _: i < b,
+        lambda i, rows: (i + 1, tf.tensor_scatter_nd_update(rows, [[i]], [x[i]])),
+        [0, tf.zeros([b, 3])],
+    )[1],
     "Unpack": lambda x, b: tf.stack([tf.sin(row) for row in tf.unstack(x)]),
     "StridedSlice": lambda x, b: tf.stack([x[i] for i in range(b)]),
     "GatherV2": lambda x, b: tf.gather(x, list(range(b))),

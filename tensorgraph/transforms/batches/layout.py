@@ -26,7 +26,7 @@ class BatchLayout:
 
     def __init__(self, batches: Mapping[str, Size]) -> None:
         self._batches = batches
-        self.symbols = frozenset(batches)
+        self.symbols, self.former_batches = frozenset(batches), list(batches.values())
         self._blocks: dict[Tensor, Size] = {}
 
     def is_batch(self, size: Dim) -> bool:

@@ -13,7 +13,7 @@ from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.inference.call_sites import CallSite, call_sites
 from tensorgraph.graph.op_types import BRANCHES, ENTERS, LOOPS
 from tensorgraph.graph.operation import is_well_formed
-from tensorgraph.transforms.batches import lists, loops, reshapes, slices
+from tensorgraph.transforms.batches import lists, loops, reshapes, scatters, slices, untracked
 from tensorgraph.transforms.batches.editor import Editor, Summary, place_of
 from tensorgraph.transforms.batches.layout import BatchLayout
 from tensorgraph.transforms.batches.operands import demand, free_operands
@@ -36,6 +36,8 @@ _BY_TYPES: dict[str, _Rule] = {
     "Gather GatherV2 GatherNd": slices.check_gather,
     "CropAndResize": slices.check_crops,
     "Unpack Split SplitV": slices.check_split,
+    " ".join(scatters.INTO_SHAPE): scatters.free_shape,
+    scatters.INTO_TENSOR: scatters.free_target,
     "TensorListStack": lists.free_stack,
     "TensorListGetItem TensorArrayReadV2 TensorArrayReadV3": lists.check_read,
     "TensorListGather TensorArrayGatherV2 TensorArrayGatherV3": lists.free_gather,
@@ -97,6 +99,8 @@ class _Rebatcher:
                 for _, axis, size in self._axes([op.output().fact]):
                     demand(editor, head.back.op, 0, axis, size)
             self._free_v1_loops(editor)
+            scatters.check_row_writes(editor)
+            untracked.check_stated_rows(editor)
         for op in order:
             if op.type in lists.NEW_LISTS and is_well_formed(op):
                 lists.free_element_shape(editor, op)

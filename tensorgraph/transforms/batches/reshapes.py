@@ -9,7 +9,8 @@ from tensorgraph.transforms.batches.editor import Editor
 from tensorgraph.values.tensor_shape import TensorShape
 
 TRANSPOSED_CONVOLUTIONS = (
-    "Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput"
+    "Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput "
+    "AvgPoolGrad AvgPool3DGrad"
 )
 
 
@@ -56,7 +57,7 @@ def free_broadcast(editor: Editor, op: Operation) -> None:
 
 def free_transposed_convolution(editor: Editor, op: Operation) -> None:
     """The first of its `input_sizes`."""
-    entries, rows = op.inputs[0].fact.entries(), op.inputs[2].fact.dim(0)
+    entries, rows = op.inputs[0].fact.entries(), op.inputs[-1].fact.dim(0)
     # Two entries are a height and a width.
     if entries is not None and entries.size > 2 and editor.layout.was(rows, entries.flat[0]):
         editor.set_size(op, 0, rows, 0)
