@@ -164,3 +164,13 @@ def test_a_state_that_another_key_writes_is_exposed():
             model = tg.Model(graph, [x], {"y": y, "z": -y}, variables={"v": 0.0})
     with tg.Session(tg.freeze(model, outputs="y", expose_state=True)) as session:
         assert session.run_signature("serving_default", {"x": 1, "v": 2}) == {"y": 3, "v_next": 3}
+
+
+def test_a_state_follows_a_freed_batch():
+    with tg.Graph().as_default() as graph:
+        x, v = tg.placeholder(tg.float32, [1, 2], name="x"), tg.Variable([[0.0, 0.0]], name="v")
+        with tg.control_dependencies([v.assign(total := v + x)]):
+            model = tg.Model(graph, [x], {"y": -total}, variables={"v": [[0.0, 0.0]]})
+    with tg.Session(tg.freeze(model, inputs={"x": [None, 2]}, expose_state=True)) as session:
+        results = session.run_signature("serving_default", {"x": START, "v": START})
+    assert (results["v_next"] == 2 * START).all()

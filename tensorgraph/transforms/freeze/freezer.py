@@ -32,7 +32,13 @@ from tensorgraph.transforms.constant_binding import Values, bind, fitted_values
 from tensorgraph.transforms.dead_branches import BRANCH_PASSES
 from tensorgraph.transforms.freeze import initializers as startup
 from tensorgraph.transforms.freeze.signatures import chosen_signature, name_outputs
-from tensorgraph.transforms.freeze.state import WHAT_IS_EXPOSED, expose_writes, used_by, with_state
+from tensorgraph.transforms.freeze.state import (
+    WHAT_IS_EXPOSED,
+    expose_writes,
+    resized_states,
+    used_by,
+    with_state,
+)
 from tensorgraph.transforms.inliner import inline_everywhere
 from tensorgraph.transforms.input_shapes import reshape_inputs
 from tensorgraph.transforms.names import with_short_names
@@ -117,6 +123,7 @@ def freeze(
     loads = startup.needed_loads(graph, results, initializers, model.saved_tables)
     prune(graph, [*results, *fed, *loads])
     prune_functions(graph)
+    states = []
     if expose_state:
         chosen = chosen._replace(outputs={name: chosen.outputs[name] for name in wanted})
         states = expose_writes(graph, all_parts(chosen.outputs))
@@ -128,6 +135,8 @@ def freeze(
     replace_variables(graph, stored.of, WHAT_IS_EXPOSED if expose_state else _EXPOSE_STATE)
     forget_shapes(stored.resized)
     reshape_inputs(manager, shapes)
+    if shapes and states:
+        reshape_inputs(manager, resized_states(graph, states))
     if not keep_devices:
         remove_placement(graph, keep_colocation=False)
     if named or is_cut:

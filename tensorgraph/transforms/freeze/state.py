@@ -263,6 +263,16 @@ def used_by(signature: Signature, states: list[State]) -> list[State]:
     return [state for state in states if state.values[-1].op in needed]
 
 
+def resized_states(graph: Graph, states: list[State]) -> dict[Tensor, TensorShape]:
+    """The shape that each state must take, where its next value follows an input's new batch."""
+    kept = (s for s in states if s.op in graph and s.values[-1].op in graph and s.shape.rank)
+    return {
+        state.values[0]: state.values[-1].shape[:1] + state.shape[1:]
+        for state in kept
+        if state.values[-1].shape.rank == state.shape.rank
+    }
+
+
 def with_state(signature: Signature, states: list[State]) -> Signature:
     """With the input `v` and the output `v_next` for each variable `v`."""
     inputs, outputs = dict(signature.inputs), dict(signature.outputs)
