@@ -28,7 +28,7 @@ from tensorgraph.formats.source import Source
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.lookup import find_op, has_name
 from tensorgraph.graph.op_types import PLACEHOLDERS
-from tensorgraph.graph.traversal import all_operations
+from tensorgraph.graph.traversal import all_operations, ancestors
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.model.model import Model, meant_key, signature_of
 from tensorgraph.model.provenance import Provenance
@@ -191,9 +191,15 @@ def extracted(model: Model, inputs: Shapes, args: argparse.Namespace) -> Model:
     return set_input_shapes(model, shapes, report=note) if shapes else model
 
 
-def lacking_values(graph: Graph) -> str:
-    """What to do about the variables that are left, if there are any."""
-    if count := len(variable_ops(graph)):
+def _count_unset(model: Model) -> int:
+    """In a model with no values, the variables that no initializer sets, as it does an asset's."""
+    initialized = ancestors(model.initializers)
+    return 0 if model.variables else sum(op not in initialized for op in variable_ops(model.graph))
+
+
+def lacking_values(model: Model) -> str:
+    """What to do about the variables that have no values, if there are any."""
+    if count := _count_unset(model):
         advice = "To make constants of them, give `--checkpoint PREFIX`."
         return f"The graph has {counted(count, 'variable')} and no values. {advice}"
     return ""
@@ -212,15 +218,14 @@ def note_surprises(model: Model) -> None:
     if read:
         flags = " ".join(f"--input {shlex.quote(tensor.name)}" for tensor in read)
         note(f"note: The outputs still read an iterator or a queue. To feed them, add `{flags}`.")
-    if not model.variables and (advice := lacking_values(model.graph)):
+    if advice := lacking_values(model):
         note(f"note: {advice}")
 
 
 def write_result(model: Model, args: argparse.Namespace) -> None:
     """Write OUT."""
     model = with_short_names(model) if args.short_names else model
-    is_bare = args.to == destinations.SAVED_MODEL and not model.variables
-    if is_bare and (count := len(variable_ops(model.graph))):
+    if args.to == destinations.SAVED_MODEL and (count := _count_unset(model)):
         advice = "A SavedModel needs them: give `--checkpoint PREFIX`."
         raise Error(f"The graph has {counted(count, 'variable')} and no values. {advice}")
     destinations.write(model, args)

@@ -90,3 +90,11 @@ def test_verify_compares_with_the_graph_as_it_was_before_its_batch_was_freed(com
     assert "at 3 rows" in told and "Nothing was written" in told
     told = command("optimize mixing.pb out.pb --input x=1,5 --verify")
     assert "compared only with the graph after `--input`" in told
+
+
+def test_a_variable_that_an_initializer_sets_lacks_no_value(command):
+    with tg.Graph().as_default() as graph:
+        x, v = tg.placeholder(tg.float32, [], name="x"), tg.Variable(2.0)
+        model = tg.Model(graph, [x], [x * v], initializers=[v.initializer])
+    tg.save_model(model, "model")
+    assert "no values" not in command("transform model out clear_devices --to savedmodel")

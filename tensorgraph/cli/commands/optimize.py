@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
     before, lines = surgery.extracted(model, inputs, args), list[str]()
     with progress("Optimizing"):
         before = _with_requested_changes(before, values, args, lines.append)
-        if args.verify and (advice := surgery.lacking_values(before.graph)):
+        if args.verify and (advice := surgery.lacking_values(before)):
             raise Error(f"Cannot verify. {advice}")
         after = transforms.optimize_for_inference(
             before, target=args.consumer, against=args.against, report=lines.append
