@@ -20,6 +20,9 @@ _NO_RESULT = UPDATES | SWITCHES | {"IteratorToStringHandle", "LoopCond"}
 _ASSERTION_SCOPE = re.compile(r"(^|/)assert_\w+/")
 _HANDS_OVER = frozenset({"_Retval", "_Send"})
 _RETURNS = CALL_OPS | {"Identity"}
+_FORMATTING = frozenset(
+    "Cast ClipByValue ConcatV2 ExpandDims Mul RealDiv Reshape StridedSlice Transpose".split()
+)
 _MANY = 16
 
 
@@ -81,6 +84,9 @@ def likely_outputs(roles: Roles) -> dict[Tensor, Kind]:
     for tensor in _statistics([t for t in ranked if kinds[t] is Kind.PREDICTION], lineage, losses):
         kinds[tensor] = Kind.METRIC
     predictions = [tensor for tensor in ranked if kinds[tensor] is Kind.PREDICTION]
+    if shown := [tensor for tensor in predictions if _is_for_display(tensor, predictions)]:
+        kinds |= dict.fromkeys(shown, Kind.INNER)
+        predictions = [tensor for tensor in predictions if tensor not in shown]
     for tensor in _inner(predictions, set(ends), generators, lineage):
         kinds[tensor] = Kind.INNER
     ranked.sort(key=kinds.__getitem__)
@@ -99,6 +105,17 @@ def _statistics(candidates: list[Tensor], lineage: Lineage, losses: Losses) -> l
     if not losses.ops or len(plain) == len(candidates):
         return []
     return [tensor for tensor in plain if not _is_named_output(tensor.op)]
+
+
+def _is_for_display(tensor: Tensor, predictions: list[Tensor]) -> bool:
+    """Whether it only brings another prediction into the form that a summary takes."""
+    op, users = tensor.op, tensor.consumers()
+    if not (users and op.type in _FORMATTING and has_default_name(op)):
+        return False
+    if not all("Summary" in user.type for user in users):
+        return False
+    behind = ancestors(each.op for each in op.inputs)
+    return any(other.op in behind for other in predictions)
 
 
 def _ends(lineage: Lineage) -> list[Operation]:
@@ -130,6 +147,8 @@ def _kind(end: Operation, lineage: Lineage, losses: Losses) -> Kind:
 
 
 def _is_leftover(end: Operation, lineage: Lineage) -> bool:
+    if _ASSERTION_SCOPE.search(end.name):
+        return True
     if end.type in EXITS:
         exits = [op for switch in loop_of(end).users() for op in switch.users() if op.type in EXITS]
         return _is_spare_result(end, exits, lineage)
@@ -148,7 +167,7 @@ def _is_leftover(end: Operation, lineage: Lineage) -> bool:
     if end.type == "QuantizeV2" and "_eightbit" in end.name:
         return True
     is_handle = end.resolved.dtypes == (dtypes.resource,)
-    return end.type in _NO_RESULT or is_handle or bool(_ASSERTION_SCOPE.search(end.name))
+    return end.type in _NO_RESULT or is_handle
 
 
 def _is_spare_result(end: Operation, results: Sequence[Operation], lineage: Lineage) -> bool:

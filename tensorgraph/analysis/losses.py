@@ -13,7 +13,7 @@ from tensorgraph.graph.op_types import ASSIGNMENTS
 _METRIC_NAME = re.compile(r"loss|cost|accura|entropy|metric|error|correct", re.IGNORECASE)
 _LOSS_OPS = frozenset(
     """SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits CTCLoss CTCLossV2 InTopK
-    InTopKV2""".split()
+    InTopKV2 EditDistance""".split()
 )
 _REDUCTIONS = frozenset({"Sum", "Mean", "Max", "Min", "Prod", "All", "Any", "L2Loss"})
 _DIFFERENCES = frozenset({"Sub", "SquaredDifference", "Equal", "NotEqual"})
@@ -182,9 +182,9 @@ def find_generators(lineage: Lineage) -> dict[Tensor, Operation]:
                 uses[weight].append((op, op.inputs[0]))
     found = {}
     for weight, layers in uses.items():
-        real = next((tensor for _, tensor in layers if lineage.is_data(tensor)), None)
-        for layer, fake in layers if real is not None else ():
-            stages = lineage.weights.get(fake.op, 0)
+        reals = {op.type: tensor for op, tensor in reversed(layers) if lineage.is_data(tensor)}
+        for layer, fake in layers:
+            real, stages = reals.get(layer.type), lineage.weights.get(fake.op, 0)
             # In a recurrent layer, the activation comes from these same weights.
             if real is not None and stages and not stages & lineage.weights[weight]:
                 data, made = _first_difference(lineage, real, fake)

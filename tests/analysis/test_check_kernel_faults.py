@@ -62,3 +62,11 @@ def test_executor_of_a_call(name):
         y = tg.function(tg.square)(x)
     graph.set_attr(y.op.name, "executor_type", name)
     assert_agrees_with_the_kernel(x, y, name != "other")
+
+
+@pytest.mark.parametrize("size", [16, 12])
+def test_a_free_batch_in_a_fixed_shape(size):
+    with tg.Graph().as_default():
+        x = tg.placeholder(tg.float32, [None, 2, 2, 2])
+        y = tg.reshape(x, [size])
+    assert_agrees_with_the_kernel(x, y, size == 16)

@@ -35,6 +35,19 @@ def late_mask_and_loss():
     return [probs]
 
 
+def moving_averages():
+    y = tf.nn.softmax(dense(data("x"), "a"))
+    tf.train.ExponentialMovingAverage(0.9).apply(tf.trainable_variables())
+    return [y]
+
+
+def shown_as_an_image():
+    mask = tf.sigmoid(dense(data("x"), "a"))
+    train(tf.reduce_mean(tf.square(mask - data("labels"))))
+    tf.summary.image("mask", tf.reshape(mask * 255, [-1, 2, 2, 1]))
+    return [mask]
+
+
 def late_dropout():
     return [tf.nn.dropout(dense(data("x"), "a"), keep_prob=tf.placeholder("float32"))]
 
@@ -168,7 +181,7 @@ def built(make):
         *(late_temperature, late_mask_and_loss, late_dropout, classifier_with_metrics),
         *(frozen_with_its_loss, sigmoid_loss_without_optimizer, autoencoder, anomaly_score),
         *(head_in_a_scope_named_loss, two_heads, from_an_iterator, gan, gan_with_its_own_noise),
-        *(variational_autoencoder, policy_gradient),
+        *(variational_autoencoder, policy_gradient, moving_averages, shown_as_an_image),
         *(unrolled_recurrence, ops_made_in_a_python_loop, loop, loop_and_head),
     ],
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 from tensorgraph.analysis.check.findings import Finding
@@ -44,12 +45,18 @@ def _shape(fact: Fact) -> TensorShape:
 
 
 def _reshape_faults(op: Operation, source: Fact, shape: Fact) -> Iterator[Finding]:
-    """The symbols of both sides cancel, and the rest does not fit: only an empty tensor passes."""
+    """Whatever the symbols stand for, the numbers do not fit, or only an empty tensor passes."""
     if source.shape is None or shape.value is None or shape.rank != 1:
         return
     wanted = tuple(shape.value.tolist())
     total, count = shapes.product(source.shape), shapes.product(n for n in wanted if n != -1)
-    if not isinstance(total, SymbolicDim) or not isinstance(count, SymbolicDim):
+    if not isinstance(total, SymbolicDim):
+        return
+    if isinstance(count, int):
+        known = math.prod(n for n in source.shape if isinstance(n, int))
+        if -1 not in wanted and count % known:
+            problem = f"the shape {source.describe_shape()} never has {count:,} elements"
+            yield Finding.at(op, "shape", problem, "Correct the new shape, or the graph's inputs")
         return
     # Scaled, so that a ratio such as 25/16 is an integer.
     scale = shapes.product(n for n in wanted if isinstance(n, int) and n > 0)
