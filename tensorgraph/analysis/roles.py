@@ -23,6 +23,8 @@ class Role(Enum):
     MISSING = auto()
     MIXED = auto()  # Of a scope whose operations share no role.
 
+    __hash__ = object.__hash__  # Enum's own is Python code, and roles are counted for each op.
+
 
 _VARIABLES = op_types.VARIABLE_OPS | {"TemporaryVariable"}
 READS = frozenset({"Identity", "ReadVariableOp"})

@@ -108,8 +108,9 @@ class Figure:
         folders = self._folders[scope]
         self._scenes[box] = (folders and folders[-1].contents) or self.scene
         self._roles[box], box.subjects = role, ops
-        self.boxes.update(dict.fromkeys(ops, box))
-        self._paths.update(dict.fromkeys(ops, (*folders, box)))
+        path = (*folders, box)
+        for op in ops:
+            self.boxes[op], self._paths[op] = box, path
         return box
 
     def _op_text(self, op: Operation, scope: Scope) -> tuple[str, list[str]]:

@@ -79,4 +79,4 @@ def escaped(text: str) -> str:
     """Lines of any text as the content of an element."""
     if not text.isprintable():
         text = "\n".join(map(printable, text.split("\n")))
-    return html.escape(text, quote=False)
+    return html.escape(text, quote=False) if "<" in text or ">" in text or "&" in text else text

@@ -33,9 +33,10 @@ class RoleIndex:
 
     def role(self, member: Member) -> Role:
         """The role of an operation; of a scope, the one that its operations share, or `MIXED`."""
-        if isinstance(member, Scope):
-            return self._scope_role(member)
-        return self.overrides.get(member) or self._own.get(member) or self._first_role(member)
+        return self._scope_role(member) if isinstance(member, Scope) else self._op_role(member)
+
+    def _op_role(self, op: Operation) -> Role:
+        return self.overrides.get(op) or self._own.get(op) or self._first_role(op)
 
     def _first_role(self, op: Operation) -> Role:
         roles = self._roles(op.graph).of
@@ -71,7 +72,7 @@ class RoleIndex:
             return self.role(scope.op)
         if scope.function:
             return Role.INTERNAL if is_internal_function(scope.function.name) else Role.MIXED
-        counts = Counter(map(self.role, scope.operations()))
+        counts = Counter(map(self._op_role, scope.operations()))
         total = counts.total()
         internal = counts.pop(Role.INTERNAL, 0)
         if counts.keys() <= {Role.VARIABLE, Role.CONSTANT} and counts[Role.VARIABLE]:

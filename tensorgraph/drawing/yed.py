@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from itertools import chain
 
 from tensorgraph.drawing import style
@@ -51,9 +51,8 @@ class _Writer:
             "node": _key_ids("n", chain(["name"], *(item.properties for item in items))),
             "edge": _key_ids("e", chain(*(edge.properties for edge in edges))),
         }
-        # Most values, such as op types and input positions, come again and again.
-        self._datum = {
-            domain: lru_cache(maxsize=1024)(partial(_datum, ids))
+        self._tags = {
+            domain: {name: f'<data key="{id}">' for name, id in ids.items()}
             for domain, ids in self._keys.items()
         }
         self._edge_count = 0
@@ -85,7 +84,8 @@ class _Writer:
         yield "</graph>\n</graphml>\n"
 
     def _data(self, domain: str, properties: Mapping[str, str]) -> str:
-        return "".join(map(self._datum[domain], properties.items()))
+        tags = self._tags[domain]
+        return "".join([f"{tags[k]}{escaped(value)}</data>\n" for k, value in properties.items()])
 
     def _level(self, scene: Scene, origin: Point) -> Iterator[str | tuple[Scene, Point]]:
         """The nodes of a scene, and then its edges, which yEd keeps in the nearest folder."""
@@ -113,13 +113,11 @@ class _Writer:
         """An edge into a folder ends on the inner node, but has the path of the closed view."""
         path = _path(edge, origin)
         for each in edge.members or [edge]:
-            labels = _edge_label(each.label, text.LABEL, 0, 0) if each.label else ""
-            if each.port and not edge.is_fan_in:
-                labels += _edge_label(each.port, text.PORT, len(edge.points) - 2, 1)
-            line = _line_template(each.color, each.control).format(path=path, labels=labels)
+            port = "" if edge.is_fan_in else each.port
+            start, end = _line(each.color, each.control, each.label, port, len(edge.points) - 2)
             ends = f'source="{self._ids[each.source]}" target="{self._ids[each.target]}"'
             data = self._data("edge", each.properties)
-            yield f'<edge id="e{self._edge_count}" {ends}>\n{data}{line}</edge>\n'
+            yield f'<edge id="e{self._edge_count}" {ends}>\n{data}{start}{path}{end}</edge>\n'
             self._edge_count += 1
 
 
@@ -135,10 +133,6 @@ def _key_ids(prefix: str, names: Iterable[str]) -> dict[str, str]:
         name: f"{prefix}.{name}" if _ID.fullmatch(name) else f"{prefix}-{index}"
         for index, name in enumerate(dict.fromkeys(names))
     }
-
-
-def _datum(ids: Mapping[str, str], entry: tuple[str, str]) -> str:
-    return f'<data key="{ids[entry[0]]}">{escaped(entry[1])}</data>\n'
 
 
 def _template(*children: Element | str) -> str:
@@ -195,11 +189,18 @@ def _box_template(shape: str) -> str:
 
 
 def _box(box: Box, x: float, y: float) -> str:
-    size = box.width, box.height
-    labels = _node_label(box.title, outlines.title_font(box), "t" if box.caption else "c", *size)
-    if box.caption:
-        labels += _node_label(box.caption, text.CAPTION, "b", *size)
-    return _box_template(box.look.shape).format(_frame(box.look, x, y, *size) + labels)
+    font = outlines.title_font(box)
+    start, middle, end = _box_parts(box.title, box.caption, font, box.look, box.width, box.height)
+    return f"{start}{_number(x)}{middle}{_number(y)}{end}"
+
+
+@lru_cache(maxsize=1024)
+def _box_parts(title: str, caption: str, font: Font, look: Look, *size: float) -> list[str]:
+    """A box's graphics around its x and y. Most boxes recur in other scopes."""
+    labels = _node_label(title, font, "t" if caption else "c", *size)
+    labels += _node_label(caption, text.CAPTION, "b", *size) if caption else ""
+    frame = _frame_template(look).format("\0", "\0", *map(_number, size))
+    return _box_template(look.shape).format(frame + labels).split("\0")
 
 
 @cache
@@ -289,7 +290,6 @@ def _edge_label_template(font: Font, ratio: int) -> str:
     return _template(_label("EdgeLabel", font, *models, modelName="custom", **side))
 
 
-@lru_cache(maxsize=1024)
 def _edge_label(content: str, font: Font, segment: int, ratio: int) -> str:
     """A label at the start (0) or end (1) of a segment: right of a downward, above a rightward."""
     return _edge_label_template(font, ratio).format(segment, text=_label_text(content))
@@ -328,3 +328,12 @@ def _line_template(color: str, is_dashed: bool) -> str:
         _y("BendStyle", smoothed="true"),
     )
     return _template(element("data", line, key="e"), "\n")
+
+
+@lru_cache(maxsize=1024)
+def _line(color: str, is_dashed: bool, label: str, port: str, last_segment: int) -> tuple[str, str]:
+    """An edge's graphics before and after its path."""
+    labels = _edge_label(label, text.LABEL, 0, 0) if label else ""
+    labels += _edge_label(port, text.PORT, last_segment, 1) if port else ""
+    start, end = _line_template(color, is_dashed).split("{path}")
+    return start, end.format(labels=labels)

@@ -30,6 +30,7 @@ from tensorgraph.formats.table import (
     format_named,
 )
 from tensorgraph.graph import Graph
+from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.graph import as_graph
 from tensorgraph.model.model import Model
 from tensorgraph.proto import wire
@@ -62,6 +63,7 @@ def loads(data: Buffer | bytearray | str | Message, format: str | None = None) -
     )
 
 
+@collector_paused()
 def dumps(graph: Graph, format: str) -> bytes:
     """The graph as "pb", "pbtxt", "yaml" or "graphml", with its weights inside."""
     chosen = format_named(format, WRITABLE)
@@ -70,6 +72,7 @@ def dumps(graph: Graph, format: str) -> bytes:
     return b"".join(chosen.module.write(_as_graph(graph), None))
 
 
+@collector_paused()
 def save(
     graph: Graph | Model,
     path: PathLike,

@@ -75,6 +75,8 @@ def _unlisted(character: str) -> float:
 
 def printable(text: str) -> str:
     """The text on one line, with an escape such as `\\x1b` for each character that cannot show."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

@@ -69,6 +69,8 @@ def merge(*shapes: Shape) -> Sizes | None:
         return None
     result = tracked(known[0])
     for shape in known[1:]:
+        if shape == result:
+            continue
         if not compatible(result, shape):
             raise ShapeError(
                 f"shapes must be equal, but are {format_shape(result)} and {format_shape(shape)}"

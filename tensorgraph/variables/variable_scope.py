@@ -342,7 +342,9 @@ def _deferred(
     known = TensorShape(shape)
     if known.is_fully_defined():
         # An initializer written for TensorFlow 1 may require this argument.
-        extra = {"partition_info"}.intersection(inspect.signature(initializer).parameters)
+        is_ours = type(initializer).__call__ is initializers.Initializer.__call__
+        taken = () if is_ours else inspect.signature(initializer).parameters
+        extra = {"partition_info"}.intersection(taken)
         return lambda: initializer(known.as_list(), dtype=dtype, **dict.fromkeys(extra)), dtype
     if shape is None and not isinstance(initializer, initializers.Initializer):
         return initializer, given

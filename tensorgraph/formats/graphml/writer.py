@@ -25,6 +25,7 @@ from tensorgraph.layout.text import printable
 from tensorgraph.proto import wire
 
 _MOST_SHOWN = 140  # Boxes and groups; the legend adds up to ten.
+_ENCODER = json.JSONEncoder(check_circular=False)
 
 
 def saved_document(graph: Graph, weights: WeightsWriter | None, open_groups: bool) -> Iterator[str]:
@@ -45,10 +46,14 @@ def saved_document(graph: Graph, weights: WeightsWriter | None, open_groups: boo
 
         figure = _figure(whole_tree(graph, functions), open_groups)
         numbers = {op: number for number, op in enumerate(plain)}
+        encoded: dict[int, str] = {}
         for op, node in plain.items():
             if op.graph.function:
                 node["function"] = functions[op.graph.function]["number"]
-            _attach(figure, op, node, numbers)
+            # Nodes with equal attrs share one value, which is encoded once.
+            if (attrs := node.get("attrs")) and id(attrs) not in encoded:
+                encoded[id(attrs)] = _json(attrs)
+            _attach(figure, op, node, encoded.get(id(attrs)), numbers)
         for scope, group in figure.items.items():
             if scope.function:
                 group.properties[keys.FUNCTION] = _json(functions[scope.function])
@@ -73,7 +78,7 @@ def _figure(root: Scope, open_groups: bool) -> Figure:
 
 def _json(value: Plain) -> str:
     """One line of ASCII, with no run of spaces for an XML tool to shrink."""
-    text = json.dumps(value).replace("  ", " \\u0020").replace("\x7f", "\\u007f")
+    text = _ENCODER.encode(value).replace("  ", " \\u0020").replace("\x7f", "\\u007f")
     if len(text) >= limits.MAX_XML_TEXT_BYTES:
         raise LimitError(
             f"A GraphML property would take {len(text):,} bytes, and one of over 1 GB cannot be "
@@ -98,18 +103,23 @@ def _signature_nodes(
 
 
 def _attach(
-    figure: Figure, op: Operation, node: dict[str, Plain], numbers: Mapping[Operation, int]
+    figure: Figure,
+    op: Operation,
+    node: dict[str, Plain],
+    attrs: str | None,
+    numbers: Mapping[Operation, int],
 ) -> None:
     box = figure.boxes[op]
-    attrs = node.pop("attrs", None)
     record = {"number": numbers[op], **node}
+    record.pop("attrs", None)
     if node.get("inputs"):
         record["sources"] = _attach_inputs(figure, op, node["inputs"], numbers)
     record["labels"] = keys.label_digest([box.title, box.caption])
     # The reader takes any difference from the record for an edit, so these are not left to drawing.
-    box.properties.update((field, printable(node.get(field, ""))) for field in keys.TEXT_FIELDS)
+    for field in keys.TEXT_FIELDS:
+        box.properties[field] = printable(node.get(field, ""))
     if attrs:
-        box.properties[keys.ATTRS] = _json(attrs)
+        box.properties[keys.ATTRS] = attrs
     box.properties[keys.NODE] = _json(record)
 
 

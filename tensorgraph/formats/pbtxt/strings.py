@@ -12,6 +12,7 @@ from google.protobuf import text_encoding
 _BACKSLASH = ord("\\")
 # Up to these lengths, escaping and unescaping are faster without numpy.
 _TINY, _SHORT = 48, 2048
+_CACHED_BYTES = 2**15  # The arrays for so many fit the processor's cache.
 _BLOCK = 1 << 18
 
 _NAMED = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "'": r"\'", "\\": "\\\\"}
@@ -37,8 +38,11 @@ def escape(content: bytes) -> bytes:
     """Any bytes, escaped for a quoted string."""
     if len(content) <= _TINY:
         return b"".join(map(_ESCAPES.__getitem__, content))
-    padded = _PADDED_ESCAPES[np.frombuffer(content, np.uint8)]
-    return padded.tobytes().translate(None, b"\0")
+    codes, pieces = np.frombuffer(content, np.uint8), []
+    for start in range(0, len(codes), _CACHED_BYTES):
+        padded = _PADDED_ESCAPES.take(codes[start : start + _CACHED_BYTES]).view(np.uint8)
+        pieces.append(padded.compress(padded != 0).tobytes())
+    return b"".join(pieces)
 
 
 def escape_text(content: bytes) -> bytes:

@@ -48,19 +48,21 @@ class PlainWriter:
         self._tails: dict[tuple[bool, bytes | None], dict[str, Plain]] = {}
         self._attrs: dict[tuple[bytes, bool], tuple[str, Plain]] = {}
 
-    def graph(self, data: Buffer) -> tuple[dict[str, Plain], list[memoryview], list[memoryview]]:
+    def graph(self, data: Buffer) -> tuple[dict[str, Plain], list[Buffer], list[memoryview]]:
         """A GraphDef's header (its other fields), its serialized nodes and its functions."""
-        nodes, rest = wire.split(data, GraphDef.NODE_FIELD_NUMBER)
-        libraries, rest = wire.split(rest, GraphDef.LIBRARY_FIELD_NUMBER)
+        others: list[Buffer] = []
+        nodes = list(wire.each_payload(data, GraphDef.NODE_FIELD_NUMBER, others))
+        libraries, rest = wire.split(b"".join(others), GraphDef.LIBRARY_FIELD_NUMBER)
         functions, library = wire.split(wire.merged(libraries), 1)
         if library or (libraries and not functions):
             rest += delimited(GraphDef.LIBRARY_FIELD_NUMBER, library)
         return plain_message(wire.parse(GraphDef, rest), self._weights), nodes, functions
 
-    def function(self, data: Buffer) -> tuple[dict[str, Plain], list[memoryview]]:
+    def function(self, data: Buffer) -> tuple[dict[str, Plain], list[Buffer]]:
         """A FunctionDef's header (its other fields) and its serialized nodes."""
-        nodes, rest = wire.split(data, FunctionDef.NODE_DEF_FIELD_NUMBER)
-        plain = plain_message(wire.parse(FunctionDef, rest), self._weights)
+        others: list[Buffer] = []
+        nodes = list(wire.each_payload(data, FunctionDef.NODE_DEF_FIELD_NUMBER, others))
+        plain = plain_message(wire.parse(FunctionDef, b"".join(others)), self._weights)
         signature = plain.get("signature", {})
         hoisted = {key: signature.pop(key) for key in _SIGNATURE_KEYS if key in signature}
         if hoisted and not signature:
@@ -86,15 +88,15 @@ class PlainWriter:
 
     def _plain_tail(self, data: Buffer, is_const: bool) -> dict[str, Plain]:
         """A node's attrs, and its debug info, type and unknown fields."""
-        entries, rest = wire.split(data, _ATTR)
-        others: list[Buffer] = [rest] if rest else []
+        others: list[Buffer] = []
+        entries = list(wire.each_payload(data, _ATTR, others))
         attrs = self._plain_attrs(entries, is_const, others)
         rare = plain_message(wire.parse(NodeDef, b"".join(others)), self._weights) if others else {}
         attrs |= rare.pop("attrs", {})
         return {"attrs": attrs} | rare if attrs else rare
 
     def _plain_attrs(
-        self, entries: list[memoryview], is_const: bool, others: list[Buffer]
+        self, entries: list[Buffer], is_const: bool, others: list[Buffer]
     ) -> dict[str, Plain]:
         attrs, value = {}, None
         for entry in entries:
@@ -121,7 +123,7 @@ def _attr_order(name: str) -> tuple[bool, str]:
     return name.startswith("_"), name
 
 
-def _split_entry(entry: memoryview) -> tuple[str | None, Buffer]:
+def _split_entry(entry: Buffer) -> tuple[str | None, Buffer]:
     """A map entry's key and value; no key if the entry itself has unknown fields."""
     name, values = "", []
     for number, kind, _, payload, end in wire.fields(entry):

@@ -37,7 +37,7 @@ def _pieces(graph_def: Buffer, writer: PlainWriter) -> Iterator[str]:
     yield entries(debug_info, "") + f"{LAST_LINE}\n"
 
 
-def _node_pieces(nodes: list[memoryview], indent: str, writer: PlainWriter) -> Iterator[str]:
+def _node_pieces(nodes: list[Buffer], indent: str, writer: PlainWriter) -> Iterator[str]:
     yield f"{indent}nodes:\n" if nodes else f"{indent}nodes: []\n"
     # The text of attrs that nodes share, by their id. Holding the attrs keeps the id valid.
     known: dict[int, tuple[Plain, str]] = {}
