@@ -63,16 +63,15 @@ def loads(data: Buffer | bytearray | str | Message, format: str | None = None) -
     )
 
 
-@collector_paused()
 def dumps(graph: Graph, format: str) -> bytes:
     """The graph as "pb", "pbtxt", "yaml" or "graphml", with its weights inside."""
     chosen = format_named(format, WRITABLE)
     if chosen.name == "tfjs":
         raise FormatError(_SEVERAL_FILES)
-    return b"".join(chosen.module.write(_as_graph(graph), None))
+    with collector_paused():
+        return b"".join(chosen.module.write(_as_graph(graph), None))
 
 
-@collector_paused()
 def save(
     graph: Graph | Model,
     path: PathLike,
@@ -101,10 +100,11 @@ def save(
         write_standard_output(write(None), is_text=chosen.name != "pb")
         return
     is_device = os.path.exists(path) and not os.path.isfile(path)
-    if chosen.has_weights_file and not inline_weights and not is_device:
-        _save_pair(write, Path(path))
-    else:
-        write_file(path, _packed_for(path, write(None)))
+    with collector_paused():
+        if chosen.has_weights_file and not inline_weights and not is_device:
+            _save_pair(write, Path(path))
+        else:
+            write_file(path, _packed_for(path, write(None)))
 
 
 def output_format(path: PathLike, format: str | None) -> Format:
