@@ -55,7 +55,9 @@ def target_format(target: str, wanted: str | None) -> str:
 
 
 def protect_model(source: Source, target: str) -> None:
-    """A graph may be rewritten in place, but a model holds more than its graph."""
+    """A graph may be rewritten in place, but a model or a log holds more than its graph."""
+    if source.kind == "events" and _is_own_place(source, target):
+        raise Error(f"Writing {target} would replace the log with its graph. Name another file.")
     if source.meta_graphs() and _is_own_place(source, target):
         raise Error(f"Writing {target} would replace the model with a part of it.")
 

@@ -4,6 +4,7 @@ import pytest
 import tensorflow as tf
 
 import tensorgraph as tg
+from tensorgraph.cli import main
 from tensorgraph.formats.events import record
 from tensorgraph.proto.event_pb2 import Event
 from tensorgraph.runtime.events import EventWriter
@@ -31,6 +32,13 @@ def test_our_own_log_as_a_file_a_folder_or_bytes(tmp_path):
     data = gzip.compress(path.read_bytes())
     for graph in (tg.load(path), tg.load(tmp_path), tg.loads(data), tg.load_model(tmp_path).graph):
         assert graph.as_graph_def() == graph_of("a").as_graph_def()
+
+
+def test_a_log_is_not_replaced_by_its_graph(tmp_path):
+    path = log(tmp_path, "a")
+    data = path.read_bytes()
+    assert main(["convert", str(path), str(path), "--to", "pb"]) == 2
+    assert path.read_bytes() == data
 
 
 def test_a_meta_graph_event():
