@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from tensorgraph.builder import build_op, convert_to_tensor
+from tensorgraph.builder import build, build_op, convert_to_tensor
 from tensorgraph.builder.scopes import control_dependencies
 from tensorgraph.control_flow import TensorArray, while_loop
 from tensorgraph.errors import DTypeError, GraphError, ShapeError
@@ -107,15 +107,9 @@ def dynamic_rnn(
             limit = math.minimum(steps, math.maximum(math.reduce_max(lengths), 1))
         sources = [TensorArray(x.dtype, name="input").unstack(x) for x in flat]
         sizes = cell.output_size
-        sinks = [
-            TensorArray(
-                dtype or flatten(state)[0].dtype,
-                steps,
-                element_shape=[None, *TensorShape(size)],
-                name="output",
-            )
-            for size in flatten(sizes)
-        ]
+        shapes = [TensorShape([None, *TensorShape(size)]) for size in flatten(sizes)]
+        dtype = dtype or flatten(state)[0].dtype
+        sinks = [TensorArray(dtype, steps, element_shape=shape, name="output") for shape in shapes]
 
         def body(time: Tensor, sinks: list[TensorArray], state: Nest) -> Nest:
             rows = pack_as(inputs, [source.read(time) for source in sources])
@@ -131,10 +125,16 @@ def dynamic_rnn(
             (0, sinks, state),
             parallel_iterations=parallel_iterations or _PARALLEL_ITERATIONS,
         )
-        outputs = [sink.stack() for sink in sinks]
+        outputs = [_stacked(sink, shape, batch_size) for sink, shape in zip(sinks, shapes)]
         for output in outputs:
             output.set_shape(flat[0].shape[:2] + output.shape[2:] if flat[0].shape.rank else None)
         return pack_as(sizes, outputs if time_major else map(_swap_batch_and_time, outputs)), state
+
+
+def _stacked(sink: TensorArray, shape: TensorShape, batch_size: TensorInput) -> Tensor:
+    """`sink.stack()`, given the batch size, as after zero steps no element can tell it."""
+    sizes = [batch_size, *(-1 if size is None else size for size in shape.as_list()[1:])]
+    return build("TensorListStack", sink.flow, sizes, element_dtype=sink.dtype, name="outputs")
 
 
 def _reverse(x: TensorInput, lengths: TensorInput | None, time_axis: int) -> Tensor:

@@ -156,11 +156,8 @@ derivatives(
         "SquaredDifference": lambda x, y, z, g: _with_negation(g * 2 * conjugate(x - y)),
         "Atan2": _atan2_gradient,
         "Xdivy": lambda x, y, z, g: (g * _unless_zero("Xdivy", x, y), g * build("Xdivy", -z, y)),
-        "Xlogy": lambda x, y, z, g: (g * _unless_zero("Xlogy", x, y), g * build("Xdivy", x, y)),
-        "Xlog1py": lambda x, y, z, g: (
-            g * _unless_zero("Xlog1py", x, y),
-            g * build("Xdivy", x, y + 1),
-        ),
+        "Xlogy": lambda x, y, z, g: (g * build("Log", y), g * build("Xdivy", x, y)),
+        "Xlog1py": lambda x, y, z, g: (g * build("Log1p", y), g * build("Xdivy", x, y + 1)),
         "NextAfter": lambda x, y, z, g: (g, build("ZerosLike", g)),
     }
 )

@@ -6,13 +6,13 @@ import numpy as np
 
 from tensorgraph.builder import build
 from tensorgraph.graph import Operation, Tensor, TensorInput
-from tensorgraph.ops.math.gradient_helpers import conjugate
+from tensorgraph.ops.math.gradient_helpers import conjugate, masked
 from tensorgraph.ops.math.partial_evaluation import integer_fact, operand
 from tensorgraph.ops.rules.flops import per_input
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.registry.traits import op_traits
-from tensorgraph.values import shapes
+from tensorgraph.values import dtypes, shapes
 
 
 def cumsum(
@@ -68,8 +68,15 @@ def _cumsum_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 @gradient_rule("Cumprod")
 def _cumprod_gradient(op: Operation, gradient: Tensor) -> Gradients:
+    x, axis = conjugate(op.inputs[0]), op.inputs[1]
+    flags = {name: op.get_attr(name) for name in ("exclusive", "reverse")}
+    # A product depends on a zero factor only if that is its one zero, and then by the others.
+    is_zero = build("Equal", x, 0)
+    zeros = build("Cumsum", build("Cast", is_zero, DstT=dtypes.int32), axis, **flags)
+    others = build("Cumprod", build("SelectV2", is_zero, 1, x), axis, **flags)
+    at_zero = _reverse_scan(op, "Cumsum", masked(build("Equal", zeros, 1), gradient * others))
     totals = _reverse_scan(op, "Cumsum", gradient * conjugate(op.output()))
-    return build("DivNoNan", totals, conjugate(op.inputs[0]))
+    return build("SelectV2", is_zero, at_zero, build("DivNoNan", totals, x))
 
 
 @gradient_rule("CumulativeLogsumexp")

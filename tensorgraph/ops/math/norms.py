@@ -50,7 +50,7 @@ def norm(
         if pair and ord == 2:
             return _spectral_norm(x, pair, keepdims)
         if isinstance(ord, str) or ord == 2:
-            return sqrt(reduce_sum(x * conjugate(x), axes, keepdims))
+            return _root(reduce_sum(x * conjugate(x), axes, keepdims))
         x = abs(x)
         if pair:
             return reduce_max(reduce_sum(x, pair[0 if ord == 1 else 1], True), pair, keepdims)
@@ -59,6 +59,12 @@ def norm(
         if ord == 1:
             return reduce_sum(x, axes, keepdims)
         return reduce_sum(x**ord, axes, keepdims) ** (1 / ord)
+
+
+def _root(squares: Tensor) -> Tensor:
+    """The square root, whose gradient at 0 is 0, and not NaN."""
+    is_zero = build("Equal", squares, 0)
+    return build("SelectV2", is_zero, 0, sqrt(build("SelectV2", is_zero, 1, squares)))
 
 
 def _spectral_norm(x: Tensor, pair: list[int], keepdims: bool | None) -> Tensor:

@@ -309,7 +309,7 @@ def _prod_gradient(op: Operation, gradient: Tensor) -> Gradients:
 
 @gradient_rule("EuclideanNorm")
 def _euclidean_norm_gradient(op: Operation, gradient: Tensor) -> Gradients:
-    return op.inputs[0] * _aligned(op, gradient / op.output())
+    return op.inputs[0] * _aligned(op, build("DivNoNan", gradient, op.output()))
 
 
 op_traits(

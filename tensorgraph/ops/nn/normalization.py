@@ -54,7 +54,7 @@ def moments(
         x = convert_to_tensor(x, name="x")
         wide = upcast(x)
         mean = math.reduce_mean(wide, axes, True, "mean")
-        squares = math.squared_difference(wide, stop_gradient(mean))
+        squares = math.squared_difference(wide, mean)
         variance = math.reduce_mean(squares, axes, True, "variance")
         if not (keep_dims or keepdims):
             mean, variance = _squeeze_axes(mean, axes), _squeeze_axes(variance, axes)
