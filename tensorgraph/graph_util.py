@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from tensorgraph.errors import GraphError, listed
 from tensorgraph.formats.api import loads
 from tensorgraph.graph.lookup import find_op, find_ops
 from tensorgraph.graph.traversal import ancestors
@@ -19,12 +20,27 @@ __all__ = ["convert_variables_to_constants", "extract_sub_graph", "remove_traini
 
 
 def convert_variables_to_constants(
-    sess: Session, input_graph_def: GraphDef, output_node_names: Iterable[str]
+    sess: Session,
+    input_graph_def: GraphDef,
+    output_node_names: Iterable[str],
+    variable_names_whitelist: Collection[str] | None = None,
+    variable_names_blacklist: Collection[str] | None = None,
 ) -> GraphDef:
-    """What these nodes need, with each variable as a constant of its value in the session."""
+    """What these nodes need, with each variable as a constant of its value in the session.
+
+    The two lists of names must not leave out a variable that the nodes need.
+    """
     graph, names = loads(input_graph_def), list(output_node_names)
     needed = ancestors(find_ops(graph, names))
     used = [find_op(sess.graph, op) for op in variable_ops(graph) if op in needed]
+    wanted = {op.name for op in used}
+    allowed = wanted if variable_names_whitelist is None else set(variable_names_whitelist)
+    if spared := wanted - allowed.difference(variable_names_blacklist or ()):
+        raise GraphError(
+            f"The lists of names would keep {listed(sorted(spared))} as variables, but all that "
+            "the outputs need are frozen. To feed one, use `tg.freeze(..., expose_state=True)` if "
+            "it is written, or else a placeholder."
+        )
     model = Model(graph, variables=variable_values(sess, used))
     return freeze(model, outputs=names).graph.as_graph_def()
 

@@ -72,6 +72,7 @@ from tensorgraph.views.draw import draw as draw
 from tensorgraph.views.layers.finder import find_layers as find_layers
 from tensorgraph.views.layers.recognizers import layer_pattern as layer_pattern
 from tensorgraph.autodiff.custom_gradients import custom_gradient as custom_gradient
+from tensorgraph.autodiff.hessians import hessians as hessians
 from tensorgraph.builder.collections import add_to_collections as add_to_collections
 from tensorgraph.control_flow.conditionals import switch_case as switch_case
 from tensorgraph.control_flow.folds import foldl as foldl, foldr as foldr

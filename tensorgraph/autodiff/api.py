@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tensorgraph.autodiff.backprop import Autodiff
+from tensorgraph.autodiff.overrides import mark_open_blocks
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import control_dependencies, graph_of, name_scope
 from tensorgraph.control_flow.tracing import is_visible
@@ -56,6 +57,7 @@ def gradients(
     sources = [_source(graph, x, "xs") for x in _as_list(xs)]
     stops = [] if stop_gradients is None else _as_list(stop_gradients)
     stops = [_source(graph, stop, "stop_gradients") for stop in stops]
+    mark_open_blocks()
     size, functions = len(graph), len(graph.functions)
     with collector_paused(), graph.as_default(), name_scope(name, "gradients"), graph.transaction():
         targets = [convert_to_tensor(y) for y in ys]

@@ -18,8 +18,8 @@ RULE_ATTR = "_gradient_op_type"
 
 def rule_of(op: Operation) -> GradientRule | None:
     """The gradient rule of an op. A node that has a function's name as its op is a call."""
-    if op.type == "IdentityN" and (key := op.attrs.get(RULE_ATTR)):
-        return GRADIENT_RULES.get(os.fsdecode(key), GRADIENT_RULES[op.type])
+    if RULE_ATTR in op.attrs and (rule := GRADIENT_RULES.get(os.fsdecode(op.attrs[RULE_ATTR]))):
+        return rule
     return GRADIENT_RULES.get("PartitionedCall" if op.type in op.graph.functions else op.type)
 
 

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import SupportsIndex
 
+from tensorgraph.compat.methods import OLD_MEMBERS
 from tensorgraph.errors import DTypeError, ShapeError
 from tensorgraph.graph import Graph, Tensor
 from tensorgraph.values.tensor_shape import TensorShape
@@ -140,8 +141,11 @@ _ORIGINALS = {(owner, name): vars(owner)[name] for owner, name in _REPLACEMENTS}
 
 
 def disable_v2_behavior() -> None:
-    """In this process, `shape[i]` becomes a `Dimension`, and the tensor `"w:0"` the variable."""
-    for (owner, name), member in _REPLACEMENTS.items():
+    """In this process, `shape[i]` becomes a `Dimension`, and the tensor `"w:0"` the variable.
+
+    Graphs, sessions and shapes also get the methods that only old programs call.
+    """
+    for (owner, name), member in (_REPLACEMENTS | OLD_MEMBERS).items():
         setattr(owner, name, member)
 
 
@@ -149,3 +153,6 @@ def enable_v2_behavior() -> None:
     """Undo `disable_v2_behavior`. Ops still go to a graph."""
     for (owner, name), member in _ORIGINALS.items():
         setattr(owner, name, member)
+    for owner, name in OLD_MEMBERS:
+        if name in vars(owner):
+            delattr(owner, name)

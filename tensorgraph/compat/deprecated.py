@@ -17,6 +17,7 @@ from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.runtime.session import Session, interactive_sessions
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType
+from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 
 
 def _cast_to(dtype: DType, default_name: str) -> Callable[..., Tensor]:
@@ -141,6 +142,29 @@ def batch_to_space(
     return tg.batch_to_space_nd(input, [block_size] * 2, crops, name)
 
 
+def edit_distance(
+    hypothesis: tg.SparseTensor,
+    truth: tg.SparseTensor,
+    normalize: bool = True,
+    name: str = "edit_distance",
+) -> Tensor:
+    """The Levenshtein distance along the last axis; with `normalize`, over the truth's length."""
+    parts = [part for x in (hypothesis, truth) for part in (x.indices, x.values, x.dense_shape)]
+    return build("EditDistance", *parts, normalize=normalize, name=name)
+
+
+def clip_by_average_norm(t: TensorInput, clip_norm: TensorInput, name: str | None = None) -> Tensor:
+    """`clip_by_norm`, with the limit multiplied by the number of elements."""
+    t = tg.convert_to_tensor(t)
+    return tg.clip_by_norm(t, tg.cast(tg.size(t), t.dtype) * clip_norm, name=name)
+
+
+def broadcast_static_shape(shape_x: ShapeLike, shape_y: ShapeLike) -> TensorShape:
+    """The shape of an elementwise op's result."""
+    with Graph().as_default():
+        return (tg.placeholder(tg.float32, shape_x) + tg.placeholder(tg.float32, shape_y)).shape
+
+
 def saturate_cast(value: TensorInput, dtype: DType, name: str | None = None) -> Tensor:
     """`cast`, with what does not fit clamped to the dtype's range."""
     with op_scope(name, "saturate_cast", value) as scope:
@@ -207,7 +231,7 @@ def as_str_any(value: object) -> str:
     return as_text(value) if isinstance(value, bytes) else str(value)
 
 
-def is_gpu_available(cuda_only: bool = False) -> bool:
+def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: object = None) -> bool:
     """Whether libtensorflow finds a GPU."""
     return tg.first_gpu() is not None
 

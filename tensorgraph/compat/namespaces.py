@@ -13,6 +13,7 @@ from types import ModuleType
 from tensorgraph.compat.arguments import with_old_arguments
 from tensorgraph.compat.tables import ALIASES, CONSTANTS, REFUSALS
 from tensorgraph.errors import UnknownNameError, suggest
+from tensorgraph.registry.catalog import is_known
 
 ROOT = "tensorgraph.compat.v1"
 _MISSING = object()
@@ -103,6 +104,9 @@ def _why_missing(path: str) -> str:
         return f"tf.{path} is left out of tensorgraph. {REFUSALS[path]}"
     parent, _, name = path.rpartition(".")
     hint = "" if name.startswith("_") else suggest(name, names_in(parent))
+    op = name.title().replace("_", "")
+    if not name.startswith("_") and is_known(op):
+        hint = f" Its op is `tf.raw_ops.{op}`."
     return f"{ROOT} has no {path!r}.{hint} docs/tf1_names.md lists what it has."
 
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import cast
 
+from tensorgraph.builder.scopes import get_default_graph
 from tensorgraph.errors import FormatError, GraphError
 from tensorgraph.files import PathLike
 from tensorgraph.formats.source import read_source
-from tensorgraph.graph import Operation, Tensor, TensorLike
+from tensorgraph.graph import Graph, Operation, Tensor, TensorLike
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.model.model import Model
 from tensorgraph.model.signature import DEFAULT_SIGNATURE, PREDICT
@@ -47,8 +49,38 @@ def predict_signature_def(
     inputs: Mapping[str, TensorLike], outputs: Mapping[str, TensorLike]
 ) -> SignatureDef:
     """A signature of tensors by key."""
-    sides = [{key: build_tensor_info(t) for key, t in side.items()} for side in (inputs, outputs)]
-    return build_signature_def(sides[0], sides[1], PREDICT)
+    return build_signature_def(_infos(inputs), _infos(outputs), PREDICT)
+
+
+def regression_signature_def(examples: TensorLike, predictions: TensorLike) -> SignatureDef:
+    """The signature for TensorFlow Serving's `Regress`."""
+    sides = _infos({"inputs": examples}), _infos({"outputs": predictions})
+    return build_signature_def(*sides, "tensorflow/serving/regress")
+
+
+def classification_signature_def(
+    examples: TensorLike, classes: TensorLike | None, scores: TensorLike | None
+) -> SignatureDef:
+    """The signature for TensorFlow Serving's `Classify`."""
+    sides = _infos({"inputs": examples}), _infos({"classes": classes, "scores": scores})
+    return build_signature_def(*sides, "tensorflow/serving/classify")
+
+
+def _infos(tensors: Mapping[str, TensorLike | None]) -> dict[str, TensorInfo]:
+    return {key: build_tensor_info(t) for key, t in tensors.items() if t is not None}
+
+
+def get_tensor_from_tensor_info(
+    tensor_info: TensorInfo, graph: Graph | None = None, import_scope: str | None = None
+) -> Tensor:
+    """The tensor that an entry of a loaded signature names."""
+    prefix = f"{import_scope}/" if import_scope else ""
+    return (graph or get_default_graph()).get_tensor_by_name(prefix + tensor_info.name)
+
+
+def contains_saved_model(export_dir: PathLike) -> bool:
+    """Whether a folder has a SavedModel's main file."""
+    return any(Path(export_dir, f"saved_model.{kind}").is_file() for kind in ("pb", "pbtxt"))
 
 
 class SavedModelBuilder:

@@ -40,17 +40,31 @@ _ALIASES = [
     (
         "{}",
         "compat.deprecated:{}",
-        "batch_to_space histogram_fixed_width saturate_cast space_to_batch sparse_to_dense",
+        """batch_to_space broadcast_static_shape clip_by_average_norm edit_distance
+        histogram_fixed_width saturate_cast space_to_batch sparse_to_dense""",
     ),
     (
         "saved_model.{}",
         "compat.saved_model:{}",
-        "build_signature_def build_tensor_info load predict_signature_def simple_save",
+        """build_signature_def build_tensor_info classification_signature_def contains_saved_model
+        get_tensor_from_tensor_info load predict_signature_def regression_signature_def
+        simple_save""",
     ),
     (
         "saved_model.signature_def_utils.{}",
         "compat.saved_model:{}",
-        "build_signature_def predict_signature_def",
+        """build_signature_def classification_signature_def predict_signature_def
+        regression_signature_def""",
+    ),
+    (
+        "saved_model.utils.{}",
+        "compat.saved_model:{}",
+        "build_tensor_info get_tensor_from_tensor_info",
+    ),
+    (
+        "saved_model.{}",
+        "compat.saved_model:contains_saved_model",
+        "maybe_saved_model_directory loader.maybe_saved_model_directory",
     ),
     ("saved_model.{}", "compat.saved_model:SavedModelBuilder", "Builder builder.SavedModelBuilder"),
     (
@@ -151,7 +165,10 @@ _RENAMED = {
     "lin_space": "linspace",
     "reverse_v2": "reverse",
     "saved_model.loader.load": "compat.saved_model:load",
-    "saved_model.utils.build_tensor_info": "compat.saved_model:build_tensor_info",
+    "parallel_stack": "stack",
+    "op_scope": "name_scope",
+    "RegisterGradient": "autodiff.overrides:register_gradient",
+    "dtypes.saturate_cast": "compat.deprecated:saturate_cast",
     "train.NewCheckpointReader": "train.load_checkpoint",
     "train.remove_checkpoint": "saved_model.checkpoint.state_file:remove_checkpoint",
     "tuple": "compat.deprecated:gated_tuple",
@@ -201,6 +218,25 @@ CONSTANTS |= {
     for name, value in values.items()
 }
 
+CONSTANTS |= {
+    f"saved_model.{prefix}{name}": value
+    for prefix in ("", "constants.")
+    for name, value in {
+        "ASSETS_DIRECTORY": "assets",
+        "ASSETS_KEY": "saved_model_assets",
+        "LEGACY_INIT_OP_KEY": "legacy_init_op",
+        "MAIN_OP_KEY": "saved_model_main_op",
+        "SAVED_MODEL_FILENAME_PB": "saved_model.pb",
+        "SAVED_MODEL_FILENAME_PBTXT": "saved_model.pbtxt",
+        "VARIABLES_DIRECTORY": "variables",
+        "VARIABLES_FILENAME": "variables",
+    }.items()
+}
+_STATUSES = """OK CANCELLED UNKNOWN INVALID_ARGUMENT DEADLINE_EXCEEDED NOT_FOUND ALREADY_EXISTS
+    PERMISSION_DENIED RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE UNIMPLEMENTED
+    INTERNAL UNAVAILABLE DATA_LOSS UNAUTHENTICATED"""
+CONSTANTS |= {f"errors.{name}": code for code, name in enumerate(_STATUSES.split())}
+
 # TF1's parameters, in its order. `old>new` is renamed, and `-name` has no effect. A row for `*name`
 # holds in every namespace.
 _SIGNATURES = {
@@ -247,6 +283,7 @@ _SIGNATURES = {
     "nn.weighted_cross_entropy_with_logits": "labels logits pos_weight name targets>labels",
     "image.crop_and_resize": """image boxes box_ind crop_size method extrapolation_value name
         box_indices>box_ind""",
+    "op_scope": "values name default_name",
     "device": "device_name_or_function>device_name",
     "cond": "pred true_fn false_fn strict name fn1>true_fn fn2>false_fn",
     "expand_dims": "input axis name dim>axis",
@@ -266,14 +303,16 @@ _REFUSALS = {
     "feature_column": "Build the features with `tf.lookup`, `tf.one_hot` and "
     "`tf.nn.embedding_lookup`.",
     """FIFOQueue FixedLengthRecordReader PaddingFIFOQueue RandomShuffleQueue TFRecordReader
-    TextLineReader WholeFileReader queue train.Coordinator train.QueueRunner train.add_queue_runner
+    TextLineReader WholeFileReader queue train.QueueRunner train.add_queue_runner
+    IdentityReader PriorityQueue train.limit_epochs
     train.batch train.batch_join train.input_producer train.queue_runner train.range_input_producer
     train.shuffle_batch train.shuffle_batch_join train.slice_input_producer
     train.start_queue_runners train.string_input_producer""": "Read the input with `tf.data`.",
     """train.MonitoredSession train.MonitoredTrainingSession train.Scaffold train.SessionRunHook
     train.SingularMonitoredSession train.Supervisor train.Checkpoint
     train.CheckpointManager""": "Use a `Session` and a `tf.train.Saver`.",
-    "train.ClusterSpec train.Server train.replica_device_setter distribute": "Start the servers "
+    """train.ClusterSpec train.Server train.SyncReplicasOptimizer
+    train.replica_device_setter distribute""": "Start the servers "
     "with TensorFlow, give one as a session's `target`, and place ops with `tf.device`.",
     "numpy_function py_func py_function": "A graph cannot call Python. Compute the value outside "
     "and feed it, or write it with ops.",
@@ -281,7 +320,27 @@ _REFUSALS = {
     "gfile io.gfile": "Use `open`, `os`, `glob` and `shutil`.",
     "GradientTape enable_eager_execution": "Ops always go to a graph. Use `tf.gradients` and a "
     "`Session`.",
-    "RegisterGradient": "Use `tf.custom_gradient`, or `tensorgraph.gradient_rule` for an op type.",
+    """train.CheckpointSaverHook train.FeedFnHook train.FinalOpsHook train.LoggingTensorHook
+    train.NanTensorHook train.ProfilerHook train.SessionManager train.SessionRunArgs
+    train.StepCounterHook train.StopAtStepHook train.SummarySaverHook""": "Do a hook's work in the "
+    "loop around `Session.run`.",
+    "train.match_filenames_once io.match_filenames_once": "Use `tf.data.Dataset.list_files`.",
+    "train.Coordinator": "Read the input with `tf.data`. For threads of your own, use a "
+    "`threading.Event` and `Thread.join`.",
+    "train.warm_start": "Use `tf.train.init_from_checkpoint`.",
+    "data.Options": "Leave `with_options` out, or give `deterministic=` to `map` and `interleave`.",
+    "add_check_numerics_ops debugging.enable_check_numerics": "Use `Session.find_nonfinite`.",
+    "assert_variables_initialized": "Run `tf.report_uninitialized_variables()`.",
+    """metrics.precision_at_k metrics.recall_at_k metrics.sparse_precision_at_k
+    metrics.recall_at_top_k""": "For single labels, take `tf.metrics.mean` of `tf.nn.in_top_k`.",
+    "nn.raw_rnn": "Call the cell in a `tf.while_loop`.",
+    "vectorized_map": "Use `tf.map_fn`.",
+    "config": "Give a `tf.ConfigProto` to the `Session`, whose `list_devices` lists the devices.",
+    "lite": "Export a model, and run `tensorgraph optimize --for tflite` before the converter.",
+    "profiler": "Use `Session.profile` for times, and `tensorgraph inspect` for sizes and FLOPs.",
+    "autograph TensorSpec compat.v2 wrap_function": "Give `tf.placeholder`s to a `tf.function`, "
+    "and write its control flow with `tf.cond` and `tf.while_loop`.",
+    "audio quantization quantize dequantize sets xla": "The ops behind it are in `tf.raw_ops`.",
     """create_partitioned_variables fixed_size_partitioner min_max_variable_partitioner
     variable_axis_size_partitioner""": "Use whole variables. They restore from partitioned ones.",
     "distributions": "Draw with `tf.random`, and write the density with `tf.math`.",

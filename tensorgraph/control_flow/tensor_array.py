@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from copy import copy
 
-from tensorgraph.builder import build, convert_to_tensor
+from tensorgraph.builder import build, build_op, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
-from tensorgraph.graph import Tensor, TensorInput
+from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops.control.list_handles import Contents
 from tensorgraph.ops.control.lists import ANY_SHAPE
 from tensorgraph.values import dtypes
@@ -65,6 +65,14 @@ class TensorArray:
         """The number of elements."""
         return build("TensorListLength", self.flow, name=name)
 
+    def identity(self) -> TensorArray:
+        """The same array, under the enclosing control dependencies."""
+        return self._with_flow(build("Identity", self.flow))
+
+    def close(self, name: str | None = None) -> Operation:
+        """An op that does nothing: a list is freed after its last use."""
+        return build_op("NoOp", name=name)
+
     def read(self, index: TensorInput, name: str | None = None) -> Tensor:
         """One element."""
         with op_scope(name, "TensorArrayRead", self.flow) as scope:
@@ -114,9 +122,13 @@ class TensorArray:
         return self._with_flow(flow)
 
     def unstack(self, value: TensorInput, name: str | None = None) -> TensorArray:
-        """An array whose elements are the rows of `value`."""
+        """The array with the rows of `value` first. It keeps a size that is known to be larger."""
         with op_scope(name, "TensorArrayUnstack", self.flow) as scope:
             rows = convert_to_tensor(value, self.dtype)
+            length = Contents.of(self.flow.fact).length
+            count = rows.shape[0] if rows.shape.rank else None
+            if isinstance(length, int) and isinstance(count, int) and count < length:
+                return self.scatter(build("Range", 0, count, 1), rows, scope)
             return self._with_flow(
                 build("TensorListFromTensor", rows, self._declared(), name=scope)
             )

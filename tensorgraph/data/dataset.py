@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, NoReturn
 
-from tensorgraph.builder import build, build_all, build_op, convert_to_tensor
-from tensorgraph.builder.scopes import control_dependencies, name_scope, op_scope
+from tensorgraph.builder import build, build_all, convert_to_tensor
+from tensorgraph.builder.scopes import name_scope, op_scope
 from tensorgraph.control_flow.conditionals import as_predicate, static_shape
 from tensorgraph.control_flow.tracing import CallSite, Trace, check_callable
 from tensorgraph.data import elements, iterators
@@ -19,6 +19,7 @@ from tensorgraph.graph import Function, Tensor, TensorInput, TensorLike
 from tensorgraph.io.decoding import matching_files, path_input
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.basics import cast, identity
+from tensorgraph.ops.debugging import asserting
 from tensorgraph.ops.random.seeds import seed_attrs
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dtypes import DTypeLike, int64
@@ -96,9 +97,7 @@ class Dataset(Structured):
             pattern = convert_to_tensor(path_input(file_pattern), dtypes.string)
             paths = matching_files(pattern)
             count = arrays.size(paths, out_type=int64)
-            with control_dependencies(
-                [build_op("Assert", count > 0, ["No file matches", pattern])]
-            ):
+            with asserting(count > 0, "No file matches", pattern):
                 files = Dataset.from_tensor_slices(identity(paths))
             return files if shuffle is False else files.shuffle(math.maximum(count, 1), seed)
 

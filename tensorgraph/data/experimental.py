@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from tensorgraph.data.dataset import AUTOTUNE, Dataset
-from tensorgraph.graph import TensorInput
+from tensorgraph.errors import GraphError
+from tensorgraph.graph import Tensor, TensorInput
+from tensorgraph.ops import arrays, math
+from tensorgraph.values.dtypes import int64
 from tensorgraph.values.nest import Nest
 
 __all__ = [
     "AUTOTUNE",
+    "bucket_by_sequence_length",
     "group_by_window",
     "ignore_errors",
     "map_and_batch",
@@ -61,6 +65,35 @@ def group_by_window(
     """`Dataset.group_by_window`."""
     sizes = window_size, window_size_func
     return lambda dataset: dataset.group_by_window(key_func, reduce_func, *sizes)
+
+
+def bucket_by_sequence_length(
+    element_length_func: Callable[..., Tensor],
+    bucket_boundaries: Sequence[int],
+    bucket_batch_sizes: Sequence[int],
+    padded_shapes: Nest = None,
+    padding_values: Nest = None,
+    *,
+    no_padding: bool = False,
+    drop_remainder: bool = False,
+) -> _Transformation:
+    """Padded batches of elements whose lengths lie between the same two boundaries."""
+    if len(bucket_batch_sizes) != len(bucket_boundaries) + 1:
+        raise GraphError("There must be one more batch size than there are boundaries.")
+
+    def bucket(*element: Nest) -> Tensor:
+        is_past = element_length_func(*element) >= list(bucket_boundaries)
+        return math.reduce_sum(math.cast(is_past, int64))
+
+    def size(key: Tensor) -> Tensor:
+        return math.cast(arrays.gather(list(bucket_batch_sizes), key), int64)
+
+    def batch(key: Tensor, window: Dataset) -> Dataset:
+        if no_padding:
+            return window.batch(size(key), drop_remainder)
+        return window.padded_batch(size(key), padded_shapes, padding_values, drop_remainder)
+
+    return group_by_window(bucket, batch, window_size_func=size)
 
 
 def ignore_errors(log_warning: bool = False) -> _Transformation:

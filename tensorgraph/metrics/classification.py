@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from tensorgraph.builder import build_op
-from tensorgraph.builder.scopes import control_dependencies
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Tensor, TensorInput
 from tensorgraph.metrics.streaming import (
@@ -19,6 +17,7 @@ from tensorgraph.metrics.streaming import (
 )
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.basics import cast, identity
+from tensorgraph.ops.debugging import asserting
 from tensorgraph.values import dtypes
 from tensorgraph.variables.variable_scope import variable_scope
 
@@ -57,8 +56,7 @@ def _counts(
     else:
         scores = cast(scores, dtypes.float32)
         in_range = math.reduce_all((scores >= 0) & (scores <= 1))
-        check = build_op("Assert", in_range, ["The predictions must be between 0 and 1:", scores])
-        with control_dependencies([check]):
+        with asserting(in_range, "The predictions must be between 0 and 1:", scores):
             guess = scores > [[float(threshold)] for threshold in thresholds]
 
     def count(label: bool, prediction: bool) -> Tensor:

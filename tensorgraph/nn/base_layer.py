@@ -225,6 +225,10 @@ class Layer:
     def non_trainable_variables(self) -> list[Variable]:
         return [variable for variable in self.variables if variable not in self.trainable_variables]
 
+    def count_params(self) -> int:
+        """The number of elements in all of `variables`."""
+        return sum(variable.shape.num_elements() or 0 for variable in self.variables)
+
     weights = variables
     trainable_weights = trainable_variables
     non_trainable_weights = non_trainable_variables

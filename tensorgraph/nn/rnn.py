@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from tensorgraph.builder import build, build_op, convert_to_tensor
-from tensorgraph.builder.scopes import control_dependencies
+from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.control_flow import TensorArray, while_loop
 from tensorgraph.errors import DTypeError, GraphError, ShapeError
 from tensorgraph.graph import Tensor, TensorInput, TensorLike
@@ -15,6 +14,7 @@ from tensorgraph.nn.rnn_cell.cells import RNNCell
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.arrays.sizes import dimension
 from tensorgraph.ops.basics import cast, identity
+from tensorgraph.ops.debugging import asserting
 from tensorgraph.values.dtypes import DTypeLike, int32
 from tensorgraph.values.nest import Nest, flatten, map_leaves, pack_as
 from tensorgraph.values.tensor_shape import TensorShape
@@ -45,9 +45,7 @@ def _lengths(sequence_length: TensorInput | None, batch_size: TensorInput) -> Te
         )
     # One length would otherwise be broadcast to all rows.
     fits = math.equal(arrays.size(lengths), batch_size)
-    with control_dependencies(
-        [build_op("Assert", fits, ["Not one length for each row:", lengths])]
-    ):
+    with asserting(fits, "Not one length for each row:", lengths):
         return identity(lengths, "sequence_length")
 
 

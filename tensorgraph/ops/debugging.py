@@ -5,12 +5,13 @@ from __future__ import annotations
 import operator
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import TextIO
 
 import numpy as np
 
 from tensorgraph.builder import build, build_op, convert_alike, convert_to_tensor
-from tensorgraph.builder.scopes import op_scope
+from tensorgraph.builder.scopes import control_dependencies, op_scope
 from tensorgraph.errors import GraphError, InvalidArgumentError
 from tensorgraph.graph import Operation, Tensor, TensorInput, TensorLike
 from tensorgraph.ops.rules.gradients import identity_gradient
@@ -42,6 +43,11 @@ op_traits("Abort", effect="side_effect")
 def check_numerics(tensor: TensorInput, message: str, name: str | None = None) -> Tensor:
     """The same value, but a run fails with `message` if it holds a NaN or an infinity."""
     return build("CheckNumerics", tensor, message=message, name=name)
+
+
+def asserting(condition: TensorInput, *data: TensorInput) -> AbstractContextManager[None]:
+    """A `with` block whose ops run only if the condition holds. Else the run fails with `data`."""
+    return control_dependencies([build_op("Assert", condition, list(data))])
 
 
 def assert_equal(

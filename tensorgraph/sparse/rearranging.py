@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tensorgraph.builder import build_all, build_op, convert_to_tensor
-from tensorgraph.builder.scopes import control_dependencies, op_scope
+from tensorgraph.builder import build_all, convert_to_tensor
+from tensorgraph.builder.scopes import op_scope
 from tensorgraph.graph import Tensor, TensorInput
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.basics import cast, identity
+from tensorgraph.ops.debugging import asserting
 from tensorgraph.ops.sparse_tensor import SparseInput, SparseTensor
 from tensorgraph.values.dtypes import int64
 
@@ -143,7 +144,6 @@ def reset_shape(sp_input: SparseInput, new_shape: TensorInput | None = None) -> 
         else:
             shape = cast(new_shape, int64)
             fits = math.reduce_all(sparse.dense_shape <= shape)
-            check = build_op("Assert", fits, ["The new shape is smaller than", sparse.dense_shape])
-            with control_dependencies([check]):
+            with asserting(fits, "The new shape is smaller than", sparse.dense_shape):
                 shape = identity(shape)
         return SparseTensor(sparse.indices, sparse.values, shape)

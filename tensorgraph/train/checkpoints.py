@@ -11,6 +11,7 @@ from tensorgraph.builder.scopes import name_scope
 from tensorgraph.errors import DTypeError, NotFoundError, ShapeError, UnknownNameError, suggest
 from tensorgraph.files import PathLike
 from tensorgraph.proto.checkpoint_pb2 import CheckpointState
+from tensorgraph.proto.graph_pb2 import DataType
 from tensorgraph.saved_model.checkpoint import read_checkpoint
 from tensorgraph.saved_model.checkpoint.state_file import (
     STATE_FILE,
@@ -59,6 +60,14 @@ class CheckpointReader:
 
     def get_variable_to_dtype_map(self) -> dict[str, DType]:
         return {name: self._stored.dtype(name) for name in self._stored}
+
+    def debug_string(self) -> bytes:
+        """A line for each value, with its dtype and shape."""
+        lines = []
+        for name in sorted(self._stored):
+            dtype = DataType.Name(self._stored.dtype(name).as_datatype_enum)
+            lines.append(f"{name} ({dtype}) [{','.join(map(str, self._stored.shape(name)))}]\n")
+        return "".join(lines).encode()
 
 
 def _prefix(place: PathLike) -> str:

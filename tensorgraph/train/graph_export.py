@@ -14,6 +14,7 @@ from tensorgraph.files import PathLike, explained, write_file
 from tensorgraph.formats.api import save
 from tensorgraph.graph import Graph
 from tensorgraph.proto import wire
+from tensorgraph.proto.graph_pb2 import GraphDef
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SaverDef
 from tensorgraph.proto.wire import Buffer
 from tensorgraph.saved_model.collection_defs import encode_meta_graph, write_collections
@@ -54,10 +55,18 @@ def export_meta_graph(
     as_text: bool = False,
     graph: Graph | None = None,
     clear_devices: bool = False,
+    graph_def: GraphDef | None = None,
+    clear_extraneous_savers: bool = False,
+    strip_default_attrs: bool = False,
 ) -> MetaGraphDef:
-    """A graph with its collections, also written to `filename` if that is given."""
+    """A graph with its collections, also written to `filename` if that is given.
+
+    `graph_def` is stored in place of the graph's own nodes. The last two arguments have no effect.
+    """
     chunks = meta_graph_chunks(graph or get_default_graph(), saver_def, collection_list)
     meta = wire.parse(MetaGraphDef, b"".join(chunks))
+    if graph_def is not None:
+        meta.graph_def.CopyFrom(wire.coerce(GraphDef, graph_def))
     for node in meta.graph_def.node if clear_devices else ():
         node.ClearField("device")
     if filename is not None:

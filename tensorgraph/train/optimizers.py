@@ -46,6 +46,7 @@ class MomentumOptimizer(Optimizer):
         use_nesterov: bool = False,
     ) -> None:
         super().__init__(use_locking, name)
+        self._learning_rate = learning_rate  # Programs log it, under TF1's names.
         self._inputs = {"lr": learning_rate, "momentum": momentum}
         self._use_nesterov = use_nesterov
 
@@ -70,6 +71,7 @@ class AdamOptimizer(Optimizer):
         name: str = "Adam",
     ) -> None:
         super().__init__(use_locking, name)
+        self._lr = learning_rate
         self._betas = {"beta1": beta1, "beta2": beta2}
         self._inputs = {"lr": learning_rate, "epsilon": epsilon, **self._betas}
 
@@ -161,7 +163,7 @@ class RMSPropOptimizer(Optimizer):
     ) -> None:
         super().__init__(use_locking, name)
         self._inputs = {"lr": learning_rate, "rho": decay, "momentum": momentum, "epsilon": epsilon}
-        self._centered = centered
+        self._learning_rate, self._centered = learning_rate, centered
 
     def _slot_starts(self) -> Mapping[str, float]:
         return {"rms": 1.0, **({"mg": 0.0} if self._centered else {}), "momentum": 0.0}

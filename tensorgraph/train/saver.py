@@ -40,6 +40,10 @@ _Saved: TypeAlias = Variable | Tensor | Operation
 VarList: TypeAlias = Iterable[_Saved] | Mapping[str, _Saved]
 
 
+class NoCheckpointError(NotFoundError, ValueError):
+    """A prefix names no checkpoint. TF1 programs catch this as either base."""
+
+
 class Saver:
     """Adds ops that save and restore variables, in checkpoints that TensorFlow also reads.
 
@@ -127,7 +131,15 @@ class Saver:
     def recover_last_checkpoints(self, checkpoint_paths: Iterable[str]) -> None:
         """Take over an earlier process's checkpoints that exist, to delete them in turn."""
         indexes = {prefix: f"{prefix}.index" for prefix in checkpoint_paths}
-        self._saved_at = {p: os.path.getmtime(f) for p, f in indexes.items() if os.path.isfile(f)}
+        self.set_last_checkpoints_with_time(
+            (p, os.path.getmtime(f)) for p, f in indexes.items() if os.path.isfile(f)
+        )
+
+    def set_last_checkpoints_with_time(
+        self, last_checkpoints_with_time: Iterable[tuple[str, float]]
+    ) -> None:
+        """Replace `last_checkpoints` by these prefixes, each with the time of its saving."""
+        self._saved_at = dict(last_checkpoints_with_time)
         self.last_checkpoints = list(self._saved_at)
 
     def as_saver_def(self) -> SaverDef:
@@ -187,8 +199,13 @@ class Saver:
         as_text: bool = False,
         *,
         clear_devices: bool = False,
+        clear_extraneous_savers: bool = False,
+        strip_default_attrs: bool = False,
     ) -> MetaGraphDef:
-        """The graph with its collections and this saver, also written to `filename` if given."""
+        """The graph with its collections and this saver, also written to `filename` if given.
+
+        The last two arguments have no effect.
+        """
         return export_meta_graph(
             filename,
             saver_def=self.saver_def,
@@ -229,7 +246,7 @@ def _not_restored(prefix: str, error: OpError) -> OpError:
         return error
     folder = prefix if os.path.isdir(prefix) else os.path.dirname(prefix)
     indexes = sorted(glob.glob(os.path.join(glob.escape(folder), "*.index")))
-    return NotFoundError(
+    return NoCheckpointError(
         f"There is no checkpoint {prefix}. "
         f"Those there are: {listed(name.removesuffix('.index') for name in indexes)}."
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Protocol
 
 from tensorgraph.builder import build
 from tensorgraph.builder.scopes import control_dependencies
@@ -91,45 +92,25 @@ def assign_sub(
     return _update("AssignSub", ref, [value], name, use_locking=use_locking)
 
 
-def scatter_update(
-    ref: TensorLike,
-    indices: TensorInput,
-    updates: TensorInput,
-    use_locking: bool = True,
-    name: str | None = None,
-) -> Tensor:
-    """A tensor that, when run, sets some rows of a variable and gives its new value."""
-    return _update("ScatterUpdate", ref, [indices, updates], name, use_locking=use_locking)
+class _Scatter(Protocol):
+    def __call__(
+        self,
+        ref: TensorLike,
+        indices: TensorInput,
+        updates: TensorInput,
+        use_locking: bool = ...,
+        name: str | None = None,
+    ) -> Tensor: ...
 
 
-def scatter_add(
-    ref: TensorLike,
-    indices: TensorInput,
-    updates: TensorInput,
-    use_locking: bool = False,
-    name: str | None = None,
-) -> Tensor:
-    """A tensor that, when run, adds to some rows of a variable and gives its new value."""
-    return _update("ScatterAdd", ref, [indices, updates], name, use_locking=use_locking)
+def _scatter(op_type: str, summary: str) -> _Scatter:
+    locks = op_type == "ScatterUpdate"  # TF1's default.
 
-
-def scatter_sub(
-    ref: TensorLike,
-    indices: TensorInput,
-    updates: TensorInput,
-    use_locking: bool = False,
-    name: str | None = None,
-) -> Tensor:
-    """A tensor that, when run, subtracts from some rows of a variable and gives its new value."""
-    return _update("ScatterSub", ref, [indices, updates], name, use_locking=use_locking)
-
-
-def _scatter(op_type: str, summary: str) -> Callable[..., Tensor]:
     def scatter(
         ref: TensorLike,
         indices: TensorInput,
         updates: TensorInput,
-        use_locking: bool = False,
+        use_locking: bool = locks,
         name: str | None = None,
     ) -> Tensor:
         return _update(op_type, ref, [indices, updates], name, use_locking=use_locking)
@@ -138,6 +119,9 @@ def _scatter(op_type: str, summary: str) -> Callable[..., Tensor]:
     return scatter
 
 
+scatter_update = _scatter("ScatterUpdate", "sets some rows")
+scatter_add = _scatter("ScatterAdd", "adds to some rows")
+scatter_sub = _scatter("ScatterSub", "subtracts from some rows")
 scatter_mul = _scatter("ScatterMul", "multiplies some rows")
 scatter_div = _scatter("ScatterDiv", "divides some rows")
 scatter_min = _scatter("ScatterMin", "takes the minimum in some rows")

@@ -235,6 +235,13 @@ class Variable(TensorLike):
         """Subtract from some rows. Returns the new value."""
         return self._scatter("Sub", sparse_delta, name)
 
+    def scatter_nd_update(
+        self, indices: TensorInput, updates: TensorInput, name: str | None = None
+    ) -> Tensor:
+        """Set some elements or slices. Returns the new value."""
+        result: Tensor = self._update("ResourceScatterNdUpdate", [indices, updates], name)
+        return result
+
     def _scatter(self, how: str, rows: IndexedSlices, name: str | None) -> Tensor:
         result: Tensor = self._update(f"ResourceScatter{how}", [rows.indices, rows.values], name)
         return result

@@ -20,6 +20,7 @@ from tensorgraph.graph import Graph, Tensor, TensorInput
 from tensorgraph.graph.clone import CloneMap
 from tensorgraph.values import dtypes
 from tensorgraph.values.dtypes import DTypeLike, as_dtype
+from tensorgraph.values.nest import Nest
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 from tensorgraph.variables import initializers
 from tensorgraph.variables.initializers import glorot_uniform_initializer, zeros_initializer
@@ -44,11 +45,10 @@ class VariableScope:
     """A prefix for variable names, and the defaults of `get_variable` within it."""
 
     custom_getter: CustomGetter | None = None
-    caching_device = partitioner = None  # Programs pass these on to other scopes.
+    caching_device = partitioner = use_resource = None  # Programs pass these on to other scopes.
 
-    def __init__(self) -> None:
-        self.name = ""
-        self.reuse: bool | _Reuse = False
+    def __init__(self, reuse: bool | _Reuse = False, name: str = "") -> None:
+        self.name, self.reuse = name, reuse
         self.initializer: InitializerLike | None = None
         self.regularizer: Regularizer | None = None
         self.constraint: Callable[[Tensor], Tensor] | None = None
@@ -75,13 +75,24 @@ class VariableScope:
         """Change the default dtype, for the rest of the scope."""
         self.dtype = dtype
 
+    def set_caching_device(self, caching_device: object) -> None:
+        """Has no effect; it is here for ported programs."""
+
+    def get_collection(self, name: str) -> list[Nest]:
+        """What a collection has within this scope."""
+        return get_collection(name, f"{self.name}/")
+
+    def local_variables(self) -> list[Variable]:
+        """The local variables within this scope."""
+        return self.get_collection(GraphKeys.LOCAL_VARIABLES)
+
     def global_variables(self) -> list[Variable]:
         """The global variables within this scope."""
-        return get_collection(GraphKeys.GLOBAL_VARIABLES, f"{self.name}/")
+        return self.get_collection(GraphKeys.GLOBAL_VARIABLES)
 
     def trainable_variables(self) -> list[Variable]:
         """The trainable variables within this scope."""
-        return get_collection(GraphKeys.TRAINABLE_VARIABLES, f"{self.name}/")
+        return self.get_collection(GraphKeys.TRAINABLE_VARIABLES)
 
     def _full_name(self, name: str) -> str:
         if not isinstance(name, str):

@@ -81,3 +81,57 @@ def test_shapes_hand_out_dimensions_to_programs_alone():
         assert v1.split(x, rows, 1)[0].shape.as_list() == [None, 1, 4]
         v1.enable_v2_behavior()
         assert (x.shape[0], type(x.shape[1])) == (None, int)
+
+
+@idioms(
+    """s = tf.TensorShape([None, 3]); s.assert_same_rank([1, 1]);
+    [str(t.as_list()) for t in (s.with_rank_at_most(2), s.most_specific_compatible_shape([2, 4]),
+    tf.broadcast_static_shape(tf.TensorShape([2, 1]), tf.TensorShape([3])))]""",
+    """x = tf.placeholder(tf.int32); x.graph.add_to_collections(['a', 'b'], x);
+    'b' in x.graph.collections,
+    x.op.op_def.name, tf.Session().make_callable(x * 2, [x])(3)""",
+    """a = tf.SparseTensor([[0, 0], [0, 1]], [1, 2], [1, 2]);
+    b = tf.SparseTensor([[0, 0]], [1], [1, 1]);
+    run([tf.edit_distance(b, a), tf.clip_by_average_norm(W(4), 0.1)])""",
+    "run(tf.Variable(W(2)).scatter_nd_update([[0]], [5.0]))",
+    """d = tf.data.Dataset.range(1, 7).map(tf.range);
+    d = d.apply(tf.data.experimental.bucket_by_sequence_length(tf.size, [3], [2, 3]));
+    run(tf.data.make_one_shot_iterator(d).get_next(), times=3)""",
+    """m = tf.saved_model; x = tf.placeholder(tf.string, name='x'); y = tf.zeros([2], name='y');
+    r = m.regression_signature_def(x, y); c = m.classification_signature_def(x, None, y);
+    [(f.method_name, *f.inputs, *f.outputs) for f in (r, c)],
+    m.get_tensor_from_tensor_info(c.outputs['scores']).name, m.contains_saved_model(folder)""",
+    """v = tf.Variable(W(2, 3), name='v'); s = tf.Session(); s.run(v.initializer);
+    os.makedirs(folder);
+    tf.train.NewCheckpointReader(tf.train.Saver().save(s, folder + '/m')).debug_string()""",
+)
+def test_rarer_names_and_methods(source, tmp_path):
+    check_idiom(source, tmp_path)
+
+
+def test_a_missing_function_names_its_op():
+    with pytest.raises(tg.Error, match=r"raw_ops\.CountUpTo"):
+        _ = v1.count_up_to
+
+
+def test_logging_counts_the_calls_of_each_line(caplog):
+    for step in range(5):
+        v1.logging.log_every_n(v1.logging.ERROR, "every %d", 3, step)
+        v1.logging.log_first_n(v1.logging.ERROR, "first %d", 1, step)
+    assert caplog.messages == ["every 0", "first 0", "every 3"]
+
+
+def test_freezing_takes_lists_that_spare_no_needed_variable():
+    with tg.Graph().as_default(), tg.Session() as session:
+        v1.identity(v1.Variable(1.0, name="v"), "y")
+        session.run(v1.global_variables_initializer())
+        freeze = v1.graph_util.convert_variables_to_constants
+        assert freeze(session, session.graph_def, ["y"], ["v"]).node[0].op == "Const"
+        with pytest.raises(tg.Error, match="'v'"):
+            freeze(session, session.graph_def, ["y"], variable_names_blacklist=["v"])
+
+
+def test_an_array_keeps_its_size_when_fewer_rows_are_unstacked():
+    with tg.Graph().as_default(), tg.Session() as session:
+        array = v1.TensorArray(v1.int32, 3).unstack([1, 2]).write(2, 3).identity()
+        assert session.run([array.stack(), array.close()])[0].tolist() == [1, 2, 3]

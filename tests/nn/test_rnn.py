@@ -139,3 +139,16 @@ def test_mistakes():
         session.run(tg.global_variables_initializer())
         with pytest.raises(tg.errors.InvalidArgumentError, match="one length"):
             session.run(y)
+
+
+def test_zero_steps_give_no_outputs_and_the_first_state():
+    with tg.Graph().as_default(), tg.Session() as session:
+        x, start = (
+            tg.placeholder(tg.float32, [None, None, 4]),
+            tg.placeholder(tg.float32, [None, 3]),
+        )
+        results = tg.nn.dynamic_rnn(tg.nn.rnn_cell.GRUCell(3), x, initial_state=start)
+        session.run(tg.global_variables_initializer())
+        outputs, state = session.run(results, {x: np.zeros([2, 0, 4]), start: np.ones([2, 3])})
+    assert outputs.shape == (2, 0, 3)
+    np.testing.assert_array_equal(state, np.ones([2, 3]))

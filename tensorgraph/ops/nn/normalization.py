@@ -7,7 +7,6 @@ from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops import arrays, math
-from tensorgraph.ops.basics import stop_gradient
 from tensorgraph.ops.nn.windows import channel_axis, has_channels_first
 from tensorgraph.ops.rules.backprop_kernels import build_like
 from tensorgraph.ops.rules.flops import per_output
