@@ -15,6 +15,7 @@ from tensorgraph.graph.traversal import topological_order
 MOST_MEMBERS = 60  # Of one folder.
 _MOST_OPEN = 24  # A folder with no more operations shows them all at once.
 _MOST_FUNCTIONS = 8
+_BULK = 0.7
 
 
 def nest(
@@ -66,6 +67,17 @@ def _arrange(folder: Scope, roles: RoleIndex) -> None:
         folder.members = [cluster(run_title(part, folder), part, folder) for part in parts]
     for scope in folder.children():
         scope.is_open = False
+    _open_the_bulk(folder)
+
+
+def _open_the_bulk(folder: Scope) -> None:
+    """Open a scope that is nearly all of a folder, as a layer's ops are beside its variables."""
+    room = MOST_MEMBERS - len(folder.members)
+    for scope in folder.children():
+        if scope.size > _BULK * folder.size and len(scope.members) <= room and not scope.function:
+            scope.is_open = True
+            for inner in scope.children():
+                inner.is_open = False
 
 
 def _put_back(root: Scope, ops: Iterable[Operation]) -> None:

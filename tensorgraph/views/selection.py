@@ -200,6 +200,9 @@ def ops_scene(
     root = graph_tree(ops, bodies, lambda scope: False)
     root.is_open = False
     nest(root, roles)
+    for scope in root.children():
+        if not scope.is_cluster:
+            scope.title = scope.title.rpartition("/")[2]  # The scopes around a layer say nothing.
     scene = Figure(root, roles, overlay=overlay, nested=True).scene
     scene.legend = None
     return scene

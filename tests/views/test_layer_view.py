@@ -286,3 +286,15 @@ def test_any_network_is_drawn_whole_and_without_cycles(steps, copies, direction)
     while free := {edge for edge in edges if edge[0] not in {b for _, b in edges}}:
         edges -= free
     assert not edges
+
+
+def test_a_layer_opens_to_its_ops_and_not_to_one_box_for_them():
+    with tg.Graph().as_default() as graph:
+        x = tg.placeholder(tg.float32, [None, None, 4], name="x")
+        kernel = tg.constant(np.ones((4, 3), np.float32), name="weights/kernel")
+        with tg.name_scope("call/model/dense"):
+            tg.nn.gelu(tg.tensordot(x, kernel, 1))
+    dense = next(box for box in Seen(graph, nested=True).boxes if box.title.startswith("Dense"))
+    assert len(dense.subjects[0].operations) > 24
+    shown = [item for item, entering in dense.contents.root.walk() if entering]
+    assert "dense" in [item.title for item in shown if not isinstance(item, Box)]

@@ -73,7 +73,14 @@ def shared_name(layers: Sequence[Layer]) -> str:
     named = [layer for layer in layers if layer.weights] or layers
     columns = zip(*(_WORD.findall(f"{layer.name}/") for layer in named))
     shared = takewhile(lambda words: len({word.rstrip("/_") for word in words}) == 1, columns)
-    return "".join(words[0] for words in shared).rstrip("/_")
+    name = "".join(words[0] for words in shared)
+    scope, _, start = name.rpartition("/")
+    # Of `Mixed_1/Branch_0` and `Mixed_1/Branch_1`, the word `Branch` names nothing.
+    return (
+        scope
+        if scope and start.rstrip("_").isalpha() and start.endswith("_")
+        else name.rstrip("/_")
+    )
 
 
 class Network:

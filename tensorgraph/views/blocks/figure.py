@@ -38,7 +38,7 @@ class LayerFigure:
         self._line_up()
 
     def _operations(self, layers: Sequence[Layer]) -> list[Operation]:
-        return [op for layer in self._tree.with_twins(layers) for op in layer.operations]
+        return [op for layer in self._tree.with_copies(layers) for op in layer.operations]
 
     def _add(self, block: Block, parent: Group) -> None:
         if not block.is_open:
@@ -55,8 +55,8 @@ class LayerFigure:
         if block.kind == "repeat":
             inside = set(block.layers)
             for layer in layers_of(block.members):
-                for twin in inside.intersection(self._tree.twins[layer]) - self._boxes.keys():
-                    self._boxes[twin], self._hidden[twin] = self._boxes[layer], inside
+                for copy in inside.intersection(self._tree.copies[layer]) - self._boxes.keys():
+                    self._boxes[copy], self._hidden[copy] = self._boxes[layer], inside
 
     def _add_box(self, block: Block, parent: Group) -> None:
         main, ops = block.main, self._operations(block.layers)
@@ -77,7 +77,7 @@ class LayerFigure:
         self._boxes.update(dict.fromkeys(block.layers, box))
 
     def _describe(self, item: Item, block: Block) -> None:
-        item.subjects = self._tree.with_twins(block.layers)
+        item.subjects = self._tree.with_copies(block.layers)
         properties = {
             "name": texts.name(block),
             "kind": block.main.kind if block.kind == "unit" else block.kind,

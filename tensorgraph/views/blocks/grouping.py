@@ -21,17 +21,17 @@ _MODULE_NAME = re.compile(r"/?[^/]+(?=/)|\D*\d+[a-z]?(?=_.*[A-Za-z])")
 
 
 class BlockTree:
-    """The `root` block of a network, and the `twins` that repeats hide behind a layer."""
+    """The `root` block of a network, and the `copies` that repeats hide behind a layer."""
 
     def __init__(self, layers: Sequence[Layer]) -> None:
         self.network = Network(layers)
-        self.twins: dict[Layer, list[Layer]] = defaultdict(list)
+        self.copies: dict[Layer, list[Layer]] = defaultdict(list)
         self.root = Block("run", list(layers), self._inside(None), is_open=True)
 
-    def with_twins(self, layers: Sequence[Layer]) -> list[Layer]:
+    def with_copies(self, layers: Sequence[Layer]) -> list[Layer]:
         """These layers, and all that they stand for."""
         found = dict.fromkeys(layers)
-        return list(found | {twin: None for each in layers for twin in self.twins.get(each, ())})
+        return list(found | {copy: None for each in layers for copy in self.copies.get(each, ())})
 
     def _inside(self, parent: Layer | None) -> list[Block]:
         blocks = units(self.network, parent)
@@ -51,7 +51,7 @@ class BlockTree:
             starts = range(repeat.start, repeat.end, repeat.period)
             copies = [layers_of(blocks[start : start + repeat.period]) for start in starts]
             for layer, *others in zip(*copies):
-                self.twins[layer] = self.with_twins([layer, *others])[1:]
+                self.copies[layer] = self.with_copies([layer, *others])[1:]
             weights = [sum(layer.parameters for layer in copy) for copy in copies]
             count = f"× {len(copies):,}" + " in parallel" * repeat.is_parallel
             if weights[0] and not any(weights[1:]) and not repeat.is_parallel:

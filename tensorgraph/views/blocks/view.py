@@ -120,7 +120,7 @@ def _fill_folders(tree: BlockTree, figure: LayerFigure, overlay: Overlay, roles:
             _fill_folders(tree, inner, overlay, roles)
             box.contents = inner.scene
             continue
-        copies = list(zip(*(tree.with_twins([layer]) for layer in block.layers)))
+        copies = list(zip(*(tree.with_copies([layer]) for layer in block.layers)))
         if len(copies) == 1:
             box.contents = ops_of(block.layers)
             continue

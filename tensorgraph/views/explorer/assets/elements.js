@@ -26,7 +26,7 @@ function refill(element, ...children) {
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const EXACT = new Intl.NumberFormat("en");
-const compact = (number) => COMPACT.format(number).replace("B", "G");
+const compact = (number) => COMPACT.format(number).replace("B", "G").replace("K", "k");
 const counted = (count, noun) => `${EXACT.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (items, amountOf) => items.reduce((total, item) => total + (amountOf(item) ?? 0), 0);
 
