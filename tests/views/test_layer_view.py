@@ -293,6 +293,8 @@ def test_a_layer_opens_to_its_ops_and_not_to_one_box_for_them():
         x = tg.placeholder(tg.float32, [None, None, 4], name="x")
         kernel = tg.constant(np.ones((4, 3), np.float32), name="weights/kernel")
         with tg.name_scope("call/model/dense"):
+            for _ in range(24):
+                kernel = tg.identity(kernel)
             tg.nn.gelu(tg.tensordot(x, kernel, 1))
     dense = next(box for box in Seen(graph, nested=True).boxes if box.title.startswith("Dense"))
     assert len(dense.subjects[0].operations) > 24
