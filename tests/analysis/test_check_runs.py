@@ -1,5 +1,7 @@
 """`check` against what TensorFlow does when it runs a graph."""
 
+from contextlib import nullcontext
+
 import pytest
 
 import tensorgraph as tg
@@ -94,3 +96,30 @@ def test_kernels_are_looked_up_by_dtype():
         gpu.kernel.add(op=op_type, device_type="GPU")
     (finding,) = kernel_faults(graph, runtime()[0], gpu)
     assert (finding.kind, finding.is_note) == ("needs-gpu", True)
+
+
+POOL = {"padding": "VALID", "ksize": [1] * 4, "strides": [1] * 4}
+
+
+@pytest.mark.parametrize(
+    ("op_type", "inputs", "attrs", "problem"),
+    [
+        ("MaxPool", [], POOL | {"ksize": [2, 2, 2, 1]}, "1 for the batch"),
+        ("AvgPool", [], POOL | {"strides": [2, 1, 1, 1]}, "1 for the batch"),
+        ("MaxPool", [], POOL | {"ksize": [1, 1, 1, 2]}, "be its stride"),
+        ("MaxPool", [], POOL | {"ksize": [1, 1, 1, 3], "strides": [1, 1, 1, 3]}, "not divide"),
+        ("MaxPool", [], POOL | {"ksize": [1, 1, 1, 2], "strides": [1, 1, 1, 2]}, ""),
+        ("ResizeBilinear", [[2, 2]], {"align_corners": True, "half_pixel_centers": True}, "both"),
+        ("ResizeArea", [[0, 2]], {}, "has a 0"),
+        ("GatherV2", [[0, 4], -1], {}, "index 4 is not in [0, 4)"),
+        ("Gather", [-1], {}, "index -1"),
+        ("GatherV2", [[0, 3], 1], {}, ""),
+    ],
+)
+def test_what_only_a_kernel_refuses(op_type, inputs, attrs, problem):
+    with tg.Graph().as_default() as graph:
+        y = tg.builder.build(op_type, tg.ones([4] * 4), *inputs, **attrs)
+    found = " ".join(finding.problem for finding in tg.check(graph).faults)
+    assert problem in found and bool(found) == bool(problem)
+    with pytest.raises(tg.Error) if problem else nullcontext(), tg.Session(graph) as session:
+        session.run(y)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import op_scope
 from tensorgraph.errors import ShapeError
@@ -53,6 +55,21 @@ def _gather(node: Node) -> Inferred:
     if chosen is None or not isinstance(length, int) or ((chosen < 0) | (chosen >= length)).any():
         return shape
     return propagate(node, shape, lambda value: value.take(chosen, axis), params)
+
+
+def _index_fault(attrs: Mapping[str, object], inputs: Sequence[Fact]) -> str | None:
+    params, chosen = inputs[0], inputs[1].constant
+    axis = inputs[2].scalar() if len(inputs) > 2 else 0
+    if chosen is None or not isinstance(axis, int) or 0 in (params.shape or ()):
+        return None
+    length = params.dim(axis)
+    if not isinstance(length, int):
+        return None
+    outside = chosen[(chosen < 0) | (chosen >= length)]
+    return f"its index {outside[0]} is not in [0, {length})" if len(outside) else None
+
+
+op_traits("Gather GatherV2", kernel_fault=_index_fault)
 
 
 def gathered(params: Fact, indices: Fact, batch: int, axis: Size | None = None) -> Shape:

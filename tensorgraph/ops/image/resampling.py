@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 from tensorgraph.builder import build
 from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops import arrays, math
@@ -12,6 +14,7 @@ from tensorgraph.ops.rules.shape_tables import signatures
 from tensorgraph.registry.rules import Node, shape_rule
 from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
+from tensorgraph.values.facts import Fact
 from tensorgraph.values.shapes import Shape
 
 
@@ -82,7 +85,19 @@ signatures(
         "[n, ?, ?, ?], [?, ?, ?, ?], [n, 4], [n] -> [n, 4]": "CropAndResizeGradBoxes",
     }
 )
-op_traits("ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor", expands=True)
+
+
+def _resize_fault(attrs: Mapping[str, object], inputs: Sequence[Fact]) -> str | None:
+    if attrs.get("align_corners") and attrs.get("half_pixel_centers"):
+        return "it has both 'align_corners' and 'half_pixel_centers'"
+    return "its size has a 0" if 0 in (inputs[1].ints() or ()) else None
+
+
+op_traits(
+    "ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor",
+    expands=True,
+    kernel_fault=_resize_fault,
+)
 
 
 def _image_size(images: Tensor) -> Tensor:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from math import prod
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -32,6 +33,7 @@ from tensorgraph.registry.rules import Inferred, Node, shape_rule
 from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes, shapes
 from tensorgraph.values.dims import Dim, Size
+from tensorgraph.values.facts import Fact
 from tensorgraph.values.shapes import Shape, Sizes
 
 
@@ -134,6 +136,22 @@ def _pool_shape(node: Node) -> Sizes:
     channels = shape[axis] if attrs["strides"][axis] == 1 else shape[axis] // window[axis]
     extents = [window[axis] for axis in spatial_axes(attrs, rank)]
     return window_output_shape(attrs, shape[:rank], extents, channels) + shape[rank:]
+
+
+def _window_fault(attrs: Mapping[str, Any], inputs: Sequence[Fact]) -> str | None:
+    window, strides = list(attrs["ksize"]), list(attrs["strides"])
+    axis = channel_axis(attrs, len(window))
+    if (window[0], strides[0]) != (1, 1):
+        return f"its window {window} and its strides {strides} must be 1 for the batch"
+    if window[axis] > 1 and (prod(window) != window[axis] or strides[axis] != window[axis]):
+        return f"its window {window} spans channels, so it must span only those, and be its stride"
+    channels = inputs[0].dim(axis)
+    if isinstance(channels, int) and channels % window[axis]:
+        return f"its window of {window[axis]} channels does not divide the input's {channels}"
+    return None
+
+
+op_traits("AvgPool AvgPool3D MaxPool MaxPool3D MaxPoolWithArgmax", kernel_fault=_window_fault)
 
 
 @shape_rule("MaxPoolWithArgmax")
