@@ -19,6 +19,7 @@ def passes_with_the_other_setting(*arguments):
 
 
 def test_the_runtime_with_the_other_kernels():
-    passes_with_the_other_setting("tests/runtime")
+    # Compiling an op and starting workers take long, and run no kernel that oneDNN replaces.
+    passes_with_the_other_setting("tests/runtime", "-k", "not a_compiled_op and not two_workers")
     if HAS_ONEDNN:
         passes_with_the_other_setting("tests/ops/nn", "-m", "stock_kernels")
