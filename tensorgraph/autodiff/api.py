@@ -7,11 +7,13 @@ from typing import Any
 
 from tensorgraph.autodiff.backprop import Autodiff
 from tensorgraph.autodiff.overrides import mark_open_blocks
+from tensorgraph.autodiff.ref_aliasing import reread_updated
 from tensorgraph.builder import build, convert_to_tensor
 from tensorgraph.builder.scopes import control_dependencies, graph_of, name_scope
 from tensorgraph.control_flow.tracing import is_visible
 from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Graph, Operation, Tensor, TensorInput, TensorLike
+from tensorgraph.graph.context import current
 from tensorgraph.graph.effects import Effect
 from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.traversal import needed_functions, reachable
@@ -67,6 +69,8 @@ def gradients(
             results = autodiff.sweep(seeds, sources, stops)
             if unconnected == "zero":
                 results = [_or_zeros(gradient, x) for gradient, x in zip(results, sources)]
+            if current.get().control_inputs:
+                autodiff.reads_again |= reread_updated(graph, _added(graph, size), autodiff.effects)
             gates = _producers(results) if gate_gradients else []
             gates += _rereads(autodiff, _added(graph, size), results)
             results = _gated(results, gates) if gates else results

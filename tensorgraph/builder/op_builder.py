@@ -148,7 +148,13 @@ def _append(
     if context.control_inputs:
         op._control = _control_inputs(graph, context.control_inputs, inputs)
     inference.facts[op] = facts
-    graph._insert(op)
+    if not context.device_functions:
+        graph._insert(op)
+        return op
+    with graph.transaction():
+        graph._insert(op)
+        for place in context.device_functions:
+            op._device = place(op)
     return op
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from tensorgraph.errors import DTypeError, GraphError
@@ -92,16 +92,20 @@ def op_scope(name: str | None, default_name: str, *values: object) -> Iterator[s
 
 
 @contextmanager
-def device(device_name: str | None) -> Iterator[None]:
-    """Place the operations built in the block. Parts left out come from the enclosing block."""
-    if callable(device_name):
-        raise DTypeError(
-            "`device` takes a name, and not a function. To keep variables on another device than "
-            "their users, make them first, or in a `custom_getter`, under a `device` of their own."
-        )
+def device(device_name: str | Callable[[Operation], str | None] | None) -> Iterator[None]:
+    """Place the operations built in the block. Parts left out come from the enclosing block.
+
+    A function is given each operation, with the device of the inner blocks, and returns its device.
+    """
     outer = current.get()
-    merged = "" if device_name is None else merge_devices(outer.device, device_name)
-    with using(outer._replace(device=merged)):
+    if device_name is None:
+        inner = outer._replace(device="", device_functions=())
+    elif callable(device_name):
+        functions = (lambda op: merge_devices(outer.device, device_name(op) or ""),)
+        inner = outer._replace(device="", device_functions=functions + outer.device_functions)
+    else:
+        inner = outer._replace(device=merge_devices(outer.device, device_name))
+    with using(inner):
         yield
 
 
@@ -134,7 +138,9 @@ def colocate_with(
     ops = () if ignore_existing else outer.colocated_with
     if op is not None or not ignore_existing:
         ops += (as_operation(op),)
-    with using(outer._replace(colocated_with=ops, device=ops[-1].device if ops else outer.device)):
+    if ops:
+        outer = outer._replace(device=ops[-1].device, device_functions=())
+    with using(outer._replace(colocated_with=ops)):
         yield
 
 

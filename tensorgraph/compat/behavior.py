@@ -136,6 +136,7 @@ _REPLACEMENTS: dict[tuple[type, str], object] = {
     (TensorShape, "__iter__"): _iter,
     (TensorShape, "dims"): property(_dims, _SLOT.__set__),
     (Graph, "get_tensor_by_name"): _get_tensor_by_name,
+    (Variable, "_default_use_resource"): False,
 }
 _ORIGINALS = {(owner, name): vars(owner)[name] for owner, name in _REPLACEMENTS}
 
@@ -143,7 +144,8 @@ _ORIGINALS = {(owner, name): vars(owner)[name] for owner, name in _REPLACEMENTS}
 def disable_v2_behavior() -> None:
     """In this process, `shape[i]` becomes a `Dimension`, and the tensor `"w:0"` the variable.
 
-    Graphs, sessions and shapes also get the methods that only old programs call.
+    Graphs, sessions and shapes also get the methods that only old programs call, and new
+    variables default to `use_resource=False`.
     """
     for (owner, name), member in (_REPLACEMENTS | OLD_MEMBERS).items():
         setattr(owner, name, member)
@@ -156,3 +158,13 @@ def enable_v2_behavior() -> None:
     for owner, name in OLD_MEMBERS:
         if name in vars(owner):
             delattr(owner, name)
+
+
+def enable_resource_variables() -> None:
+    """From now on, variables default to `use_resource=True`."""
+    Variable._default_use_resource = True
+
+
+def disable_resource_variables() -> None:
+    """From now on, variables default to `use_resource=False`."""
+    Variable._default_use_resource = False

@@ -7,6 +7,7 @@ from __future__ import annotations
 _ALIASES = [
     ("{}", "compat.behavior:{}", "Dimension dimension_at_index dimension_value"),
     ("{}_v2_behavior", "compat.behavior:{}_v2_behavior", "disable enable"),
+    ("{}_resource_variables", "compat.behavior:{}_resource_variables", "disable enable"),
     ("{}_v2_tensorshape", "compat.behavior:{}_v2_behavior", "disable enable"),
     ("compat.{}", "compat.behavior:{}", "dimension_at_index dimension_value"),
     (
@@ -19,8 +20,7 @@ _ALIASES = [
     (
         "{}",
         "compat.deprecated:no_effect",
-        """disable_control_flow_v2 disable_resource_variables disable_tensor_equality
-        enable_control_flow_v2 enable_resource_variables""",
+        "disable_control_flow_v2 disable_tensor_equality enable_control_flow_v2",
     ),
     ("compat.{}", "compat.deprecated:{}", "as_bytes as_str_any as_text"),
     ("test.{}", "compat.deprecated:{}", "gpu_device_name is_gpu_available"),
@@ -148,6 +148,7 @@ _RENAMED = {
     "initialize_all_tables": "tables_initializer",
     "initializers.tables_initializer": "tables_initializer",
     "io.write_graph": "train.write_graph",
+    "linalg.LinearOperatorLowerTriangular": "compat.linear_operators:LinearOperatorLowerTriangular",
     "linalg.transpose": "matrix_transpose",
     "matrix_solve_ls": "linalg.lstsq",
     "matrix_square_root": "linalg.sqrtm",

@@ -66,7 +66,8 @@ def function(
         passed = [leaf for leaf in flatten([args, kwargs]) if isinstance(leaf, _TENSORS)]
         with op_scope(None, label, structures.with_flows([args, kwargs])) as scope:
             graph, operands = graph_of(()), list(map(structures.as_tensor, passed))
-            key = (call, current.get().device, _signature([args, kwargs], operands))
+            placement = current.get().device, current.get().device_functions
+            key = (call, placement, _signature([args, kwargs], operands))
             traced: _Traced | None = graph.functions.traces.get(key)
             if traced is None or not traced.is_usable_in(graph):
                 if key in active:

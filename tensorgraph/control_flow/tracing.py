@@ -10,7 +10,7 @@ from tensorgraph.builder.scopes import control_dependencies, graph_of
 from tensorgraph.control_flow.auto_control_deps import put_in_program_order
 from tensorgraph.errors import DTypeError, GraphError
 from tensorgraph.graph import Function, Graph, Operation, Tensor
-from tensorgraph.graph.context import Context, current, using
+from tensorgraph.graph.context import current, using
 from tensorgraph.graph.effects import Effects
 from tensorgraph.graph.op_types import CALL_OPS, REQUIRED_INPUTS
 from tensorgraph.graph.traversal import ancestors, called_functions
@@ -103,7 +103,9 @@ class Trace:
     def building(self) -> AbstractContextManager[None]:
         """A `with` block whose operations go to the body."""
         outer = self.site.context
-        return using(Context(self.function.graph, outer.prefix, outer.device))
+        return using(
+            outer._replace(graph=self.function.graph, control_inputs=(), colocated_with=())
+        )
 
     def argument(self, index: int) -> Tensor:
         """The body's argument for an operand."""

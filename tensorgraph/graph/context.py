@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,6 +20,8 @@ class Context(NamedTuple):
     device: str = ""
     control_inputs: tuple[Operation, ...] = ()
     colocated_with: tuple[Operation, ...] = ()
+    device_functions: tuple[Callable[[Operation], str], ...] = ()
+    """Each in turn, the innermost first, replaces the device that an operation has so far."""
 
 
 current: ContextVar[Context] = ContextVar("tensorgraph_context", default=Context())  # noqa: B039

@@ -14,6 +14,8 @@ from tensorgraph.values.arrays import Array, to_array
 from tensorgraph.values.dims import SymbolicDim
 from tensorgraph.values.shapes import compatible
 
+_EXACT_IN_FLOAT64 = 2**53
+
 
 class MissingFeedError(InvalidArgumentError):
     """A run needs placeholders that were not fed."""
@@ -112,4 +114,9 @@ def _converted(tensor: Tensor, value: object) -> Array:
     try:
         return to_array(value, tensor.dtype)[0]
     except GraphError as error:
+        if tensor.dtype.is_integer:
+            with suppress(GraphError):  # Labels are often written as whole floats.
+                floats = to_array(value, dtypes.float64)[0]
+                if np.abs(floats).max(initial=0) < _EXACT_IN_FLOAT64:
+                    return to_array(floats, tensor.dtype)[0]
         raise type(error)(f"Cannot feed {tensor.name!r}. {error}") from None

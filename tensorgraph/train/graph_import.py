@@ -16,8 +16,10 @@ from tensorgraph.graph.lookup import find_op, find_tensor
 from tensorgraph.graph.variables import variable_ops
 from tensorgraph.proto import wire
 from tensorgraph.proto.model_pb2 import MetaGraphDef, SaverDef
+from tensorgraph.saved_model.collection_defs import VARIABLE_COLLECTIONS
 from tensorgraph.saved_model.loader import select
 from tensorgraph.saved_model.meta_graph_reader import read_collections
+from tensorgraph.saved_model.node_names import collection_items
 from tensorgraph.train.saver import Saver
 from tensorgraph.transforms.graph_import import import_graph_def
 from tensorgraph.variables.variable import Variable
@@ -53,6 +55,7 @@ def import_with_saver(
 ) -> tuple[CloneMap, Saver | None]:
     """Import a graph that was just read. Returns what its operations became, and its saver."""
     read_collections(graph, meta, with_refs=True)
+    _read_strings(graph, meta)
     for op in graph if clear_devices else ():
         graph.set_device(op, "")
     mapping, target = CloneMap(), get_default_graph().functions.graph
@@ -76,3 +79,11 @@ def import_with_saver(
         find_tensor(graph, saver_def.filename_tensor_name)
     ].name
     return mapping, Saver(saver_def=saver_def)
+
+
+def _read_strings(graph: Graph, meta: MetaGraphDef) -> None:
+    """Give the graph the collections of bytes that are no serialized messages."""
+    messages = {key for key, _ in collection_items(meta)}
+    for key in sorted(meta.collection_def.keys() - messages.union(VARIABLE_COLLECTIONS)):
+        for value in meta.collection_def[key].bytes_list.value:
+            graph.add_to_collection(key, value)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from typing import Any
+from typing import Any, ClassVar
 
 from tensorgraph.builder import build, build_all, build_op, convert_to_tensor, create_op
 from tensorgraph.builder.collections import GraphKeys, get_collection
@@ -54,11 +54,21 @@ class Variable(TensorLike):
         collections: Where to list it, in place of `GraphKeys.GLOBAL_VARIABLES`.
         validate_shape: Whether the initial value's shape must be fully known.
         constraint: A function that optimizers apply to the value after each update.
-        use_resource: Accepted for ported programs. Every variable is a resource variable.
+        use_resource: Every variable is a resource variable. With False, gradients and device
+            functions treat it as one of TF1's ref variables.
         shape: A less specific shape than the initial value's, to let it change size.
     """
 
-    __slots__ = ("_value", "constraint", "handle", "initial_value", "initializer", "trainable")
+    __slots__ = (
+        "_acts_as_ref",
+        "_value",
+        "constraint",
+        "handle",
+        "initial_value",
+        "initializer",
+        "trainable",
+    )
+    _default_use_resource: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -81,6 +91,9 @@ class Variable(TensorLike):
             )
         self.trainable = trainable is None or bool(trainable)
         self.constraint = constraint
+        self._acts_as_ref = not (
+            self._default_use_resource if use_resource is None else use_resource
+        )
         graph = graph_of([initial_value]).functions.graph
         if isinstance(initial_value, Tensor):
             _check_not_in_function(initial_value)
@@ -89,7 +102,9 @@ class Variable(TensorLike):
                 value = initial_value() if callable(initial_value) else initial_value
                 self.initial_value = convert_to_tensor(value, dtype, "initial_value")
             declared = _declared_shape(self.initial_value, shape, validate_shape)
-            self.handle = _new_handle(scope, self.initial_value.dtype, declared)
+            dtype = self.initial_value.dtype
+            with _placed_as_ref(scope, dtype, declared) if self._acts_as_ref else nullcontext():
+                self.handle = _new_handle(scope, dtype, declared)
             start = _from_initialized_values(self.initial_value)
             self.initializer = build_op("AssignVariableOp", self.handle, start, name="Assign")
             self._value = self.read_value(SHARED_READ)
@@ -347,6 +362,12 @@ def variable_of(handle: Tensor) -> Variable:
     return Variable.from_handle(handle) if found is None else found
 
 
+def handles_acting_as_refs(graph: Graph) -> set[Tensor]:
+    """Those of the variables that TF1 would have made as ref variables."""
+    # A loaded variable, or one from an older pickle, has no such flag.
+    return {v.handle for v in graph._made_variables if getattr(v, "_acts_as_ref", False)}
+
+
 def refines(shape: ShapeLike, known: TensorShape) -> bool:
     """Whether `shape` agrees with what is known, and adds to it."""
     return known.is_compatible_with(shape) and known.merge_with(shape) != known
@@ -370,6 +391,16 @@ def _declared_shape(initial_value: Tensor, shape: ShapeLike, validate: bool) -> 
             "Pass `validate_shape=False` to allow that."
         )
     return initial_value.shape
+
+
+def _placed_as_ref(scope: str, dtype: DType, shape: TensorShape) -> AbstractContextManager[None]:
+    """TF1's device functions know a variable by the type `VariableV2`, so they are shown one."""
+    outer = current.get()
+    if not outer.device_functions:
+        return nullcontext()
+    with using(outer._replace(graph=Graph())):
+        ref = build("VariableV2", dtype=dtype, shape=shape, name=scope)
+    return using(outer._replace(device=ref.device, device_functions=()))
 
 
 def _new_handle(scope: str, dtype: DType, shape: TensorShape) -> Tensor:

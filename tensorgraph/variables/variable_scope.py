@@ -45,7 +45,8 @@ class VariableScope:
     """A prefix for variable names, and the defaults of `get_variable` within it."""
 
     custom_getter: CustomGetter | None = None
-    caching_device = partitioner = use_resource = None  # Programs pass these on to other scopes.
+    use_resource: bool | None = None
+    caching_device = partitioner = None  # Programs pass these on to other scopes.
 
     def __init__(self, reuse: bool | _Reuse = False, name: str = "") -> None:
         self.name, self.reuse = name, reuse
@@ -195,7 +196,7 @@ def variable_scope(
             name = _unused(store, outer, default_name) if name_or_scope is None else name_or_scope
             scope.name = outer._full_name(name)
         settings = {"initializer": initializer, "regularizer": regularizer, "dtype": dtype}
-        others = {"constraint": constraint, "reuse": reuse or None}
+        others = {"constraint": constraint, "reuse": reuse or None, "use_resource": use_resource}
         vars(scope).update({k: v for k, v in (settings | others).items() if v is not None})
         scope.custom_getter = _nested(custom_getter, scope.custom_getter)
         label = scope.name.rpartition("/")[2] if reentered else name_or_scope or default_name
@@ -256,6 +257,8 @@ def get_variable(
         getter = partial(custom_getter, _get_variable)
         if dtype is None and (initializer is None or callable(initializer)):
             dtype = scope.dtype
+    if use_resource is None:
+        use_resource = scope.use_resource
     variable: Variable = getter(
         name=scope._full_name(name),
         shape=shape,
@@ -267,6 +270,7 @@ def get_variable(
         collections=collections,
         validate_shape=validate_shape,
         constraint=constraint or scope.constraint,
+        **({} if use_resource is None else {"use_resource": use_resource}),
     )
     return variable
 
@@ -327,6 +331,7 @@ def _get_variable(
             name=name,
             dtype=dtype,
             constraint=constraint,
+            use_resource=use_resource,
         )
         if not variable.shape.is_compatible_with(shape):
             raise ShapeError(
