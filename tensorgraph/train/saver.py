@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import SupportsIndex, TypeAlias
 
+import numpy as np
+
 from tensorgraph.builder.collections import GraphKeys
 from tensorgraph.builder.scopes import as_operation, get_default_graph
 from tensorgraph.errors import (
@@ -167,6 +169,8 @@ class Saver:
         prefix = _prefix(save_path)
         if global_step is not None:
             step = sess.run(global_step) if isinstance(global_step, TensorLike) else global_step
+            if isinstance(step, np.floating) and step.is_integer():
+                step = int(step)  # `get_variable("global_step", [])` counts in floats.
             prefix = f"{prefix}-{as_integer(step, '`global_step`'):0{self._step_digits}d}"
         if not self.saver_def.save_tensor_name:
             return prefix

@@ -80,6 +80,8 @@ def test_only_tf1_behavior_makes_gradients_read_again(switch, expected):
         ]
     ),
     "run(tf.linalg.LinearOperatorLowerTriangular(W(2, 3, 3)).to_dense())",
+    """n = tf.Variable(3.0); s = tf.Session(); s.run(n.initializer); os.makedirs(folder);
+        os.path.basename(tf.train.Saver().save(s, folder + '/m', n))""",
     """x = tf.placeholder(tf.int32);
         [run(x + 1, {x: value}) for value in ([1.0, 2.0], 3.0, [[1, -2.0]], [W(2) * 0])]""",
     """tf.add_to_collection('inputs', '{"x": "x:0"}'); tf.Variable(1.0);
