@@ -7,7 +7,6 @@ count is multiplied, so nested calls take time in proportion to their number in 
 from __future__ import annotations
 
 import math
-import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
@@ -22,6 +21,7 @@ from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import callee
 from tensorgraph.graph.inference.call_sites import CallSite, call_sites
 from tensorgraph.graph.inference.engine import Inference, is_sound
+from tensorgraph.graph.names import without_calls
 from tensorgraph.graph.op_types import VARIABLE_OPS
 from tensorgraph.graph.traversal import ancestors
 from tensorgraph.ops.state.variables import stored
@@ -31,7 +31,6 @@ from tensorgraph.values.facts import Fact
 
 _Scopes: TypeAlias = tuple[str, ...]
 
-_CALL_NAME = re.compile(r"(Stateful)?PartitionedCall(_\d+)?")
 # Nested calls can multiply the sets of arguments, and the scopes, without end.
 _MOST_VARIANTS = 500
 _MOST_SCOPED_CALLS = 10_000
@@ -193,7 +192,7 @@ def _cost(op: Operation, roles: Roles, body: _Body) -> Cost:
 
 
 def _scopes(name: str) -> _Scopes:
-    return tuple([part for part in name.split("/")[:-1] if not _CALL_NAME.fullmatch(part)])
+    return tuple(without_calls(name).split("/")[:-1])
 
 
 def _owner(op: Operation, roles: Roles) -> Operation:

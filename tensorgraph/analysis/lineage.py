@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 
 from tensorgraph.analysis.roles import READS, SHAPE_READERS, Role, Roles
 from tensorgraph.graph import Operation, Tensor
-from tensorgraph.graph.op_types import BRANCHES, EXITS, NEXT_ITERATIONS, PLACEHOLDERS, SWITCHES
+from tensorgraph.graph.op_types import (
+    BRANCHES,
+    EXAMPLE_PARSERS,
+    EXITS,
+    NEXT_ITERATIONS,
+    PLACEHOLDERS,
+    SWITCHES,
+)
 from tensorgraph.graph.traversal import topological_order
 
 # The ops that take data out of an iterator or a queue.
@@ -16,7 +23,7 @@ PIPELINE_READS = frozenset(
     QueueDequeueUpToV2""".split()
 )
 # One record holds both features and labels, so its fields count as separate inputs.
-_PARSERS = frozenset({"DecodeCSV", "ParseExample", "ParseExampleV2", "ParseSingleExample"})
+_PARSERS = EXAMPLE_PARSERS | {"DecodeCSV"}
 _IGNORE_VALUES = SHAPE_READERS | {"ZerosLike", "OnesLike"}
 _MOST_BITS = 2048  # Beyond this, `Lineage` lets sources share a bit, to bound its memory.
 

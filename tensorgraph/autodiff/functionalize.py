@@ -12,8 +12,8 @@ from tensorgraph.control_flow.tracing import Trace
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.effects import Effect, Effects
-from tensorgraph.graph.op_types import ENTERS, EXITS, MERGES, NEXT_ITERATIONS
-from tensorgraph.graph.traversal import reachable, topological_order
+from tensorgraph.graph.op_types import ENTERS, EXITS, NEXT_ITERATIONS
+from tensorgraph.graph.traversal import is_loop_header, reachable, topological_order
 from tensorgraph.ops.control.list_handles import Contents
 from tensorgraph.values import dtypes
 from tensorgraph.values.facts import TensorType
@@ -33,10 +33,6 @@ def needs_functionalizing(tensor: Tensor) -> bool:
     """Whether a value comes out of a v1 loop or a `TensorArray`."""
     op_type = tensor.op.type
     return (op_type in EXITS or op_type in _METHODS) and not _is_flow(tensor)
-
-
-def _is_header(op: Operation) -> bool:
-    return op.type in MERGES and any(t.op.type in NEXT_ITERATIONS for t in op.inputs)
 
 
 def _unsupported(op: Operation, reason: str) -> GraphError:
@@ -91,7 +87,7 @@ class Region:
             array = TensorArray(dtype, dynamic_size=held.length is None, flow=inputs[-1])
             result = getattr(array, _METHODS[op.type])(*inputs[:-1])
             return [result.flow] if isinstance(result, TensorArray) else result.op.outputs
-        if op.type.startswith(("TensorArray", "Stack")) or _is_header(op) or op.type in ENTERS:
+        if op.type.startswith(("TensorArray", "Stack")) or is_loop_header(op) or op.type in ENTERS:
             raise _unsupported(op, f"it has a {op.type} in this place")
         is_list = bool(inputs) and _is_flow(op.inputs[0])
         attrs = op.attrs.updated({"T": dtypes.variant}) if is_list else op.attrs
@@ -122,7 +118,7 @@ class _Frame:
         """The position in the `While` of the variable that this `Merge` heads."""
         if header not in self.positions:
             entries = [t.op for t in header.inputs if t.op.type in ENTERS]
-            if len(entries) != 1 or len(header.inputs) != 2 or not _is_header(header):
+            if len(entries) != 1 or len(header.inputs) != 2 or not is_loop_header(header):
                 raise _unsupported(header, "it is not a Merge of an Enter and a NextIteration")
             initial, tensor_type = (
                 self.entering(entries[0]),
@@ -178,14 +174,14 @@ class _LoopRegion(Region):
         return True
 
     def _sources(self, op: Operation) -> list[Operation]:
-        if op.type in ENTERS or _is_header(op):
+        if op.type in ENTERS or is_loop_header(op):
             return []
         return [op.inputs[0].op] if is_loop_switch(op) else super()._sources(op)
 
     def _translate_op(self, op: Operation) -> Sequence[Tensor]:
         if op.type in ENTERS:
             return [self._trace(self._frame.entering(op))]
-        if _is_header(op):
+        if is_loop_header(op):
             return [self._trace.argument(self._frame.position(op))]
         if is_loop_switch(op):
             return [self.translate(op.inputs[0])] * 2

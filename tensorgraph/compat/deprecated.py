@@ -5,8 +5,6 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 import tensorgraph as tg
 from tensorgraph.builder import build, build_all, convert_alike
 from tensorgraph.builder.scopes import op_scope
@@ -15,7 +13,6 @@ from tensorgraph.graph import Graph, Operation, Tensor, TensorInput
 from tensorgraph.graph.context import Process
 from tensorgraph.proto.config_pb2 import ConfigProto
 from tensorgraph.runtime.session import Session, interactive_sessions
-from tensorgraph.values.arrays import Array
 from tensorgraph.values.dtypes import DType
 from tensorgraph.values.tensor_shape import ShapeLike, TensorShape
 
@@ -163,23 +160,6 @@ def broadcast_static_shape(shape_x: ShapeLike, shape_y: ShapeLike) -> TensorShap
     """The shape of an elementwise op's result."""
     with Graph().as_default():
         return (tg.placeholder(tg.float32, shape_x) + tg.placeholder(tg.float32, shape_y)).shape
-
-
-def saturate_cast(value: TensorInput, dtype: DType, name: str | None = None) -> Tensor:
-    """`cast`, with what does not fit clamped to the dtype's range."""
-    with op_scope(name, "saturate_cast", value) as scope:
-        value = tg.convert_to_tensor(value)
-        if value.dtype.min < dtype.min:
-            value = tg.maximum(value, _inward(dtype.min, value.dtype))
-        if value.dtype.max > dtype.max:
-            value = tg.minimum(value, _inward(dtype.max, value.dtype))
-        return tg.cast(value, dtype, scope)
-
-
-def _inward(limit: float, dtype: DType) -> Array:
-    """The number of this dtype that is nearest to `limit` on the side of zero."""
-    near = np.array(limit, dtype.numpy)
-    return np.nextafter(near, np.zeros_like(near)) if abs(near.item()) > abs(limit) else near
 
 
 class InteractiveSession(Session):

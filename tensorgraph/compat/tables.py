@@ -41,7 +41,7 @@ _ALIASES = [
         "{}",
         "compat.deprecated:{}",
         """batch_to_space broadcast_static_shape clip_by_average_norm edit_distance
-        histogram_fixed_width saturate_cast space_to_batch sparse_to_dense""",
+        histogram_fixed_width space_to_batch sparse_to_dense""",
     ),
     (
         "saved_model.{}",
@@ -169,7 +169,7 @@ _RENAMED = {
     "parallel_stack": "stack",
     "op_scope": "name_scope",
     "RegisterGradient": "autodiff.overrides:register_gradient",
-    "dtypes.saturate_cast": "compat.deprecated:saturate_cast",
+    "dtypes.saturate_cast": "saturate_cast",
     "train.NewCheckpointReader": "train.load_checkpoint",
     "train.remove_checkpoint": "saved_model.checkpoint.state_file:remove_checkpoint",
     "tuple": "compat.deprecated:gated_tuple",

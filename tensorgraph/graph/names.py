@@ -8,6 +8,7 @@ from collections.abc import Container
 from tensorgraph.errors import DTypeError, GraphError
 
 VALID_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
+_CALL_SCOPE = re.compile(r"(?<![^/])(Stateful)?PartitionedCall(_\d+)*/")
 
 
 def check_name(name: str) -> None:
@@ -17,6 +18,11 @@ def check_name(name: str) -> None:
             f"{name!r} is not a valid name. Start with a letter, a digit or '.', "
             "and go on with those or any of '_', '-', '/' and '>'."
         )
+
+
+def without_calls(name: str) -> str:
+    """A name without the scopes that inlining a `PartitionedCall` adds."""
+    return _CALL_SCOPE.sub("", name)
 
 
 def valid_name(text: str, blank: str = "node") -> str:

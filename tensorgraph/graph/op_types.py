@@ -3,6 +3,7 @@
 # A run fails unless these are fed.
 REQUIRED_INPUTS = frozenset({"Placeholder", "PlaceholderV2"})
 PLACEHOLDERS = REQUIRED_INPUTS | {"PlaceholderWithDefault"}
+EXAMPLE_PARSERS = frozenset({"ParseExample", "ParseExampleV2", "ParseSingleExample"})
 
 VARIABLE_OPS = frozenset({"Variable", "VariableV2", "VarHandleOp"})
 ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})

@@ -48,6 +48,11 @@ def is_back_edge(producer: Operation, consumer: Operation) -> bool:
     return producer._type in NEXT_ITERATIONS and consumer._type in MERGES
 
 
+def is_loop_header(op: Operation) -> bool:
+    """Whether this is the `Merge` at which a variable of a v1 loop comes round."""
+    return any(is_back_edge(tensor._op, op) for tensor in op._inputs)
+
+
 def topological_order(ops: Iterable[Operation]) -> list[Operation]:
     """The given operations, each after those that it needs, and otherwise in the given order.
 

@@ -15,6 +15,7 @@ from tensorgraph.graph.inference.engine import is_sound
 from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.traversal import reachable
 from tensorgraph.ops.basics import constant
+from tensorgraph.ops.nn.windows import has_channels_first
 from tensorgraph.rewrite import patterns
 from tensorgraph.rewrite.compressed_weights import decoding_ops
 from tensorgraph.rewrite.constants import float_value
@@ -133,7 +134,7 @@ def _steps(rewriter: Rewriter, op: Operation, size: int) -> list[_Step]:
 
 
 def _channel_axis(op: Operation, rank: int) -> int:
-    return 1 - rank if op.attrs.get("data_format", b"").startswith(b"NC") else -1
+    return 1 - rank if has_channels_first(op.attrs) else -1
 
 
 def _moved(op: Operation, channels: _Channels) -> _Channels | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -14,6 +13,7 @@ from tensorgraph.analysis.roles import Roles
 from tensorgraph.errors import GraphError, Notice, listed
 from tensorgraph.graph import FeedDict, Graph, Tensor
 from tensorgraph.graph.lookup import Names, find_tensor, has_name
+from tensorgraph.graph.names import without_calls
 from tensorgraph.graph.op_types import PLACEHOLDERS
 from tensorgraph.graph.traversal import ancestors, descendants
 from tensorgraph.model.model import Model, meant_key
@@ -33,7 +33,6 @@ from tensorgraph.transforms.user_names import find_names
 from tensorgraph.transforms.verification import caveats
 
 # Each export numbers its calls anew, and TensorFlow's freezing leaves them out of names.
-_CALL_SCOPE = re.compile(r"(?<![^/])(Stateful)?PartitionedCall(_\d+)?/")
 
 
 @dataclass(frozen=True)
@@ -205,6 +204,6 @@ def _by_name(ours: list[Tensor], theirs: list[Tensor]) -> dict[Tensor, Tensor]:
 
 def _by_short_name(tensors: Iterable[Tensor]) -> dict[str, Tensor]:
     """By their names without the scopes of calls, where that tells them apart."""
-    names = {tensor: _CALL_SCOPE.sub("", tensor.name) for tensor in tensors}
+    names = {tensor: without_calls(tensor.name) for tensor in tensors}
     counts = Counter(names.values())
     return {name: tensor for tensor, name in names.items() if counts[name] == 1}

@@ -11,7 +11,7 @@ from tensorgraph.graph import Function, Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import is_call, redirect_calls
 from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.op_types import BRANCHES, MERGES, NEXT_ITERATIONS
-from tensorgraph.graph.traversal import called_functions, reachable
+from tensorgraph.graph.traversal import called_functions, is_loop_header, reachable
 from tensorgraph.rewrite.calls import call_kind
 from tensorgraph.rewrite.control_dependence import ControlDependence
 from tensorgraph.rewrite.edits import add_constant, become, forward, reconnect
@@ -168,7 +168,7 @@ class _Dead:
 
 def _narrow_merge(rewriter: Rewriter, op: Operation, dead: _Dead) -> bool:
     dependence = rewriter.dependence
-    if op.control_inputs or any(t.op.type in NEXT_ITERATIONS for t in op.inputs):
+    if op.control_inputs or is_loop_header(op):
         return False
     tensors = [tensor for tensor in op.inputs if not dead.has(tensor)]
     effects = [other for t in op.inputs if dead.has(t) for other in dead.effects_before(t.op)]

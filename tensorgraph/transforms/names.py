@@ -12,7 +12,7 @@ from tensorgraph.errors import DTypeError, GraphError, listed
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.call_graph import redirect_calls
 from tensorgraph.graph.lookup import find_op
-from tensorgraph.graph.names import VALID_NAME, check_name
+from tensorgraph.graph.names import VALID_NAME, check_name, without_calls
 from tensorgraph.graph.op_types import ENTERS
 from tensorgraph.graph.traversal import all_operations
 from tensorgraph.graph.variables import ANONYMOUS
@@ -21,8 +21,6 @@ from tensorgraph.rewrite.edits import remove_functions, reserve_name
 from tensorgraph.rewrite.pass_manager import PassManager, Subject
 from tensorgraph.rewrite.registry import transform
 from tensorgraph.transforms.user_names import find_name, reveal
-
-_CALL_SCOPE = re.compile(r"(?<![^/])(Stateful)?PartitionedCall(_\d+)*/")
 
 
 @transform
@@ -78,7 +76,7 @@ def with_short_names(model: Model) -> Model:
     """Without the scopes that inlined calls leave, where no other node has the shorter name."""
     taken, names = {op.name for op in model.graph}, {}
     for op in model.graph:
-        if (short := _CALL_SCOPE.sub("", op.name)) not in taken and VALID_NAME.fullmatch(short):
+        if (short := without_calls(op.name)) not in taken and VALID_NAME.fullmatch(short):
             taken.add(short)
             names[op.name] = short
     model = rename(model, names)

@@ -10,6 +10,7 @@ import numpy as np
 from tensorgraph.errors import GraphError
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.call_graph import Search
+from tensorgraph.graph.op_types import EXAMPLE_PARSERS
 from tensorgraph.graph.traversal import ancestors, needed_functions
 from tensorgraph.proto import wire
 from tensorgraph.rewrite.constants import stored_value
@@ -24,7 +25,6 @@ _BATCH_SIZE, _SIDE_SIZE, _OTHER_SIZE = 2, 64, 3
 RANGES = (0, 1), (1, 10), (-1, 0), (10, 255), (-10, -1), (-100, 100), (1e3, 1e4)
 _INTEGER_RANGES = (0, 2), (1, 3), (0, 2), (0, 2), (1, 10), (10, 100), (0, 1)
 
-_PARSERS = frozenset({"ParseExample", "ParseExampleV2", "ParseSingleExample"})
 # The keys of each kind of feature that a parser takes, and the attr with their dtypes.
 _FEATURES = {
     "dense_keys": "Tdense",
@@ -40,9 +40,9 @@ def sample_inputs(
     needed, sampler = ancestors(outputs), _Sampler(attempt)
     inner = (op for function in needed_functions(needed) for op in function.operations)
     for op in (*needed, *inner):
-        if op.type in _PARSERS:
+        if op.type in EXAMPLE_PARSERS:
             sampler.features.update(_features(op))
-    parsed = ancestors(filter(Search(lambda op: op.type in _PARSERS, False), needed))
+    parsed = ancestors(filter(Search(lambda op: op.type in EXAMPLE_PARSERS, False), needed))
     return {t: sampler.value(t, shape, is_parsed=t.op in parsed) for t, shape in inputs.items()}
 
 

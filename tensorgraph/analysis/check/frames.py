@@ -9,7 +9,7 @@ from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.inference.engine import Inference
 from tensorgraph.graph.op_types import ENTERS, EXITS, MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.operation import is_well_formed
-from tensorgraph.graph.traversal import is_back_edge, topological_order
+from tensorgraph.graph.traversal import is_back_edge, is_loop_header, topological_order
 from tensorgraph.values import dtypes
 from tensorgraph.values.facts import Fact
 
@@ -40,7 +40,7 @@ def _iteration_faults(op: Operation) -> Iterator[Finding]:
     for other in sources:
         is_constant = other.resolved.values.get("is_constant") if other.type in ENTERS else None
         if op.type in MERGES:
-            if is_constant is True and _is_header(op):
+            if is_constant is True and is_loop_header(op):
                 problem = "it starts a loop variable, but gives its value in every iteration"
                 yield Finding.at(other, "frame", problem, "Set its is_constant to false")
         elif other.type in NEXT_ITERATIONS:
@@ -51,15 +51,11 @@ def _iteration_faults(op: Operation) -> Iterator[Finding]:
             yield Finding.at(other, "frame", problem, "Set its is_constant to true")
 
 
-def _is_header(op: Operation) -> bool:
-    return any(is_back_edge(tensor.op, op) for tensor in op.inputs)
-
-
 def _condition_faults(graph: Graph) -> Iterator[Finding]:
     """Predicates that are no scalar in the first or second iteration. Widening hides those."""
     conditions = [op for op in graph if op.type == "LoopCond" and len(op.inputs) == 1]
     conditions = [op for op in conditions if op.inputs[0].fact.shape is None]
-    headers = [op for op in graph if _is_header(op)] if conditions else []
+    headers = [op for op in graph if is_loop_header(op)] if conditions else []
     facts = graph._inference
     for is_second in False, True:
         previous, facts = facts, Inference(graph)
