@@ -171,6 +171,7 @@ shape_rule(
     CopyHost DebugGradientIdentity DebugGradientRefIdentity"""
 )(first_input_itself)
 shape_rule("IdentityN")(each_input_itself)
+op_traits("Identity PreventGradient Snapshot StopGradient", elementwise=True)
 op_traits("Identity IdentityN PreventGradient Snapshot StopGradient", passes_input=True)
 op_traits("Identity IdentityN StopGradient", aliases_input=True)
 op_traits("RefIdentity", effect="read")

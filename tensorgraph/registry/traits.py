@@ -61,6 +61,7 @@ class Traits(NamedTuple):
     touches_files: bool = False
     calls_python: bool = False
     kernel_fault: KernelFault | None = None
+    elementwise: bool = False
 
 
 class _Declared(TypedDict, total=False):
@@ -75,6 +76,7 @@ class _Declared(TypedDict, total=False):
     touches_files: bool
     calls_python: bool
     kernel_fault: KernelFault
+    elementwise: bool
 
 
 _NO_TRAITS = Traits()
@@ -102,6 +104,7 @@ def op_traits(*op_types: str, **declared: Unpack[_Declared]) -> None:
         touches_files: It reads or writes files.
         calls_python: It calls Python code that is not in the graph.
         kernel_fault: From a node's attrs and input facts to why its kernel refuses it, or None.
+        elementwise: Each element of its result comes from those at that place in its inputs.
     """
     for trait, value in declared.items():
         _check_trait(trait, value)

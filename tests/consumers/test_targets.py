@@ -22,5 +22,5 @@ def test_a_graph_that_passes_the_check_gives_tensorflows_results(target, case, t
     if not faults:
         path = tmp_path / ("model.json" if target == "tfjs" else "model.pb")
         tg.save(result, path)
-        found = RUNNERS[target](path, {"x": X}, "y")
+        (found,) = RUNNERS[target](path, {"x": X}, ["y"])
         np.testing.assert_allclose(found, run(graph, x=X), 1e-3, 1e-3)

@@ -1,8 +1,8 @@
 import pytest
 
 import tensorgraph as tg
-from tests.consumers.tfjs import run_in_tfjs
 from tests.formats.tfjs import cases
+from tools.targets.consumers import run_in_tfjs
 
 
 @pytest.mark.parametrize("case", cases.WRITTEN)

@@ -46,7 +46,7 @@ def agrees(name: str, op_type: str, dtype: str, also_fed: int | None) -> bool:
         path = Path(folder, "model.json" if name == "tfjs" else "model.pb")
         tg.save(graph, path)
         try:
-            found = consumers.RUNNERS[name](path, feeds, "y")
+            (found,) = consumers.RUNNERS[name](path, feeds, ["y"])
         except Exception:  # Each converter refuses in many ways.
             return False
     if op_type.startswith("Random"):

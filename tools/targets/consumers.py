@@ -1,11 +1,13 @@
-"""Running a frozen graph's file in each real consumer. Each function gives the tensor `output`."""
+"""Running a frozen graph in each real consumer. Inputs and outputs are named by their ops."""
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,17 +15,18 @@ import numpy as np
 from tensorgraph.values.arrays import Array
 
 Feeds = Mapping[str, Array]
-ROOT = Path(__file__).resolve().parents[2]
-NODE_MODULES = ROOT / "build/consumers/node_modules"
-TF1_PYTHON = ROOT / "build/consumers/tf1/bin/python"
+HERE = Path(__file__).resolve().parent
+NODE_MODULES = HERE.parents[1] / "build/consumers/node_modules"
+TF1_PYTHON = HERE.parents[1] / "build/consumers/tf1/bin/python"
 ONNX_OPSET = 17
+_KINDS = {"f": "float32", "i": "int32", "u": "int32", "b": "bool", "U": "string"}
 
 
-def run_in_tflite(path: Path, feeds: Feeds, output: str) -> Array:
+def run_in_tflite(path: Path, feeds: Feeds, outputs: Sequence[str]) -> list[Array]:
     """With built-in ops only."""
     import tensorflow as tf
 
-    converter = tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(str(path), [*feeds], [output])
+    converter = tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(str(path), [*feeds], outputs)
     interpreter = tf.lite.Interpreter(model_content=converter.convert())
     for entry in interpreter.get_input_details():
         interpreter.resize_tensor_input(entry["index"], feeds[entry["name"]].shape)
@@ -31,10 +34,10 @@ def run_in_tflite(path: Path, feeds: Feeds, output: str) -> Array:
     for entry in interpreter.get_input_details():
         interpreter.set_tensor(entry["index"], feeds[entry["name"]])
     interpreter.invoke()
-    return np.asarray(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]))
+    return [interpreter.get_tensor(entry["index"]) for entry in interpreter.get_output_details()]
 
 
-def run_in_onnx(path: Path, feeds: Feeds, output: str) -> Array:
+def run_in_onnx(path: Path, feeds: Feeds, outputs: Sequence[str]) -> list[Array]:
     """Converted by tf2onnx, and run by ONNX Runtime."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -45,14 +48,16 @@ def run_in_onnx(path: Path, feeds: Feeds, output: str) -> Array:
     model, _ = tf2onnx.convert.from_graph_def(
         tf.compat.v1.GraphDef.FromString(path.read_bytes()),
         input_names=[*given],
-        output_names=[f"{output}:0"],
+        output_names=[f"{name}:0" for name in outputs],
         opset=ONNX_OPSET,
     )
     session = onnxruntime.InferenceSession(model.SerializeToString())
-    return np.asarray(session.run(None, {e.name: given[e.name] for e in session.get_inputs()})[0])
+    return list(
+        session.run(None, {e.name: given[e.name] for e in session.get_inputs()})
+    )
 
 
-def run_in_opencv(path: Path, feeds: Feeds, output: str) -> Array:
+def run_in_opencv(path: Path, feeds: Feeds, outputs: Sequence[str]) -> list[Array]:
     """Images go in and come out with their channels last, as in TensorFlow."""
     import cv2
 
@@ -61,42 +66,46 @@ def run_in_opencv(path: Path, feeds: Feeds, output: str) -> Array:
         net.setInput(
             np.ascontiguousarray(np.moveaxis(value, -1, 1) if value.ndim > 3 else value), name
         )
-    result = np.asarray(net.forward())
-    return np.moveaxis(result, 1, -1) if result.ndim > 3 else result
+    results = [np.asarray(net.forward(name)) for name in outputs]
+    return [np.moveaxis(result, 1, -1) if result.ndim > 3 else result for result in results]
 
 
-def _run(*command: str | Path, given: object) -> object:
-    """The JSON that a script prints last."""
-    done = subprocess.run(
-        command,
-        input=json.dumps(given),
-        env=os.environ | {"NODE_PATH": str(NODE_MODULES)},
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        raise RuntimeError(done.stderr[-2000:])
-    return json.loads(done.stdout.splitlines()[-1])
+def run_in_tfjs(path: Path, feeds: Feeds, outputs: Sequence[str] = ()) -> list[Array]:
+    """`path` is a `model.json`. The default is the outputs of its signature."""
+    return _ask(_worker("node", HERE / "run_tfjs.js"), path, feeds, outputs)
 
 
-def run_in_tfjs(path: Path, feeds: Feeds, output: str) -> Array:
-    """`path` is a `model.json`, whose only output is `output`."""
-    kinds = {"f": "float32", "i": "int32", "u": "int32", "b": "bool"}
-    given = {k: {"values": a.tolist(), "dtype": kinds[a.dtype.kind]} for k, a in feeds.items()}
-    return np.asarray(_run("node", ROOT / "tests/consumers/run_tfjs.js", path, given=given))[0]  # type: ignore[no-any-return]
-
-
-_TF1_SCRIPT = """
-import json, sys, tensorflow as tf
-tf.import_graph_def(tf.GraphDef.FromString(open(sys.argv[1], "rb").read()), name="")
-print(json.dumps(tf.Session().run(sys.argv[2], json.load(sys.stdin)).tolist()))
-"""
-
-
-def run_in_tf1(path: Path, feeds: Feeds, output: str) -> Array:
+def run_in_tf1(path: Path, feeds: Feeds, outputs: Sequence[str]) -> list[Array]:
     """In TensorFlow 1.15, which has an interpreter of its own."""
-    given = {f"{name}:0": value.tolist() for name, value in feeds.items()}
-    return np.asarray(_run(TF1_PYTHON, "-c", _TF1_SCRIPT, path, f"{output}:0", given=given))
+    return _ask(_worker(TF1_PYTHON, "-I", "-Wignore", HERE / "run_tf1.py"), path, feeds, outputs)
+
+
+@cache
+def _worker(*command: str | Path) -> subprocess.Popen[str]:
+    """It stays for the next graph, as starting takes longer than running one."""
+    environment, pipe = os.environ | {"NODE_PATH": str(NODE_MODULES)}, subprocess.PIPE
+    worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, text=True)
+    atexit.register(worker.communicate)
+    return worker
+
+
+def _ask(
+    worker: subprocess.Popen[str], path: Path, feeds: Feeds, outputs: Sequence[str]
+) -> list[Array]:
+    """A line of JSON goes out, and one with `values` or an `error` comes back."""
+    assert worker.stdin and worker.stdout
+    arrays = {name: np.asarray(value) for name, value in feeds.items()}
+    given = {
+        k: {"values": a.tolist(), "dtype": _KINDS[a.dtype.kind]} for k, a in arrays.items()
+    }
+    request = {"file": str(path), "feeds": given, "outputs": outputs}
+    print(json.dumps(request), file=worker.stdin, flush=True)
+    if not (line := worker.stdout.readline()):
+        _worker.cache_clear()
+        raise RuntimeError(f"{worker.args!r} ended with status {worker.wait()}.")
+    if "error" in (reply := json.loads(line)):
+        raise RuntimeError(reply["error"])
+    return list(map(np.array, reply["values"]))
 
 
 RUNNERS = {

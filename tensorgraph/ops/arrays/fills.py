@@ -121,6 +121,9 @@ def _full_like(
         return fill(build("Shape", tensor), scalar_of(number, wanted), scope)
 
 
+op_traits("ZerosLike OnesLike", elementwise=True)
+
+
 @shape_rule("ZerosLike", "OnesLike")
 def _like(node: Node) -> Fact:
     (source,) = node.inputs

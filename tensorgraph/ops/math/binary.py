@@ -85,11 +85,12 @@ def add_n(inputs: Iterable[TensorInput], name: str | None = None) -> Tensor:
     return build("Identity", terms[0], name=name) if name else convert_to_tensor(terms[0])
 
 
-@shape_rule(
-    """Add AddV2 Sub Mul MulNoNan Div RealDiv DivNoNan FloorDiv TruncateDiv Mod FloorMod TruncateMod
-    Pow Maximum Minimum SquaredDifference Atan2 Xdivy Xlogy Xlog1py NextAfter BitwiseAnd BitwiseOr
-    BitwiseXor LeftShift RightShift"""
-)
+_BINARY = """Add AddV2 Sub Mul MulNoNan Div RealDiv DivNoNan FloorDiv TruncateDiv Mod FloorMod
+TruncateMod Pow Maximum Minimum SquaredDifference Atan2 Xdivy Xlogy Xlog1py NextAfter BitwiseAnd
+BitwiseOr BitwiseXor LeftShift RightShift"""
+
+
+@shape_rule(_BINARY)
 def broadcasting(node: Node) -> Fact:
     """The shape rule of an elementwise op with two inputs."""
     x, y = inputs = node.inputs
@@ -161,6 +162,7 @@ derivatives(
         "NextAfter": lambda x, y, z, g: (g, build("ZerosLike", g)),
     }
 )
+op_traits(_BINARY, "AddN", elementwise=True)
 op_traits("AddV2 Mul Maximum Minimum SquaredDifference", commutative=True)
 op_traits("Add AddV2 Sub Mul Div RealDiv DivNoNan Pow Maximum Minimum", flops=per_output(1))
 op_traits("SquaredDifference", flops=per_output(2))

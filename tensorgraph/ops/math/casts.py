@@ -17,6 +17,7 @@ from tensorgraph.ops.rules.cotangents import is_continuous
 from tensorgraph.ops.rules.gradients import Gradients, IndexedSlices, gradient_rule
 from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import Inferred, Node, shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import dtypes
 from tensorgraph.values.dims import Size, is_signed
 from tensorgraph.values.dtypes import DTypeLike
@@ -71,6 +72,9 @@ def conj(x: TensorInput, name: str | None = None) -> Tensor:
     """The complex conjugate."""
     tensor = convert_to_tensor(x)
     return build("Conj", tensor, name=name) if tensor.dtype.is_complex else tensor
+
+
+op_traits("Cast", elementwise=True)
 
 
 @shape_rule("Cast _HostCast")

@@ -43,7 +43,10 @@ def logical_xor(x: TensorInput, y: TensorInput, name: str | None = "LogicalXor")
     return build("NotEqual", x, y, T=dtypes.bool_, name=name or "LogicalXor")
 
 
-shape_rule("Less LessEqual Greater GreaterEqual LogicalAnd LogicalOr")(broadcasting)
+_BROADCASTING = "Less LessEqual Greater GreaterEqual LogicalAnd LogicalOr"
+
+shape_rule(_BROADCASTING)(broadcasting)
+op_traits(_BROADCASTING, "Equal NotEqual SelectV2", elementwise=True)
 op_traits("Equal NotEqual LogicalAnd LogicalOr", commutative=True)
 shape_rule("ApproximateEqual")(like_first_input)
 

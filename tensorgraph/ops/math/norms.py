@@ -22,6 +22,7 @@ from tensorgraph.ops.rules.cotangents import shape_of
 from tensorgraph.ops.rules.gradients import Gradient, Gradients, IndexedSlices, gradient_rule
 from tensorgraph.ops.rules.shape_tables import like_first_input
 from tensorgraph.registry.rules import shape_rule
+from tensorgraph.registry.traits import op_traits
 from tensorgraph.values import shapes
 
 
@@ -180,6 +181,7 @@ def clip_by_global_norm(
         return [None if t is None else _with_values(t, _values(t) * scale) for t in tensors], length
 
 
+op_traits("ClipByValue", elementwise=True)
 shape_rule("ClipByValue")(like_first_input)
 
 

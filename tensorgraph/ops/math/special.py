@@ -26,7 +26,7 @@ shape_rule(
     BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e BesselY0
     BesselY1"""
 )(like_first_input)
-op_traits("Erf Erfc", flops=per_output(1))
+op_traits("Erf Erfc", flops=per_output(1), elementwise=True)
 shape_rule("Igamma Igammac IgammaGradA Polygamma Zeta")(broadcasting)
 shape_rule("Betainc")(like_inputs_but_scalars)
 

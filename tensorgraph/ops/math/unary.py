@@ -71,18 +71,21 @@ def round(x: TensorInput, name: str | None = None) -> Tensor:
     return build("Round", x, name=name)
 
 
-@shape_rule("Neg Abs Sign Square Sqrt Floor Ceil Round Rint LogicalNot")
+_WITH_VALUE = "Neg Abs Sign Square Sqrt Floor Ceil Round Rint LogicalNot"
+_SHAPE_ONLY = """Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Tanh Sigmoid Exp Expm1 Log
+Log1p Inv Reciprocal Rsqrt InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad IsFinite
+IsInf IsNan Invert PopulationCount _UnaryOpsComposition _MklTanh _MklTanhGrad"""
+
+
+@shape_rule(_WITH_VALUE)
 def _with_value(node: Node) -> Fact:
     return fold(node.type, node.inputs, node.dtypes[0], node.inputs[0].shape)
 
 
 shape_rule("CheckNumerics CheckNumericsV2")(first_input_itself)
-shape_rule(
-    """Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Tanh Sigmoid Exp Expm1 Log Log1p Inv
-    Reciprocal Rsqrt InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad IsFinite IsInf
-    IsNan Invert PopulationCount _UnaryOpsComposition _MklTanh _MklTanhGrad"""
-)(like_first_input)
-op_traits("CheckNumerics CheckNumericsV2", effect="check")
+shape_rule(_SHAPE_ONLY)(like_first_input)
+op_traits("CheckNumerics CheckNumericsV2", effect="check", elementwise=True)
+op_traits(_WITH_VALUE, _SHAPE_ONLY, elementwise=True)
 op_traits(
     "Abs Neg Square Sqrt Rsqrt Reciprocal Exp Log Log1p Sigmoid Sin Cos Tanh", flops=per_output(1)
 )

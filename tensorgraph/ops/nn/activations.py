@@ -92,6 +92,7 @@ _ACTIVATION_GRADS = [f"{name}Grad" for name in _ACTIVATIONS.split()]
 
 shape_rule(_ACTIVATIONS, "_MklSwish _MklFusedMish")(like_first_input)
 signatures({"[*b, c] -> [*b, c]": "Softmax LogSoftmax"})
+op_traits(_ACTIVATIONS, *_ACTIVATION_GRADS, elementwise=True)
 op_traits(_ACTIVATIONS, "BiasAdd", flops=per_output(1))
 op_traits("Softmax LogSoftmax", flops=per_output(5))
 

@@ -219,6 +219,9 @@ def _quantize_and_dequantize_gradient(op: Operation, gradient: Tensor) -> Gradie
     return build_like(op, "QuantizeAndDequantizeV4Grad", gradient, *op.inputs)
 
 
+op_traits("FakeQuantWithMinMaxArgs", elementwise=True)
+
+
 @gradient_rule("FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel")
 def _fake_quant_gradient(op: Operation, gradient: Tensor) -> Gradients:
     return build_like(op, f"{op.type}Gradient", gradient, *op.inputs)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tensorgraph.graph import Operation
+from tensorgraph.registry.traits import traits
 from tensorgraph.rewrite.constants import known_value
 from tensorgraph.values.arrays import Array
 from tensorgraph.values.tensor_shape import TensorShape
@@ -67,13 +68,6 @@ _FORMATTED = _table(
 )
 _FORMATS = {b"NCHW": "NHWC", b"NCDHW": "NDHWC"}
 _AXIS_ATTRS = ("strides", "ksize", "dilations", "explicit_paddings")
-_ELEMENTWISE = """Abs Add AddN AddV2 Atan2 Cast Ceil CheckNumerics ClipByValue Cos Div DivNoNan Elu
-    EluGrad Equal Erf Erfc Exp Expm1 Floor FloorDiv FloorMod Greater GreaterEqual Identity IsFinite
-    IsInf IsNan LeakyRelu LeakyReluGrad Less LessEqual Log Log1p LogicalAnd LogicalNot LogicalOr
-    Maximum Minimum Mul MulNoNan Neg NotEqual OnesLike Pow PreventGradient RealDiv Reciprocal Relu
-    Relu6 Relu6Grad ReluGrad Rint Round Rsqrt RsqrtGrad SelectV2 Selu SeluGrad Sigmoid SigmoidGrad
-    Sign Sin Snapshot Softplus SoftplusGrad Softsign Sqrt SqrtGrad Square SquaredDifference
-    StopGradient Sub Tanh TanhGrad ZerosLike FakeQuantWithMinMaxArgs""".split()
 
 
 def is_channels_first(op: Operation) -> bool:
@@ -112,7 +106,7 @@ def formatted_variant(op: Operation) -> Variant | None:
 
 def following_variant(op: Operation, rank: int) -> Variant | None:
     """The variant of a sound op that has no `data_format`, and takes an image of this rank."""
-    find = _FOLLOWING.get(op.type)
+    find = _elementwise if traits(op.type).elementwise else _FOLLOWING.get(op.type)
     return find(op, rank) if find else None
 
 
@@ -205,7 +199,6 @@ def _ensure_shape(op: Operation, rank: int) -> Variant | None:
 
 
 _FOLLOWING: dict[str, Callable[[Operation, int], Variant | None]] = {
-    **dict.fromkeys(_ELEMENTWISE, _elementwise),
     **dict.fromkeys("All Any ArgMax ArgMin Max Mean Min Prod Sum".split(), _reduction),
     **dict.fromkeys(("Cumprod", "Cumsum", "ReverseV2"), partial(_along_axes, 1, slice(1))),
     **dict.fromkeys(("MirrorPad", "Pad", "PadV2", "Tile"), lambda _, r: Variant(r, vectors=[1])),
