@@ -33,8 +33,8 @@ class Hooks:
     # Filled by `runtime`: (fetch, feed_dict, session or None for the default one).
     run: Callable[[object, FeedDict | None, SessionLike | None], Any]
     read_runtime: Callable[[OpListLike], tuple[OpList, KernelList | None]]
-    # Filled by `transforms`: (graph, a target's name), to the findings of `check`.
-    target_faults: Callable[[Graph, str], Iterable[Any]]
+    # Filled by `transforms`: (graph or model, a target's name), to the findings of `check`.
+    target_faults: Callable[[Any, str], Iterable[Any]]
     # Filled by `views`.
     to_math: Callable[[Tensor, int], str]
     to_svg: Callable[[Graph], str]

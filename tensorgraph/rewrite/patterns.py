@@ -96,7 +96,7 @@ class Pattern:
 
     def named(self, name: str) -> Pattern:
         """The same pattern, which also binds the tensor that it matches."""
-        return _Refined(self, name)
+        return _Refined(self, _checked_name(name))
 
     def where(self, test: Callable[[Tensor], object]) -> Pattern:
         """The same pattern, for only the tensors that pass a test."""
@@ -117,6 +117,14 @@ class Pattern:
 
     def _match(self, tensor: Tensor, so_far: Match, matcher: Matcher) -> Iterator[Match]:
         yield so_far
+
+
+def _checked_name(name: str) -> str:
+    if not isinstance(name, str):
+        raise DTypeError(
+            f"A pattern's name is a string, not {name!r}. For a value, use `constant(value=...)`."
+        )
+    return name
 
 
 def _bind(name: str | None, value: Tensor | Array, so_far: Match, matcher: Matcher) -> list[Match]:
@@ -369,4 +377,4 @@ def constant(
 
     With `value`, it must have that shape and value, rounded to its dtype, to a relative tolerance.
     """
-    return _Constant(name, value, tolerance)
+    return _Constant(None if name is None else _checked_name(name), value, tolerance)

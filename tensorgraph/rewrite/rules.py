@@ -50,6 +50,10 @@ class Rule:
     def __repr__(self) -> str:
         return f"<rule {self.name}>"
 
+    def where(self, test: Callable[[Tensor], object]) -> Rule:
+        """The same rule, for only the ops whose first output passes a test."""
+        return Rule(self.pattern.where(test), self.replacement)
+
     def _try(self, rewriter: Rewriter, op: Operation, captures: Captures) -> str:
         """Apply the rule to one op. Returns why it does not fire, or "" if it does."""
         matcher, reason = Matcher(value_of=captures.known_value), ""

@@ -201,3 +201,8 @@ def test_a_broken_file_of_rules_is_named(x, code, message, tmp_path, monkeypatch
     printed = capfd.readouterr().err
     assert "error: rules.py" in printed and message in printed
     assert not (tmp_path / "out.pb").exists()
+
+
+def test_a_value_in_place_of_a_name_is_refused():
+    with pytest.raises(tg.Error, match=r"constant\(value="):
+        constant(2.0)

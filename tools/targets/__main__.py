@@ -1,7 +1,8 @@
 """Regenerate the facts of all targets and ops, or of some: `python -m tools.targets onnx Erf`.
 
 Each op's sample is run in the consumer in several dtypes, and compared with TensorFlow. Then each
-of its constant inputs is fed in turn. An op with no sample counts if the consumer's table lists it.
+of its constant inputs is fed in turn, and its batch is left unknown. An op with no sample counts if
+the consumer's table lists it.
 """
 
 from __future__ import annotations
@@ -34,10 +35,12 @@ DTYPES = {
 }
 
 
-def agrees(name: str, op_type: str, dtype: str, also_fed: int | None) -> bool:
+def agrees(name: str, op_type: str, dtype: str, also_fed: int | None, is_static: bool) -> bool:
     """Whether the consumer gives TensorFlow's result for a sample."""
     try:
-        graph, feeds = sample_graph(op_type, dtype, also_fed, marks_images=name == "opencv")
+        graph, feeds = sample_graph(
+            op_type, dtype, also_fed, marks_images=name == "opencv", is_static=is_static
+        )
         with tg.Session(graph) as session:
             expected = np.asarray(session.run("y:0", feeds), float)
     except tg.Error:  # The op does not take that dtype.
@@ -66,9 +69,13 @@ class Prober:
     def _new_pool() -> ProcessPoolExecutor:
         return ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
 
-    def takes(self, op_type: str, dtype: str, also_fed: int | None = None) -> bool:
+    def takes(
+        self, op_type: str, dtype: str, also_fed: int | None = None, *, is_static: bool = True
+    ) -> bool:
         try:
-            return self._pool.submit(agrees, self._name, op_type, dtype, also_fed).result()
+            return self._pool.submit(
+                agrees, self._name, op_type, dtype, also_fed, is_static
+            ).result()
         except BrokenProcessPool:
             self._pool = self._new_pool()
             return False
@@ -113,6 +120,8 @@ def write_facts(name: str, only: list[str]) -> None:
             fixed = [i for i in constant_inputs(op_type) if not prober.takes(op_type, taken[0], i)]
             if fixed:
                 ops[op_type]["constants"] = [names[index] for index in fixed]
+            if not prober.takes(op_type, taken[0], is_static=False):
+                ops[op_type]["static"] = True
     rows = ",\n".join(f"{json.dumps(key)}: {json.dumps(ops[key])}" for key in sorted(ops))
     text = f'{{"consumer": {json.dumps(consumer)}, "ops": {{\n{rows}\n}}}}\n'
     (FOLDER / f"{name}.json").write_text(text)

@@ -52,9 +52,7 @@ def run_in_onnx(path: Path, feeds: Feeds, outputs: Sequence[str]) -> list[Array]
         opset=ONNX_OPSET,
     )
     session = onnxruntime.InferenceSession(model.SerializeToString())
-    return list(
-        session.run(None, {e.name: given[e.name] for e in session.get_inputs()})
-    )
+    return list(session.run(None, {e.name: given[e.name] for e in session.get_inputs()}))
 
 
 def run_in_opencv(path: Path, feeds: Feeds, outputs: Sequence[str]) -> list[Array]:
@@ -66,7 +64,8 @@ def run_in_opencv(path: Path, feeds: Feeds, outputs: Sequence[str]) -> list[Arra
         net.setInput(
             np.ascontiguousarray(np.moveaxis(value, -1, 1) if value.ndim > 3 else value), name
         )
-    results = [np.asarray(net.forward(name)) for name in outputs]
+    # A lone output needs no name, and so may be an op that does not become a layer.
+    results = net.forward(outputs) if outputs[1:] else [net.forward()]
     return [np.moveaxis(result, 1, -1) if result.ndim > 3 else result for result in results]
 
 
@@ -95,9 +94,7 @@ def _ask(
     """A line of JSON goes out, and one with `values` or an `error` comes back."""
     assert worker.stdin and worker.stdout
     arrays = {name: np.asarray(value) for name, value in feeds.items()}
-    given = {
-        k: {"values": a.tolist(), "dtype": _KINDS[a.dtype.kind]} for k, a in arrays.items()
-    }
+    given = {k: {"values": a.tolist(), "dtype": _KINDS[a.dtype.kind]} for k, a in arrays.items()}
     request = {"file": str(path), "feeds": given, "outputs": outputs}
     print(json.dumps(request), file=worker.stdin, flush=True)
     if not (line := worker.stdout.readline()):

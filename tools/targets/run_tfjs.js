@@ -28,7 +28,7 @@ async function main() {
   for await (const line of readline.createInterface({ input: process.stdin })) {
     const reply = await run(JSON.parse(line)).then(
       (values) => ({ values }),
-      (error) => ({ error: String(error) }),
+      (error) => ({ error: error.stack }),
     );
     process.stdout.write(JSON.stringify(reply) + "\n");
   }

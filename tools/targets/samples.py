@@ -91,7 +91,7 @@ _add(
 )
 _add("FakeQuantWithMinMaxVars", IMAGE, 0.0, 4.0)
 _add("FakeQuantWithMinMaxVarsPerChannel", IMAGE, [0.0] * 4, [4.0] * 4)
-_add("ResizeBilinear ResizeNearestNeighbor ResizeBicubic ResizeArea", IMAGE, [8, 12])
+_add("ResizeBilinear ResizeNearestNeighbor ResizeBicubic ResizeArea", IMAGE, [3, 11])
 _add("CropAndResize", IMAGE, [[0.0, 0.0, 0.5, 0.5]], [0], [2, 2])
 _add("DepthToSpace SpaceToDepth", IMAGE, block_size=2)
 _add("SpaceToBatchND", IMAGE, [2, 2], [[0, 0], [1, 1]])
@@ -153,18 +153,25 @@ def constant_inputs(op_type: str) -> list[int]:
 
 
 def sample_graph(
-    op_type: str, dtype: str, also_fed: int | None = None, *, marks_images: bool = False
+    op_type: str,
+    dtype: str,
+    also_fed: int | None = None,
+    *,
+    marks_images: bool = False,
+    is_static: bool = True,
 ) -> tuple[tg.Graph, dict[str, Array]]:
     """A graph whose `y` is the op's first output, and its feeds.
 
     With `marks_images`, an image first passes an op that states its layout, as OpenCV needs.
+    Unless `is_static`, the first size of each matrix or image is unknown.
     """
     random, feeds = np.random.default_rng(0), dict[str, Array]()
 
     def fed(value: Array) -> tg.Tensor:
         name = f"x{len(feeds)}"
         feeds[name] = value
-        x = tg.placeholder(value.dtype, value.shape, name=name)
+        shape = value.shape if is_static or value.ndim < 2 else [None, *value.shape[1:]]
+        x = tg.placeholder(value.dtype, shape, name=name)
         is_image = marks_images and value.ndim == 4
         return tg.nn.max_pool(x, [1] * 4, [1] * 4, "VALID") if is_image else x
 

@@ -47,7 +47,7 @@ def check(
             the path of its libtensorflow, whose kernels are checked too.
         target: Also tell what this consumer would refuse, such as `"tflite"`.
     """
-    graph = unwrap_graph(graph)
+    subject, graph = graph, unwrap_graph(graph)
     findings = [*_version_faults(graph), *_library_faults(graph)]
     for body in all_graphs(graph):
         findings += _graph_faults(body)
@@ -60,7 +60,7 @@ def check(
         findings += lacking_in(graph, op_list)
         findings += kernel_faults(graph, op_list, kernel_list) if kernel_list else ()
     if target is not None:
-        findings += hooks.target_faults(graph, target)
+        findings += hooks.target_faults(subject, target)
     return Findings(findings)
 
 

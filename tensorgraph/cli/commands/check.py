@@ -12,7 +12,9 @@ from collections import Counter
 from tensorgraph.analysis.check.checker import check
 from tensorgraph.cli.arguments import FILE_HELP, add_tags_argument, add_target_arguments
 from tensorgraph.cli.terminal import counted, progress, say
-from tensorgraph.saved_model.loader import read_model_source, select
+from tensorgraph.model.model import Model
+from tensorgraph.saved_model.loader import Selection, read_model_source, select
+from tensorgraph.saved_model.meta_graph_reader import read_signatures
 
 EXAMPLE = """
 tensorgraph check model.pb
@@ -32,11 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with progress(f"Checking {args.file}"):
-        findings = check(
-            select(read_model_source(args.file), args.tags).graph,
-            against=args.against,
-            target=args.consumer,
-        )
+        chosen = select(read_model_source(args.file), args.tags)
+        subject = chosen.graph if args.consumer is None else _with_signatures(chosen)
+        findings = check(subject, against=args.against, target=args.consumer)
     if args.json:
         say(json.dumps([finding._asdict() for finding in findings], indent=2))
         return int(bool(findings))
@@ -50,3 +50,10 @@ def run(args: argparse.Namespace) -> int:
             say(f"note [{kind}] and {count - _MOST_NOTES_OF_A_KIND} more, which --json lists.")
     say(f"{counted(len(findings.faults), 'fault')}, {counted(len(findings.notes), 'note')}.")
     return int(bool(findings))
+
+
+def _with_signatures(chosen: Selection) -> Model:
+    """They tell what a converter is given. No checkpoint is read."""
+    model = Model(chosen.graph, initializers=())
+    model.signatures = read_signatures(chosen.graph, chosen.meta) if chosen.meta else {}
+    return model

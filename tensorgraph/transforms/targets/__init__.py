@@ -3,4 +3,4 @@
 from tensorgraph.graph.hooks import hooks
 from tensorgraph.transforms.targets.table import find_target
 
-hooks.target_faults = lambda graph, name: find_target(name).faults(graph)
+hooks.target_faults = lambda subject, name: find_target(name).faults(subject)

@@ -12,6 +12,7 @@ from tensorgraph.builder.op_builder import create_op
 from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.registry import catalog
 from tensorgraph.rewrite.constants import known_value
+from tensorgraph.values.shapes import Shape
 
 Sizes = Sequence[int | None]
 
@@ -41,6 +42,36 @@ def can_reshape(*shapes: Sizes) -> bool:
 def reshape(x: TensorInput, shape: Sizes) -> Tensor:
     """To a shape that `can_reshape` takes."""
     return build("Reshape", x, np.array([-1 if size is None else size for size in shape], "int32"))
+
+
+def broadcast(x: Tensor, want: Shape) -> Tensor | None:
+    """With `Tile`, where the sizes that differ are known."""
+    have = x.fact.shape
+    if have is None or want is None:
+        return None
+    added = len(want) - len(have)
+    pairs = list(zip((1,) * added + have, want))
+    if not all(a == b or (a == 1 and isinstance(b, int)) for a, b in pairs):
+        return None
+    for _ in range(added):
+        x = build("ExpandDims", x, 0)
+    multiples = [1 if a == b else b for a, b in pairs]
+    return x if set(multiples) <= {1} else build("Tile", x, multiples)
+
+
+def slice_axis(x: Tensor, axis: int, start: int, length: int) -> Tensor:
+    """Of a tensor whose rank is known."""
+    begin, extent = [0] * len(sizes(x)), [-1] * len(sizes(x))
+    begin[axis], extent[axis] = start, length
+    return build("Slice", x, begin, extent)
+
+
+def take(x: Tensor, axis: int, indices: Iterable[int]) -> Tensor:
+    """A gather, as a concatenation of one slice for each run of consecutive indices."""
+    listed = np.fromiter(indices, int)
+    runs = np.split(listed, np.flatnonzero(np.diff(listed) != 1) + 1)
+    parts = [slice_axis(x, axis, int(run[0]), len(run)) for run in runs]
+    return build("ConcatV2", parts, axis) if len(parts) > 1 else parts[0]
 
 
 def rebuild(op: Operation, op_type: str, *inputs: object, **changes: object) -> Tensor:

@@ -22,7 +22,8 @@ from tensorgraph.transforms.targets.loops import (
     state_loop_shapes,
     unroll_loops,
 )
-from tensorgraph.transforms.targets.lowerings import LOWERINGS, add_v1
+from tensorgraph.transforms.targets.lowerings import LOWERINGS
+from tensorgraph.transforms.targets.lowerings.arithmetic import add_v1
 from tensorgraph.transforms.targets.target import PIN, REPLACE, Limit, Target, limit
 from tensorgraph.values.dtypes import DType
 
@@ -77,15 +78,24 @@ def converter_target(
                 return f"needs a constant for the input {arg.name!r} of {op.type}"
         return None
 
+    @limit(cure=PIN)
+    def static_shapes(op: Operation) -> str | None:
+        is_needed = table.get(op.type, {}).get("static")
+        if is_needed and not all(tensor.shape.is_fully_defined() for tensor in op.inputs):
+            return f"takes {op.type} only with static shapes"
+        return None
+
     lists = frozenset(each for each in catalog.op_types() if each.startswith("TensorList"))
     common = [
         _variables,
         _calls,
         _assertions,
         Limit(LOOPS | lists, lacking, UNROLL),
+        limit("Shape ShapeN Size Rank", PIN)(lacking),
         Limit(frozenset(), lacking, REPLACE),
         dtypes,
         constants,
+        static_shapes,
     ]
     return Target(
         name,
@@ -101,6 +111,7 @@ def converter_target(
         lowerings=[*lowerings, *(each for each in LOWERINGS if each is not add_v1)],
         checks=[partial(shared_list_faults, name, facts["consumer"])],
         encodings=[copy_shared_lists, *encodings],
+        takes_signatures=True,
     )
 
 

@@ -21,6 +21,8 @@ def legalize(manager: PassManager, targets: Sequence[Target], cleanups: Sequence
 
     manager.to_fixed_point(one_round)
     for target in targets:
+        if target.encode_outputs:
+            target.encode_outputs([op for op in manager.graph if op in manager.preserved])
         for encode in target.encodings:
             encode(manager.graph)
         found = [f for f in target.faults(manager.graph, is_legalized=True) if not f.is_note]

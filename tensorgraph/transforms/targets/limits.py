@@ -76,3 +76,15 @@ def most_axes(count: int, op_types: str, *, if_broadcast: bool = False) -> Limit
 @limit("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", "Export the model for inference")
 def without_training(op: Operation) -> str | None:
     return "takes no batch norm in training mode" if op.get_attr("is_training") else None
+
+
+@limit("ClipByValue")
+def scalar_bounds(op: Operation) -> str | None:
+    is_plain = all(bound.shape.rank == 0 for bound in op.inputs[1:])
+    return None if is_plain else "clips only between scalars"
+
+
+@limit("FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars")
+def full_eight_bits(op: Operation) -> str | None:
+    is_plain = op.get_attr("num_bits") == 8 and not op.get_attr("narrow_range")
+    return None if is_plain else "is known to quantize rightly only to the full range of 8 bits"

@@ -3,14 +3,27 @@
 from __future__ import annotations
 
 from tensorgraph.graph import Operation
+from tensorgraph.graph.handles import source_of
 from tensorgraph.transforms.targets.building import is_channels_last, sizes
 from tensorgraph.transforms.targets.converters import UNROLL, converter_target
-from tensorgraph.transforms.targets.limits import without_training
+from tensorgraph.transforms.targets.limits import full_eight_bits, scalar_bounds, without_training
 from tensorgraph.transforms.targets.target import Target, limit
 
 
 def onnx_target() -> Target:
-    return converter_target("onnx", limits=[_loops, _transposed_convolution, without_training])
+    return converter_target(
+        "onnx",
+        limits=[
+            _loops,
+            _transposed_convolution,
+            _flooring,
+            _one_hot,
+            _cast_of_cast,
+            full_eight_bits,
+            scalar_bounds,
+            without_training,
+        ],
+    )
 
 
 @limit("While StatelessWhile", cure=UNROLL)
@@ -28,3 +41,22 @@ def _transposed_convolution(op: Operation) -> str | None:
     strides = op.get_attr("strides")[slice(1, 3) if is_channels_last(op) else slice(2, 4)]
     is_short = any(size and size < step for size, step in zip(sizes(op.inputs[1]), strides))
     return "needs a window as large as the stride" if is_short else None
+
+
+@limit("FloorDiv FloorMod")
+def _flooring(op: Operation) -> str | None:
+    is_signed = op.output().dtype.numpy.kind == "i"
+    return f"rounds a negative integer towards zero in {op.type}" if is_signed else None
+
+
+@limit("OneHot")
+def _one_hot(op: Operation) -> str | None:
+    is_signed = op.inputs[0].dtype.numpy.kind == "i"
+    return "counts a negative index of OneHot from the end" if is_signed else None
+
+
+@limit("Cast")
+def _cast_of_cast(op: Operation) -> str | None:
+    x = source_of(op.inputs[0])
+    is_merged = op.output().dtype.name == "bool" and x.op.type == "Cast" and x.dtype.is_integer
+    return "skips a cast to an integer before one to bool" if is_merged else None

@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
+from tensorgraph.analysis import unwrap_graph
 from tensorgraph.analysis.check.findings import Finding
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.inference.engine import is_sound
-from tensorgraph.graph.traversal import needed_functions
+from tensorgraph.graph.lookup import find_ops
+from tensorgraph.graph.traversal import ancestors, needed_functions
+from tensorgraph.model.model import Model
+from tensorgraph.model.roots import model_roots
 from tensorgraph.rewrite.pass_manager import Pass
 from tensorgraph.rewrite.rules import Rule, as_pass
 
@@ -52,8 +56,12 @@ class Target:
     """These are tried only on the ops that break a limit."""
     encodings: Sequence[Callable[[Graph], None]] = ()
     """The last edits, of how the graph is written down."""
+    encode_outputs: Callable[[list[Operation]], None] | None = None
+    """The same for the ops that must be found by their names."""
     expands_weights: bool = False
     """Whether it needs compressed weights as plain constants."""
+    takes_signatures: bool = False
+    """Whether it is given only what a model's signatures need, and so no saver."""
 
     def refusal(self, op: Operation) -> tuple[str, str] | None:
         """The problem and the cure of the first limit that `op` breaks."""
@@ -71,16 +79,19 @@ class Target:
 
     def legalizing_passes(self) -> list[Pass]:
         """The target's own passes, and then its lowerings."""
-        rules = [
-            Rule(each.pattern.where(lambda t: self.refuses(t.op)), each.replacement)
-            for each in self.lowerings
-        ]
+        rules = [each.where(lambda t: self.refuses(t.op)) for each in self.lowerings]
         return [*(make(self) for make in self.passes), as_pass(rules)]
 
-    def faults(self, graph: Graph, *, is_legalized: bool = False) -> Iterator[Finding]:
+    def faults(self, subject: Graph | Model, *, is_legalized: bool = False) -> Iterator[Finding]:
         """What the consumer would refuse or get wrong, in the graph and the functions it calls."""
         command = f"`optimize --for {self.name}`" if self.name else "`optimize --against`"
-        for body in [graph, *(function.graph for function in needed_functions(graph))]:
+        graph = unwrap_graph(subject)
+        ops = graph.get_operations()
+        if self.takes_signatures and isinstance(subject, Model) and subject.signatures:
+            roots = model_roots(subject, is_whole=False, has_saver=False).fetched
+            needed = ancestors(find_ops(graph, roots))
+            ops = [op for op in ops if op in needed]
+        for body in [ops, *(function.operations for function in needed_functions(ops))]:
             for op in body:
                 if refusal := self.refusal(op):
                     problem, cure = refusal

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tensorgraph.graph import Operation
 from tensorgraph.transforms.targets.facts import tf1_lists
-from tensorgraph.transforms.targets.limits import most_axes, ungrouped
+from tensorgraph.transforms.targets.limits import most_axes, undilated, ungrouped
 from tensorgraph.transforms.targets.runtimes import runtime_target
 from tensorgraph.transforms.targets.target import PIN, Target, limit
 
@@ -14,6 +14,7 @@ _BROADCASTING = "Add AddV2 Sub Mul RealDiv Maximum Minimum SquaredDifference Sel
 def tf1_target() -> Target:
     limits = [
         ungrouped("Conv2D Conv3D"),
+        undilated("Conv2DBackpropInput Conv3D Conv3DBackpropInputV2"),
         most_axes(4, "FusedBatchNormV3"),
         most_axes(5, _BROADCASTING, if_broadcast=True),
         _einsum,

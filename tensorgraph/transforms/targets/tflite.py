@@ -14,6 +14,7 @@ from tensorgraph.transforms.targets.building import sizes
 from tensorgraph.transforms.targets.converters import LOOPS_AND_LISTS, UNROLL, converter_target
 from tensorgraph.transforms.targets.limits import (
     channels_last,
+    full_eight_bits,
     most_axes,
     small_integers,
     undilated,
@@ -30,7 +31,8 @@ _ROOT_HALF = constant(value=math.sqrt(0.5), tolerance=1e-6)
 _SCALED = op.Mul(_X, _ROOT_HALF) | op.RealDiv(_X, constant(value=math.sqrt(2), tolerance=1e-6))
 _NEGATED = op.Mul(op.Neg(_X), _ROOT_HALF)
 _TWICE_CDF = op.Erfc(_NEGATED) | op.Add(op.Erf(_SCALED), 1.0)
-_GELU = op.Mul(op.Mul(_X, 0.5), _TWICE_CDF)
+_HALF = op.Mul(_X, 0.5)
+_GELU = op.Mul(_HALF, _TWICE_CDF)
 
 
 def tflite_target() -> Target:
@@ -42,6 +44,8 @@ def tflite_target() -> Target:
             _erf_in_gelu,
             _static_lists,
             _split_sizes,
+            _einsum,
+            full_eight_bits,
             without_training,
             small_integers("StridedSlice"),
             without_explicit_padding("MaxPool DepthwiseConv2dNative Conv2DBackpropInput"),
@@ -71,6 +75,11 @@ def _split_sizes(node: Operation) -> str | None:
     return None if node.inputs[1].dtype is dtypes.int32 else "takes the sizes of a split in int32"
 
 
+@limit("Einsum")
+def _einsum(node: Operation) -> str | None:
+    return None if len(node.inputs) == 2 else "takes an Einsum only of two operands"
+
+
 @limit("Erf Erfc")
 def _erf_in_gelu(node: Operation) -> str | None:
     def next_ops(each: Operation) -> list[Operation]:
@@ -95,4 +104,8 @@ def gelu_as_fused(x: Tensor, match: Match) -> Tensor | None:
     (erf,) = [each for each in match.operations if each.type in ("Erf", "Erfc")]
     if _erf_in_gelu.test(erf) is None or len(erf.users()) > 1:
         return None
+    halves = (_HALF.match(user.output()) for user in x.consumers() if user.type == "Mul")
+    if any(half and {*half.root.consumers()} - {*match.operations} for half in halves):
+        # The converter would merge our half with that one, unless it is of a copy.
+        x = build("Maximum", x, -math.inf)
     return (x * 0.5) * build("Erfc", -x * math.sqrt(0.5))

@@ -62,3 +62,17 @@ def test_ops_are_downgraded_against_an_op_list(case):
     result = optimize_for_inference(graph, ["y"], against=older)
     assert not tg.check(result, against=older)
     np.testing.assert_allclose(run(result, x=X), run(graph, x=X), 1e-4, 1e-4)
+
+
+def test_an_op_that_stays_refused_is_not_rewritten_in_each_round():
+    graph = built(lambda: tf.stack([tf.shape(placeholder(None, 3))[0], 2]))
+    with pytest.warns(tg.errors.Notice, match="'Shape'. Give the inputs static shapes|int32"):
+        assert len(optimize_for_inference(graph, ["y"], target="opencv")) < 20
+
+
+def test_a_converter_is_given_only_what_the_signatures_need():
+    with tg.Graph().as_default() as graph:
+        x = tg.placeholder(tg.float32, [2], name="x")
+        tg.raw_ops.Digamma(x=x)
+        model = tg.Model(graph, {"x": x}, {"y": x * 2})
+    assert tg.check(graph, target="tflite") and not tg.check(model, target="tflite")

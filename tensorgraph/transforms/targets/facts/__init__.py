@@ -26,6 +26,8 @@ class OpFacts(TypedDict, total=False):
     """Those that gave TensorFlow's result. Absent if the op is only in the consumer's table."""
     constants: list[str]
     """The inputs that must be constants."""
+    static: bool
+    """Whether it fails when the size of the first axis is unknown."""
 
 
 class Facts(TypedDict):

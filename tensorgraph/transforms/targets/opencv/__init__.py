@@ -6,14 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from tensorgraph.graph import Graph
+from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.operation import constant_value
-from tensorgraph.rewrite.edits import add_constant, constant_attrs
+from tensorgraph.rewrite.edits import add_constant, become, constant_attrs, free_name
+from tensorgraph.graph.clone import clone
+from tensorgraph.graph.inference.engine import is_sound
+from tensorgraph.values import dtypes
 from tensorgraph.rewrite.rules import as_pass
 from tensorgraph.transforms.canonicalize import state_default_attrs
 from tensorgraph.transforms.targets.converters import converter_target
+from tensorgraph.transforms.targets.opencv.layouts import absorbs, is_constant
 from tensorgraph.transforms.targets.opencv.limits import LIMITS, is_kernel, is_short
-from tensorgraph.transforms.targets.opencv.rules import LOWERINGS, upsampling_as_resize
+from tensorgraph.transforms.targets.opencv.rules import IDIOMS, LOWERINGS
 from tensorgraph.transforms.targets.target import Target
 from tensorgraph.values.tensors import TensorValue
 
@@ -24,10 +28,33 @@ def opencv_target() -> Target:
         also_takes="SpaceToBatchND BatchToSpaceND",
         limits=LIMITS,
         lowerings=LOWERINGS,
-        encodings=[_write_constants_in_full, _copy_shared_kernels, state_default_attrs],
+        encodings=[
+            _write_constants_in_full,
+            _copy_shared_kernels,
+            state_default_attrs,
+        ],
     )
-    passes = [lambda _: as_pass([upsampling_as_resize]), *target.passes]
-    return replace(target, passes=passes, expands_weights=True)
+    passes = [lambda _: as_pass(IDIOMS), *target.passes]
+    return replace(target, passes=passes, expands_weights=True, encode_outputs=_make_outputs_layers)
+
+
+def _make_outputs_layers(outputs: list[Operation]) -> None:
+    """`forward(name)` finds only layers, and neither an `Identity` nor a fused bias becomes one."""
+    for op in outputs:
+        graph = op.graph
+        if not is_sound(op) or not op.inputs or is_constant(op.inputs[0]):
+            continue
+        if op.type == "Identity":
+            result = op.inputs[0]
+        elif absorbs(op.inputs[0].op, op):
+            result = clone([op], graph, name=lambda each: free_name(each.graph, each.name))[
+                op
+            ].output()
+        else:
+            continue
+        if result.dtype is dtypes.float32:
+            one = add_constant(graph, np.float32(1), f"{op.name}/one")
+            become(op, "Mul", [result, one], {"T": result.dtype})
 
 
 def _write_constants_in_full(graph: Graph) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from weakref import WeakKeyDictionary
 
-from tensorgraph.graph import Graph, Operation
+from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.traversal import topological_order
 
 IMAGE, VOLUME, UNKNOWN = "NHWC", "NDHWC", ""
@@ -18,6 +18,19 @@ REDUCTIONS = frozenset({"Mean", "Sum", "Max"})
 
 _Layouts = dict[str, str]
 _cache: WeakKeyDictionary[Graph, tuple[object, _Layouts, _Layouts]] = WeakKeyDictionary()
+
+
+def is_constant(tensor: Tensor) -> bool:
+    return tensor.op.type == "Const"
+
+
+def absorbs(layer: Operation, addition: Operation) -> bool:
+    """Whether OpenCV takes an op that follows `layer` for its bias."""
+    if addition.type == "BiasAdd":
+        return layer.type in TAKES_BIAS
+    has_scales = any(is_constant(x) and x.shape.num_elements() != 1 for x in layer.inputs)
+    is_scaling = layer.type in ("Mul", "RealDiv") and has_scales
+    return addition.type in ("Add", "AddV2") and (is_scaling or layer.type == "MatMul")
 
 
 def layout_on_entry(op: Operation) -> str:
@@ -58,7 +71,7 @@ def _stated(op: Operation) -> str:
 
 def _result(op: Operation, entry: str, source: str) -> str:
     rank = op.output().shape.rank if op.outputs else None
-    is_fused = op.type == "BiasAdd" and op.inputs and op.inputs[0].op.type in TAKES_BIAS
+    is_fused = op.inputs and absorbs(op.inputs[0].op, op)
     if is_fused or op.type == "Identity":  # Neither becomes a layer.
         return source
     if op.type == "MatMul" or (rank == 2 and op.type in {"Reshape", *REDUCTIONS}):

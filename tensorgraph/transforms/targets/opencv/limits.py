@@ -5,25 +5,23 @@ from __future__ import annotations
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.operation import constant_value
 from tensorgraph.transforms.targets.building import integers, sizes
-from tensorgraph.transforms.targets.limits import channels_last
+from tensorgraph.transforms.targets.limits import channels_last, scalar_bounds
 from tensorgraph.transforms.targets.opencv.layouts import (
     IMAGE,
     REDUCTIONS,
     TAKES_BIAS,
     VOLUME,
+    absorbs,
+    is_constant,
     is_reshaped_in_place,
     layout_of_result,
     layout_on_entry,
 )
-from tensorgraph.transforms.targets.target import PIN, Limit, limit
+from tensorgraph.transforms.targets.target import PIN, limit
 from tensorgraph.values import dtypes
 from tensorgraph.values.tensors import TensorValue
 
 CONVOLUTIONS = ("Conv2D", "DepthwiseConv2dNative")
-
-
-def is_constant(tensor: Tensor) -> bool:
-    return tensor.op.type == "Const"
 
 
 def is_short(value: TensorValue) -> bool:
@@ -115,15 +113,6 @@ def _arithmetic(op: Operation) -> str | None:
     return f"takes a constant operand of {op.type} only if it has one value, or one by channel"
 
 
-def absorbs(layer: Operation, addition: Operation) -> bool:
-    """Whether OpenCV takes an op that follows `layer` for its bias."""
-    if addition.type == "BiasAdd":
-        return layer.type in TAKES_BIAS
-    has_scales = any(is_constant(x) and x.shape.num_elements() != 1 for x in layer.inputs)
-    is_scaling = layer.type in ("Mul", "RealDiv") and has_scales
-    return addition.type in ("Add", "AddV2") and (is_scaling or layer.type == "MatMul")
-
-
 def _is_one_pixel(x: Tensor, image: Tensor) -> bool:
     shape = sizes(image)
     return len(shape) == 4 and sizes(x) == [shape[0], 1, 1, shape[3]]
@@ -196,7 +185,11 @@ def _padding(op: Operation) -> str | None:
     if not fused or amounts[2] != amounts[3] or amounts[4] != amounts[5]:
         return None
     is_right = len(users) == 1 and fused[0].get_attr("padding") == b"VALID"
-    if is_right and not any(amounts[:2] + amounts[6:]):
+    if (
+        is_right
+        and not any(amounts[:2] + amounts[6:])
+        and not misses_border(fused[0], op.inputs[0])
+    ):
         return None
     return f"would wrongly fuse this Pad into {fused[0].name!r}"
 
@@ -226,10 +219,20 @@ def _dilation(op: Operation) -> str | None:
     return f"takes {op.type} only around a convolution that is padded evenly"
 
 
+def misses_border(convolution: Operation, x: Tensor) -> bool:
+    """Whether OpenCV's own kernel for 3 by 3 depthwise windows would read outside a padded `x`."""
+    if convolution.type not in CONVOLUTIONS or 1 not in sizes(x)[1:3]:
+        return False
+    kernel = sizes(convolution.inputs[1])
+    return kernel[:2] == [3, 3] and (convolution.type != "Conv2D" or kernel[2] == 1)
+
+
 @limit("Conv2D DepthwiseConv2dNative Conv3D Conv2DBackpropInput")
 def _convolution(op: Operation) -> str | None:
     if {*op.get_attr("dilations")} != {1}:
         return "ignores the attr 'dilations'"
+    if op.get_attr("padding") != b"VALID" and misses_border(op, op.inputs[0]):
+        return "misreads the border of an image of one row or column, in a depthwise convolution"
     if op.type == "Conv2DBackpropInput":
         kernel, strides = sizes(op.inputs[1])[:2], op.get_attr("strides")[1:3]
         if op.get_attr("padding") != b"VALID" or any((k or 0) < s for k, s in zip(kernel, strides)):
@@ -237,4 +240,22 @@ def _convolution(op: Operation) -> str | None:
     return None
 
 
-LIMITS = [channels_last(), *(v for v in list(vars().values()) if isinstance(v, Limit))]
+LIMITS = [
+    channels_last(),
+    scalar_bounds,
+    _plain_tensors,
+    _no_control_inputs,
+    _constants_in_full,
+    _input_layout,
+    _plainer_form,
+    _arithmetic,
+    _reshape,
+    _named_axes,
+    _reduction,
+    _matrices_only,
+    _transpose,
+    _product,
+    _padding,
+    _dilation,
+    _convolution,
+]

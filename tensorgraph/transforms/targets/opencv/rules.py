@@ -16,9 +16,16 @@ from tensorgraph.transforms.targets.building import (
     rebuild,
     reshape,
     sizes,
+    slice_axis,
 )
-from tensorgraph.transforms.targets.opencv.layouts import IMAGE, VOLUME, layout_of_result
-from tensorgraph.transforms.targets.opencv.limits import CONVOLUTIONS, absorbs, is_constant
+from tensorgraph.transforms.targets.opencv.layouts import (
+    IMAGE,
+    VOLUME,
+    absorbs,
+    is_constant,
+    layout_of_result,
+)
+from tensorgraph.transforms.targets.opencv.limits import CONVOLUTIONS, misses_border
 from tensorgraph.values.arrays import Array
 
 X = tensor("x").where(lambda x: x.dtype.is_floating and x.shape.rank is not None)
@@ -55,6 +62,25 @@ def upsampling_as_resize(x: Tensor, axis: Array, times: Array, y: Tensor) -> Ten
     return _enlarged(x, after[1], after[2])
 
 
+_ON_ROW = op(*CONVOLUTIONS, "MaxPool", "AvgPool")(op.ExpandDims(X, constant("axis")), ...)
+
+
+@rule(op.Squeeze(_ON_ROW.named("window")).named("y"))
+def row_as_column(x: Tensor, axis: Array, window: Tensor, y: Tensor) -> Tensor | None:
+    """A 1-D layer works on an image of one row, whose channels OpenCV would misplace."""
+    node, attrs = window.op, window.op.resolved.values
+    is_row = x.shape.rank == 3 and axis.item() % 4 == 1 and sizes(window)[1] == 1
+    is_plain = is_channels_last(node) and attrs["padding"] != b"EXPLICIT"
+    if not (is_row and is_plain and sizes(y) and can_reshape(sizes(y))):
+        return None
+    swap = [0, 2, 1, 3]
+    names = attrs.keys() & {"strides", "dilations", "ksize"}
+    changes = {name: [attrs[name][i] for i in swap] for name in names}
+    kernels = [build("Transpose", kernel, [1, 0, 2, 3]) for kernel in node.inputs[1:]]
+    column = rebuild(node, node.type, build("ExpandDims", x, 2), *kernels, **changes)
+    return reshape(column, sizes(y))
+
+
 @rule(op.Reshape(X, tensor("shape")).named("y"))
 def reshape_in_steps(x: Tensor, shape: Tensor, y: Tensor) -> Tensor | None:
     rank, layout, wanted = x.shape.rank, layout_of_result(x.op), sizes(y)
@@ -64,9 +90,12 @@ def reshape_in_steps(x: Tensor, shape: Tensor, y: Tensor) -> Tensor | None:
         return build("Reshape", _as_image(x) if rank == 4 else _as_plain(x), shape)
     if len(wanted) != 4 or not (size := product(wanted[1:])):
         return None
-    if wanted[1] == 1:
-        is_pixel = wanted[2] == 1 and integers(shape) not in ([1, 1, 1, size], [-1, 1, 1, size])
-        return reshape(x, [None, 1, 1, size]) if is_pixel else None
+    if wanted[1:3] == [1, 1]:
+        is_done = integers(shape) in ([1, 1, 1, size], [-1, 1, 1, size])
+        return None if is_done else reshape(x, [None, 1, 1, size])
+    if wanted[1] == 1:  # Only an image of several rows has its channels moved.
+        twice = build("ConcatV2", [reshape(x, [None, size])] * 2, -1)
+        return slice_axis(reshape(twice, [wanted[0], 2, *wanted[2:]]), 1, 0, 1)
     pixel = x if rank == 4 else _as_image(reshape(x, [None, 1, 1, size]))
     return reshape(pixel, [wanted[0], *wanted[1:]])
 
@@ -114,6 +143,16 @@ def concat_v2(y: Tensor) -> Tensor:
 @rule(op.Pad(X, tensor("amounts")))
 def padding_apart(x: Tensor, amounts: Tensor) -> Tensor | None:
     return _as_image(build("Pad", x, amounts)) if x.shape.rank == 4 else None
+
+
+@rule(op(*CONVOLUTIONS)(X, tensor("kernel"), padding="SAME", dilations=_ONES).named("y"))
+def same_padding_apart(x: Tensor, kernel: Tensor, y: Tensor) -> Tensor | None:
+    if not (misses_border(y.op, x) and is_channels_last(y.op)) or None in sizes(x)[1:3]:
+        return None
+    covered = (np.array(sizes(y)[1:3]) - 1) * y.op.get_attr("strides")[1:3] + sizes(kernel)[:2]
+    totals = np.maximum(covered - sizes(x)[1:3], 0).tolist()
+    amounts = [[0, 0], *([total // 2, total - total // 2] for total in totals), [0, 0]]
+    return rebuild(y.op, y.op.type, _as_image(build("Pad", x, amounts)), kernel, padding="VALID")
 
 
 @rule(op("AddV2", "BiasAdd", "Sub")(X, constant("value")).named("y"))
@@ -251,37 +290,27 @@ def plain_product(x: Tensor, z: Tensor, y: Tensor) -> Tensor | None:
     return reshape(build(y.op.type, *operands), sizes(y))
 
 
-@rule(op.StridedSlice(X, *map(constant, ("begin", "end", "strides")), new_axis_mask=0).named("y"))
-def plain_slice(x: Tensor, begin: Array, end: Array, strides: Array, y: Tensor) -> Tensor | None:
-    def has(mask: str, place: int) -> bool:
-        return bool(y.op.get_attr(f"{mask}_mask") >> place & 1)
+_ELU = op.Elu(X).named("elu")
 
-    shape, starts, lengths = sizes(x), list[int](), list[int]()
-    for place in range(len(begin)):
-        first, last = None if has("begin", place) else begin[place], end[place]
-        if has("ellipsis", place) or (first is None and has("end", place)):
-            count = len(shape) - len(begin) + 1 if has("ellipsis", place) else 1
-            starts, lengths = starts + [0] * count, lengths + [-1] * count
-        elif (size := shape[len(starts)]) is None:
-            return None
-        elif has("shrink_axis", place):
-            starts, lengths = [*starts, int(begin[place]) % size], [*lengths, 1]
-        else:
-            taken = range(size)[first : None if has("end", place) else last]
-            starts, lengths = [*starts, taken.start], [*lengths, len(taken)]
-    if (strides != 1).any() or not can_reshape(sizes(y)):
+
+@rule(op("Select", "SelectV2")(op.Greater(X, 0.0), _ELU, op.Mul(_ELU, constant("alpha"))))
+def scaled_elu(elu: Tensor, alpha: Array) -> Tensor | None:
+    """Keras's `ELU` with an `alpha` other than 1."""
+    return None if alpha.ndim else build("LeakyRelu", elu, alpha=float(alpha))
+
+
+@rule(op("Select", "SelectV2")(op.Greater(X, constant("bound")).named("test"), X, constant("low")))
+def thresholded_relu(x: Tensor, bound: Array, test: Tensor, low: Array) -> Tensor | None:
+    if bound.ndim or low.any() or (low.ndim and list(low.shape) != sizes(x)):
         return None
-    rest = len(shape) - len(starts)
-    return reshape(build("Slice", x, starts + [0] * rest, lengths + [-1] * rest), sizes(y))
+    return build("Maximum", x, bound) * build("Cast", test, DstT=x.dtype)
 
 
-@rule(op.DepthToSpace(X, data_format="NHWC").named("y"))
-def depth_to_space_as_transpose(x: Tensor, y: Tensor) -> Tensor | None:
-    block, (_, _, width, channels) = y.op.get_attr("block_size"), sizes(x)
-    if not (width and channels and can_reshape(sizes(y))):
+@rule(op.Cast(op("Greater", "Less")(X, constant("bound")).named("test"), DstT="float32"))
+def step_as_sign(x: Tensor, bound: Array, test: Tensor) -> Tensor | None:
+    if x.dtype.name != "float32" or not np.isfinite(bound).all():
         return None
-    rows = reshape(x, [None, width, block, channels // block, 1])
-    return reshape(build("Transpose", rows, [0, 2, 1, 3, 4]), sizes(y))
+    return build("Relu", build("Sign", x - bound if test.op.type == "Greater" else bound - x))
 
 
 def _dilated(
@@ -320,5 +349,12 @@ def dilation_as_blocks(x: Tensor, kernel: Tensor, y: Tensor) -> Tensor | None:
     return _dilated(x, kernel, y.op.type, rates, np.stack([spans // 2, spans - spans // 2], 1))
 
 
+def _is_curable(y: Tensor) -> bool:
+    """Otherwise the replacement would be refused too, and be rewritten again in each round."""
+    return y.dtype.name == "float32" and not y.op.control_inputs
+
+
 _RULES = [value for value in list(vars().values()) if isinstance(value, Rule)]
-LOWERINGS = [each for each in _RULES if each is not upsampling_as_resize]
+# These span several ops, and must see them before any is lowered.
+IDIOMS = [upsampling_as_resize, row_as_column]
+LOWERINGS = [each.where(_is_curable) for each in _RULES if each not in IDIOMS]

@@ -1,12 +1,12 @@
-"""An `Einsum` of two operands as transposes, reshapes and one matrix product."""
+"""An `Einsum` as transposes, reshapes, and a sum or one matrix product."""
 
 from __future__ import annotations
 
 from tensorgraph.builder import build
 from tensorgraph.graph import Tensor
 from tensorgraph.rewrite.patterns import op, tensor
-from tensorgraph.rewrite.rules import rule
 from tensorgraph.transforms.targets.building import can_reshape, product, reshape, sizes
+from tensorgraph.transforms.targets.lowerings.registry import lowering
 
 _ELLIPSIS = "0123456789"
 
@@ -19,7 +19,7 @@ def _labels(term: str, of: Tensor) -> str | None:
     return labels if len(set(labels)) == len(labels) == of.shape.rank else None
 
 
-@rule(op.Einsum(tensor("a"), tensor("b")).named("y"))
+@lowering(op.Einsum(tensor("a"), tensor("b")))
 def einsum_as_matmul(a: Tensor, b: Tensor, y: Tensor) -> Tensor | None:
     terms = y.op.get_attr("equation").decode().replace("->", ",").split(",")
     left, right, result = map(_labels, terms, (a, b, y))
@@ -45,6 +45,16 @@ def einsum_as_matmul(a: Tensor, b: Tensor, y: Tensor) -> Tensor | None:
     ]
     found = build("BatchMatMulV2" if batch else "MatMul", *matrices)
     return _transpose(reshape(found, [size[k] for k in order]), [order.index(k) for k in result])
+
+
+@lowering(op.Einsum(tensor("a")))
+def einsum_as_sum(a: Tensor, y: Tensor) -> Tensor | None:
+    given, result = map(_labels, y.op.get_attr("equation").decode().split("->"), (a, y))
+    if given is None or result is None:
+        return None
+    summed = [axis for axis, label in enumerate(given) if label not in result]
+    left = [label for label in given if label in result]
+    return _transpose(build("Sum", a, summed) if summed else a, list(map(left.index, result)))
 
 
 def _transpose(x: Tensor, order: list[int]) -> Tensor:
