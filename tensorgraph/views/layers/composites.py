@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 
-from tensorgraph.analysis.costs import parameter_count
-from tensorgraph.graph import Operation
-from tensorgraph.graph.traversal import reachable
-from tensorgraph.views.layers.dataflow import SHAPE_READERS
+from tensorgraph.graph import Operation, Tensor
 from tensorgraph.views.layers.loops import absorb_time_axis
 from tensorgraph.views.layers.partition import Group, Partition, free_ops
 from tensorgraph.views.layers.scopes import scope_of
-
-_BIASES = frozenset({"BiasAdd", "Add", "AddV2"})
+from tensorgraph.views.layers.weights import ADDITIONS, kernels
 
 
 def join_all(partition: Partition) -> None:
+    _find_simple_cells(partition)
     _join_steps(partition)
     for group in reversed(partition.groups("recurrent")):
         if partition.is_live(group):
@@ -32,18 +28,41 @@ def join_all(partition: Partition) -> None:
             _join_pair(partition, group, after)
 
 
-def _kernels(partition: Partition, group: Group) -> list[Operation]:
-    """The weights that its products and convolutions take."""
-    data = partition.flow.data
-    products = [op for op in group.nodes if re.search("MatMul|Conv|Cell$", op.type)]
-    operands = [
-        t for op in products for t in op.inputs if t not in data and (t.shape.rank or 0) > 1
-    ]
+def _find_simple_cells(partition: Partition) -> None:
+    """An unrolled `f(x @ w + h @ u + b)` is told by a kernel that takes what it led to before."""
+    uses: defaultdict[frozenset[Operation], list[Group]] = defaultdict(list)
+    for group in partition.groups("dense"):
+        uses[frozenset(kernels(partition.flow, group))].append(group)
+    shared = {group for key, same in uses.items() if key and same[1:] for group in same}
+    for same in uses.values():
+        steps = [group for group in same if group in shared and partition.is_live(group)]
+        ends = dict.fromkeys(filter(None, map(_cell_end, steps)))
+        states = dict.fromkeys(state for step in steps for state in _states(step))
+        if ends.keys().isdisjoint(states):
+            continue
+        kind, units = next(iter(ends)).kind, steps[0].config
+        for cell in [end for end in ends | states if end.kind == kind]:
+            partition.absorb_producers(cell, lambda group: group.kind in ("Add", "Bias"))
+            partition.merge(cell, [g for g in cell.producers if g in shared and g.sole_consumer])
+            partition.absorb_producers(cell, lambda group: group.kind == "Concatenate")
+            if kernels(partition.flow, cell):
+                cell.kind, cell.family, cell.config = "SimpleRNN", "recurrent", units
 
-    def sources(op: Operation) -> list[Operation]:
-        return [] if op.type in SHAPE_READERS else [t.op for t in op.inputs[:1] if t not in data]
 
-    return [op for op in reachable((t.op for t in operands), sources) if parameter_count(op)]
+def _cell_end(product: Group) -> Group | None:
+    """The activation after a product that is joined with another input."""
+    has_two = any(group.kind == "Concatenate" for group in product.producers)
+    after = product.sole_consumer
+    while after and after.kind in ("Add", "Bias"):
+        has_two |= sum(group.family == "dense" for group in after.producers) == 2
+        after = after.sole_consumer
+    return after if has_two and after and after.family == "activation" else None
+
+
+def _states(product: Group) -> list[Group]:
+    """The activations that a product takes, alone or beside an input."""
+    joined = [g for each in product.producers if each.kind == "Concatenate" for g in each.producers]
+    return [group for group in (*product.producers, *joined) if group.family == "activation"]
 
 
 def _join_steps(partition: Partition) -> None:
@@ -52,7 +71,7 @@ def _join_steps(partition: Partition) -> None:
     steps: defaultdict[Group, list[Group]] = defaultdict(list)
     for group in partition.groups("recurrent", "dense", "convolution"):
         stack = None if group.family == "recurrent" else group.sole_consumer or group
-        keys = [(group.kind, stack, kernel) for kernel in _kernels(partition, group)]
+        keys = [(group.kind, stack, kernel) for kernel in kernels(partition.flow, group)]
         first = next((firsts[key] for key in keys if key in firsts), group)
         firsts.update(dict.fromkeys(keys, first))
         steps[first].append(group)
@@ -83,7 +102,7 @@ def _join_first_state(partition: Partition, layer: Group) -> None:
     cells = [
         g
         for g in layer.producers
-        if g.kind == layer.kind and g.sole_consumer and not _kernels(partition, g)
+        if g.kind == layer.kind and g.sole_consumer and not kernels(partition.flow, g)
     ]
     if cells and "steps" in layer.config and all("steps" not in cell.config for cell in cells):
         partition.merge(layer, cells)
@@ -111,7 +130,7 @@ def _join_unknown_cells(partition: Partition) -> None:
         scopes[scope_of(group)].append(group)
     for scope, members in scopes.items():
         products = [group for group in members if group.family in ("dense", "convolution")]
-        uses = Counter(frozenset(_kernels(partition, group)) for group in products)
+        uses = Counter(frozenset(kernels(partition.flow, group)) for group in products)
         steps, nodes = min(uses.values(), default=0), [op for g in members for op in g.nodes]
         kinds = Counter(group.kind for group in members)
         is_cell = (
@@ -139,7 +158,7 @@ def _join_projections(partition: Partition, attention: Group) -> None:
     """Attention includes the dense layers of its queries, keys, values and output."""
     partition.absorb_producers(attention, _is_glue)
     projections = [p for p in attention.producers if p.family == "dense" and p.sole_consumer]
-    has_heads = any(op.output().shape.rank == 4 for op in attention.nodes)
+    has_heads = any((op.output().shape.rank or 0) >= 4 for op in attention.nodes)
     if len(projections) < (1 if has_heads else 3):
         return
     partition.merge(attention, projections)
@@ -155,14 +174,30 @@ def _join_directions(partition: Partition, merge: Group) -> None:
     if len(halves) != 2 or not all(g.family == "recurrent" and g.sole_consumer for g in halves):
         return
     forward, backward = halves
-    is_reversed = any(op.type.startswith("Reverse") for group in halves for op in group.nodes)
+    is_reversed = any(_goes_backwards(partition, group) for group in halves)
     if is_reversed and (forward.kind, forward.producers) == (backward.kind, backward.producers):
         partition.merge(forward, [backward, merge]).kind = f"Bidirectional {forward.kind}"
 
 
+def _goes_backwards(partition: Partition, layer: Group) -> bool:
+    """Whether it reverses its sequence, or is unrolled from the last element on."""
+    inputs, depths = partition.flow.inputs, partition.flow.depths
+
+    def reached(element: Tensor) -> int:
+        """How deep in the layer the element meets the state."""
+        users = [op for op in layer.nodes if element in inputs[op]]
+        later = partition.hull([*users, max(layer.nodes, key=depths.__getitem__)])
+        return min((depths[op] for op in later if len(inputs[op]) > 1), default=0)
+
+    unpacked = [op.outputs for op in layer.nodes if op.type == "Unpack" and op.outputs]
+    return any(op.type.startswith("Reverse") for op in layer.nodes) or any(
+        reached(elements[0]) > reached(elements[-1]) for elements in unpacked
+    )
+
+
 def _join_pair(partition: Partition, first: Group, second: Group) -> None:
     """A separable convolution is two convolutions, and upsampling repeats one axis at a time."""
-    has_bias = any(op.type in _BIASES for op in first.nodes)
+    has_bias = any(op.type in ADDITIONS for op in first.nodes)
     is_pointwise = second.kind.startswith("Conv") and second.config.split(", ")[0] in ("1×1", "1")
     if first.kind.startswith("Depthwise") and is_pointwise and not has_bias:
         if scope_of(first) == scope_of(second):

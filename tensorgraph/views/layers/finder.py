@@ -19,6 +19,7 @@ from tensorgraph.views.layers.network import inference_network
 from tensorgraph.views.layers.partition import Group, Partition
 from tensorgraph.views.layers.recognition import Recognition
 from tensorgraph.views.layers.scopes import enclosing_scopes, plain_name, scope_of, shared_parts
+from tensorgraph.views.layers.weights import kernels, without_fixed
 
 
 @collector_paused()
@@ -107,7 +108,7 @@ class _Assembly:
             hidden = [] if group.bodies else needed_functions(filter(runs_functions, own))
             inner = [op for f in hidden for op in f.operations if op not in self._weighed]
             used = [*reachable(roots, self._weighted_inputs), *inner]
-            self._weights[group] = list(filter(parameter_count, used))
+            self._weights[group] = without_fixed(flow, group, list(filter(parameter_count, used)))
             self._weighed.update(used)
 
     def _parameters_of(self, op: Operation) -> list[Tensor]:
@@ -122,7 +123,8 @@ class _Assembly:
         found = (t.op for t in self._parameters_of(op) if t not in skipped)
         return [other for other in found if other not in self._weighed]
 
-    def layers(self, partition: Partition, parent: Layer | None) -> Iterator[Layer]:
+    def layers(self, partition: Partition, parent: Layer | None, runs: int = 1) -> Iterator[Layer]:
+        """Those of a graph, or of a body that `runs` so often."""
         for group in filter(self._names.__contains__, _in_order(partition)):
             shown = {op for body in group.bodies for op in body.owner}
             counted = [
@@ -130,6 +132,11 @@ class _Assembly:
                 for op in group.nodes
                 if op not in shown and not (group.bodies and runs_functions(op))
             ]
+            # The FLOPs of a functional loop include its steps.
+            flops = sum(
+                op_flops(op) * (1 if runs_functions(op) else partition.steps.get(op, 1))
+                for op in counted
+            )
             layer = Layer(
                 name=self._names[group],
                 kind=group.kind,
@@ -139,15 +146,18 @@ class _Assembly:
                 inputs=tuple(self._names[each] for each in group.producers if each in self._names),
                 output=_output(partition, group),
                 parameters=sum(map(parameter_count, self._weights[group])),
-                flops=sum(map(op_flops, counted)),
+                flops=runs * flops,
                 operations=tuple(self._operations[group]),
                 weights=tuple(self._weights[group]),
                 is_output=bool(group.results) and parent is None,
                 parent=parent,
+                is_shared=not (self._weights[group] or group.bodies)
+                and bool(kernels(partition.flow, group)),
             )
             yield layer
+            steps = max(partition.steps.get(op, 1) for op in group.nodes)
             for body in group.bodies:
-                yield from self.layers(body, layer)
+                yield from self.layers(body, layer, runs * steps)
 
 
 def _output(partition: Partition, group: Group) -> Tensor:

@@ -51,6 +51,8 @@ class Layer:
     is_output: bool
     parent: Layer | None = field(default=None)
     """The loop or branch that it is in."""
+    is_shared: bool = False
+    """Whether its weights are those of an earlier layer."""
 
     @property
     def shape(self) -> TensorShape:
@@ -59,7 +61,7 @@ class Layer:
 
     @property
     def title(self) -> str:
-        """As in `Conv2D 7×7 /2, 64, relu`."""
+        """As in `Conv2D 7×7 /2, 64, ReLU`."""
         return ", ".join(filter(None, [f"{self.kind} {self.config}".strip(), self.activation]))
 
     def __repr__(self) -> str:

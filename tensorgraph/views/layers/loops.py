@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from tensorgraph.analysis.trip_counts import trip_count
 from tensorgraph.graph import Function, Operation, Tensor
 from tensorgraph.graph.handles import source_of
 from tensorgraph.graph.op_types import ENTERS, EXITS, LOOPS, MERGES, NEXT_ITERATIONS
 from tensorgraph.graph.traversal import called_functions, reachable, topological_order
 from tensorgraph.views.layers.dataflow import Dataflow
 from tensorgraph.views.layers.partition import Group, Partition, free_ops
-from tensorgraph.views.layers.settings import sizes
+from tensorgraph.views.layers.settings import Description, sizes
 
 # A loop's body gets its data from these, and gives its results to those.
 _READS = frozenset({"TensorListGetItem", "TensorArrayReadV3", "TensorArrayReadV2"})
@@ -102,7 +103,7 @@ def frame_body(flow: Dataflow, name: bytes, frame: list[Operation]) -> Body:
 
 def name_loop(partition: Partition, loop: Group, bodies: list[Partition]) -> None:
     """A loop around one cell is that recurrent layer. Any other shows the layers that it holds."""
-    loop.family = "control flow"
+    loop.family, nodes = "control flow", list(loop.nodes)
     partition.absorb_producers(loop, free_ops(*_UNSTACKS))
     partition.absorb_consumers(loop, free_ops(*_STACKS))
     lists = [
@@ -110,19 +111,31 @@ def name_loop(partition: Partition, loop: Group, bodies: list[Partition]) -> Non
         for op in loop.nodes
         if op.type in _UNSTACKS
     ]
-    steps = next((f"{count} steps" for each in lists for count in sizes(each)[:1] if count), "")
+    counts = [trip_count(op, op.graph._inference) for op in nodes if op.type in LOOPS]
+    count = next(filter(None, [*counts, *(n for each in lists for n in sizes(each)[:1])]), None)
+    steps = f"{count} steps" if count else ""
+    partition.steps.update(dict.fromkeys(nodes, count or 1))
     inner = [group for body in bodies for group in body.groups()]
     main = [group for group in inner if group.family not in _LESSER]
-    cell = main[0] if main and loop.kind == "Loop" else None
-    is_simple = (
-        len(main) <= 2 and all(group.family == "dense" for group in main) and _is_recurrent(main)
-    )
-    if cell and (is_simple or (len(main) == 1 and cell.family == "recurrent")):
-        loop.kind, loop.family = "SimpleRNN" if is_simple else cell.kind, "recurrent"
-        loop.config = ", ".join(filter(None, [cell.config, steps]))
+    if cell := _cell(inner, [g for g in main if g.kind != "Bias"]) if loop.kind == "Loop" else None:
+        loop.kind, loop.family = cell[0], "recurrent"
+        loop.config = ", ".join(filter(None, [cell[1], steps]))
         absorb_time_axis(partition, loop)
     else:
         loop.config, loop.bodies = steps, bodies if main else []
+
+
+def _cell(inner: list[Group], main: list[Group]) -> Description:
+    """The recurrent cell that a loop's body is, if it is just one."""
+    if len(main) == 1 and main[0].family == "recurrent":
+        return main[0].kind, main[0].config
+    if len(main) > 2 or any(group.family != "dense" for group in main) or not _is_recurrent(main):
+        return None
+    sources = [group.nodes[0] for group in inner if group.family == "input"]
+    widths = {size for op in sources if op.type not in _READS for size in sizes(op.output())[-1:]}
+    # Products that are wider than the state are gates, of a cell that has no pattern.
+    is_simple = not any(widths) or main[0].config in map(str, widths)
+    return ("SimpleRNN", main[0].config) if is_simple else ("Recurrent", "")
 
 
 def absorb_time_axis(partition: Partition, layer: Group) -> None:

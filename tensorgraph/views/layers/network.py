@@ -11,7 +11,7 @@ from tensorgraph.errors import LimitError
 from tensorgraph.graph import Graph, Operation, Tensor
 from tensorgraph.graph.call_graph import callee
 from tensorgraph.graph.inference.engine import infer_all
-from tensorgraph.graph.lookup import Names, find_tensor, names_of
+from tensorgraph.graph.lookup import Names, find_tensor, has_name, names_of
 from tensorgraph.graph.op_types import PLACEHOLDERS, VARIABLE_OPS
 from tensorgraph.graph.traversal import descendants, needed_functions, reachable, topological_order
 from tensorgraph.model.model import Model, resolve_keys
@@ -20,10 +20,13 @@ from tensorgraph.model.signature import DEFAULT_SIGNATURE, all_parts
 from tensorgraph.rewrite.pass_manager import PassManager
 from tensorgraph.transforms.constant_binding import bind
 from tensorgraph.transforms.dead_branches import BRANCH_PASSES
+from tensorgraph.transforms.dropout import find_dropouts
 from tensorgraph.transforms.inliner import inline_everywhere
+from tensorgraph.transforms.user_names import find_names, reveal
 from tensorgraph.values import dtypes
+from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
-from tensorgraph.views.layers.dataflow import Dataflow, passed_input
+from tensorgraph.views.layers.dataflow import SHAPE_READERS, Dataflow, passed_input
 
 _TRAINING_FLAG = re.compile(r"train|learning_phase|phase", re.IGNORECASE)
 _FED = PLACEHOLDERS | {"_Arg"}
@@ -41,15 +44,28 @@ def inference_network(
     subject: Graph | Model, outputs: Names | None
 ) -> tuple[Dataflow, list[Tensor]]:
     """The dataflow that leads to the outputs, and those. It is of a copy if that needs edits."""
-    graph, results = unwrap_graph(subject), output_tensors(subject, outputs)
+    graph = unwrap_graph(subject)
+    if outputs is None:
+        results = output_tensors(subject, None)
+    else:
+        names = find_names(subject, outputs, "outputs")
+        if not all(has_name(graph, name) for name in names):
+            reveal(graph := PassManager(graph).graph, names)
+        results = [find_tensor(graph, name) for name in names]
     needed = _needed(results)
     inner = [op for function in needed_functions(needed) for op in function.operations]
-    if any(map(callee, [*needed, *inner])) or any(map(_is_training_flag, needed)):
+    has_flags = any(map(_is_training_flag, needed))
+    if any(map(callee, [*needed, *inner])) or has_flags or _shapeless_rates(needed):
         graph = _simplified(graph, results)
         results = [find_tensor(graph, tensor) for tensor in results]
         needed = _needed(results)
     infer_all(graph)
-    return Dataflow(needed, _sources(needed), results), results
+    flow = Dataflow(needed, _sources(needed), results)
+    # A generator starts from noise, beside a discriminator that has an input.
+    unfed = _needed([tensor for tensor in results if tensor not in flow.data])
+    if noise := [op.output() for op in unfed if _NOISE.fullmatch(op.type)]:
+        flow = Dataflow(needed, [*flow.sources, *noise], results)
+    return flow, results
 
 
 def output_tensors(subject: Graph | Model, outputs: Names | None) -> list[Tensor]:
@@ -82,6 +98,24 @@ def _is_training_flag(op: Operation) -> bool:
     return bool(op.inputs or _TRAINING_FLAG.search(op.name))
 
 
+def _shapeless_rates(ops: list[Operation]) -> list[Operation]:
+    """The dropout rates that are fed with no shape, which would hide all shapes after them."""
+    shapeless = [op for op in ops if op.type == "Placeholder" and op.output().shape.rank is None]
+    dropouts = list(find_dropouts(ops)) if shapeless else []
+    sources = {each.source for each in dropouts}
+
+    def settings(op: Operation) -> list[Operation]:
+        inputs = () if op.type in SHAPE_READERS else op.inputs
+        return [tensor.op for tensor in inputs if tensor not in sources]
+
+    found = reachable((each.op for each in dropouts), settings)
+    return [
+        op
+        for op in shapeless
+        if op.output().dtype.is_floating and (op in found or _RATE.fullmatch(op.name))
+    ]
+
+
 def _simplified(graph: Graph, results: list[Tensor]) -> Graph:
     manager = PassManager(graph)
     manager.preserve(Roots([find_tensor(manager.graph, tensor) for tensor in results], []))
@@ -89,6 +123,10 @@ def _simplified(graph: Graph, results: list[Tensor]) -> Graph:
     flags = {op: TensorValue.of(False) for op in manager.graph if _is_training_flag(op)}
     with suppress(LimitError):  # The calls then show as layers.
         inline_everywhere(manager)
+    for op in _shapeless_rates(list(manager.graph)):
+        # In an old graph, a Placeholder's empty shape means an unknown one.
+        attrs = {"dtype": op.output().dtype, "shape": TensorShape(())}
+        manager.graph.update(op, type="PlaceholderV2", attrs=attrs)
     if flags:
         bind(manager, flags)
         manager.to_fixed_point(lambda: manager.run(*BRANCH_PASSES))

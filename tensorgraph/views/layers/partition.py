@@ -43,6 +43,8 @@ class Partition:
 
     def __init__(self, flow: Dataflow, outputs: Iterable[Tensor]) -> None:
         self.flow = flow
+        self.steps: dict[Operation, int] = {}
+        """For a loop, or the nodes of a v1 loop: how often its body runs, if that is known."""
         self.owner = {op: Group([op], op.type) for op in flow.inputs}
         for op, inputs in flow.inputs.items():
             group = self.owner[op]

@@ -88,6 +88,8 @@ def _claim(partition: Partition, row: Recognizer, match: Match) -> bool:
     """Make a layer of the matched nodes, unless another has one or uses an inner result."""
     owner, root = partition.owner, match.root.op
     nodes = partition.hull([root, *(op for op in match.operations if op in owner)])
+    if max(map(partition.flow.depths.__getitem__, nodes)) > partition.flow.depths[root]:
+        return False  # It is on a cycle.
     groups = dict.fromkeys(owner[op] for op in nodes)
     inner = [group for group in groups if group is not owner[root]]
     is_shared = any(group.results or group.consumers.keys() - groups for group in inner)

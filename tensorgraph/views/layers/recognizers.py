@@ -119,8 +119,23 @@ _frozen_norm = op.Mul(_shifted | x, parameter("scale")) | _DIVIDE(
 )
 
 _MASKING = f"{_SHIFTS} {_SCALINGS} {_RESHAPES} Select SelectV2"
-_scores = behind(_PRODUCTS(data(), data()), _MASKING, most=6, joins=True).named("scores")
-_weighted = behind(op.Softmax(_scores).named("head"), _MASKING, most=6, joins=True)
+_summed = op.Tanh(op.Add(data(), data()))
+_additive = op.Sum(op.Mul(_summed, weight) | _summed, weight)
+_scores = behind(_PRODUCTS(data(), data()) | _additive, _MASKING, most=6, joins=True).named(
+    "scores"
+)
+
+
+def _spelt_softmax(logits: Pattern) -> Pattern:
+    """As a quotient; or over several axes, as Keras does, by the log of the sum."""
+    shifted = op.Exp(op.Sub(logits, data()) | logits)
+    log_sum = behind(op.Log(op.Sum(op.Exp(), weight)), "Add AddV2 Reshape", most=2, joins=True)
+    quotient = _DIVIDE(shifted.named("e"), op.Sum(data("e"), weight))
+    return quotient | op.Exp(op.Sub(logits, log_sum))
+
+
+_softmax = (op.Softmax(_scores) | _spelt_softmax(_scores)).named("head")
+_weighted = behind(_softmax, _MASKING, most=6, joins=True)
 
 _gate = behind(
     op("Sigmoid", "ClipByValue", "Maximum", "Minimum", "Relu6")(), f"{_SCALINGS} Split", most=2
@@ -216,6 +231,7 @@ _TABLE = [
         settings.embedding,
         "Reshape ExpandDims",
     ),
+    Recognizer("embedding", op.Add(x, parameter("table")), settings.position_embedding),
     Recognizer("resizing", _repeated, settings.scale_factor),
     Recognizer(
         "resizing",

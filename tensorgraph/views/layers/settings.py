@@ -145,6 +145,8 @@ def affine(match: Match) -> Description:
     operands = [t for op in match.operations for t in op.inputs if t.shape.rank != 0]
     if len(operands) == len(match.operations):
         return ("Rescaling", "") if len(match.operations) > 1 else None
+    if [op.type for op in match.operations] == ["RealDiv", "Sub"]:
+        return "Normalization", ""
     is_shift = all(op.type in ("Add", "AddV2", "BiasAdd", "Sub") for op in match.operations)
     return "Bias" if is_shift else "Scale", ""
 
@@ -163,9 +165,16 @@ def embedding(match: Match) -> Description:
     return "Embedding", _grid([size if isinstance(size, int) else None for size in shape or ()])
 
 
+def position_embedding(match: Match) -> Description:
+    """A table with a row for each element of a sequence, which is added to it."""
+    table, given = sizes(match["table"]), sizes(match["x"])
+    is_table = len(given) == 3 and len(table) > 1 and 1 not in table[-2:] and table[-1] is not None
+    return ("PositionEmbedding", _grid(table[-2:])) if is_table else None
+
+
 def attention(match: Match) -> Description:
     scores = sizes(match["scores"])
-    heads = scores[1] if len(scores) == 4 else None
+    heads = scores[1] if len(scores) >= 4 else None
     return ("MultiHeadAttention", f"{heads} heads") if heads and heads > 1 else ("Attention", "")
 
 
@@ -192,6 +201,8 @@ def scale_factor(match: Match) -> Description:
     pairs = [(old, new) for old, new in zip(before, after) if old != new]
     if len(before) != len(after) or len(before) < 3:
         return None
+    if len(before) == 3 and before[1] == 1 and len(pairs) == 1 and after[1] != 1:
+        return "RepeatVector", _joined(after[1])
     if pairs and all(old and new and not new % old for old, new in pairs):
         factor = _factor([new // old for old, new in pairs if old and new])
         return f"UpSampling{len(before) - 2}D", f"×{factor}"

@@ -1,5 +1,6 @@
 """The layers that are found are those that were built, with their names or without."""
 
+import functools
 import json
 
 import keras
@@ -113,8 +114,74 @@ def test_a_loop_shows_its_layers_and_each_op_is_in_one(v1):
         ("Dense 8, ReLU", 32, loop),
         ("Dense 4", 32, loop),
     ]
+    assert v1 or inner[1].flops == 3 * 2 * 2 * 8 * 4
     members = [each for layer in layers for each in layer.operations]
     assert len(members) == len(set(members))
+
+
+def summary(graph):
+    return [(layer.title, layer.parameters) for layer in tg.find_layers(graph)][1:]
+
+
+@pytest.mark.parametrize("is_joined", [True, False])
+@pytest.mark.parametrize("loop", ["unrolled", "v1", "v2"])
+def test_a_simple_cell_costs_each_step_and_its_first_state_is_no_weight(loop, is_joined):
+    def make():
+        x, first, bias = placeholder(5, 2, 3), tf.zeros([2, 4]), weights(4)
+        w, u = (weights(7, 4), None) if is_joined else (weights(3, 4), weights(4, 4))
+
+        def step(h, x):
+            return tf.tanh((tf.concat([x, h], 1) @ w if is_joined else x @ w + h @ u) + bias)
+
+        if loop == "unrolled":
+            return functools.reduce(step, tf.unstack(x), first)
+        return tf.scan(step, x, first)
+
+    _, layer = tg.find_layers(built(make, loop == "v1"), "y")
+    assert (layer.title, layer.parameters) == ("SimpleRNN 4, 5 steps", 32)
+    assert 1 <= layer.flops / (5 * 2 * 2 * 7 * 4) < 1.3
+
+
+def test_a_mask_is_no_weight_but_a_table_of_positions_is():
+    def make():
+        h = placeholder(None, 3, 4) + weights(3, 4)
+        scores = tf.matmul(h, h, transpose_b=True) + np.triu(np.full((3, 3), -1e9, "f"), 1)
+        return tf.nn.softmax(scores) @ h
+
+    assert summary(built(make)) == [("PositionEmbedding 3×4", 12), ("Attention", 0)]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_rarer_keras_layers_are_one_layer_each(tmp_path):
+    x = keras.Input((2, 2, 4))
+    h = L.Reshape((4, 4))(L.MultiHeadAttention(2, 3, attention_axes=(1, 2))(x, x))
+    h = L.LSTM(3, "gelu", return_sequences=True)(L.AdditiveAttention()([h, h]))
+    keras.Model(x, L.Bidirectional(L.SimpleRNN(2, unroll=True))(h)).export(tmp_path, verbose=False)
+    assert summary(tg.load_model(tmp_path)) == [
+        ("MultiHeadAttention 2 heads", 118),
+        ("Attention", 4),
+        ("Recurrent 4 steps", 96),
+        ("Bidirectional SimpleRNN 2, 4 steps", 24),
+    ]
+
+
+def test_a_generator_starts_from_noise_and_shared_weights_count_once():
+    def make():
+        shared = weights(4, 1)
+        tf.matmul(placeholder(None, 4), shared, name="real")
+        tf.matmul(tf.random.normal([2, 3]) @ weights(3, 4), shared, name="fake")
+
+    layers = tg.find_layers(built(make), ["real", "fake"])
+    assert sum(layer.parameters for layer in layers) == 16
+    assert [layer.title for layer in layers if layer.is_shared] == ["Dense 1"]
+
+
+def test_a_rate_with_no_shape_hides_no_shapes():
+    def make():
+        return tf.nn.dropout(placeholder(None, 4), tf.placeholder("float")) @ weights(4, 2)
+
+    _, dropout, dense = tg.find_layers(built(make, v1=True))
+    assert (dropout.kind, dropout.shape.as_list(), dense.flops) == ("Dropout", [None, 4], 16)
 
 
 def test_what_is_unknown_stays_as_ops_until_a_user_names_it(monkeypatch):
