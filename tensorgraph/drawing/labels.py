@@ -47,11 +47,14 @@ def op_title(op: Operation) -> str:
 def op_caption(op: Operation, scope: Scope) -> str:
     """An operation's name within a scope, less what repeats its type: `MatMul_1` is `#1`."""
     name = short_name(op, scope)
-    outer, _, last = name.rpartition("/")
-    parts = _NUMBERED.fullmatch(last)
-    if parts and op.type and _plain(parts[1]) == _plain(op.type):
-        return shortened(f"{outer} #{parts[2]}".lstrip() if parts[2] else outer, _LONGEST_CAPTION)
-    return shortened(name, _LONGEST_CAPTION) or '""'
+    words, numbers = name.split("/"), list[str]()
+    while words and op.type and (parts := _NUMBERED.fullmatch(words[-1])):
+        if _plain(parts[1]) != _plain(op.type):
+            break
+        words.pop()
+        numbers[:0] = [f"#{parts[2]}"] if parts[2] else []
+    caption = " ".join(filter(None, ["/".join(words), *numbers]))
+    return shortened(caption, _LONGEST_CAPTION) if name else '""'
 
 
 @lru_cache(maxsize=1024)

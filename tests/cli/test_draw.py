@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import tensorgraph as tg
 from tensorgraph.cli import main
 from tests.drawing import graphs
 from tests.reference import tf
+from tests.transforms.helpers import built, placeholder
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +26,45 @@ def test_views():
     assert drawn(graphs.mlp(), "--collapse", "hidden").count(">5 ops<") == 1
     assert ">Softmax<" not in drawn(graphs.mlp(), "--focus", "x", "--radius", "3")
     assert ">Const<" not in drawn(graphs.mlp(), "--output", "y", "--hide", "constants")
+
+
+def blocks():
+    """Three residual blocks, inside a call."""
+
+    @tf.function
+    def model(h):
+        for i in range(3):
+            with tf.name_scope(f"block{i}"):
+                h += tf.nn.relu(tf.einsum("ab,bc->ac", h, tf.ones([4, 4])))
+        return h
+
+    return built(lambda: model(placeholder(None, 4)))
+
+
+def test_the_options_of_the_page():
+    def size(picture):
+        return [float(number) for number in re.search(r'viewBox="(.*?)"', picture)[1].split()[2:]]
+
+    graph, layers = blocks(), ["--level", "layers"]
+    down = drawn(graph, *layers, "--direction", "down")
+    right = drawn(graph, *layers, "--direction", "right", "--no-legend")
+    assert size(down)[0] < size(right)[0] and size(down)[1] > size(right)[1]
+    assert ">dense<" in down and ">dense<" not in right
+    assert ">float32[7,4]<" in drawn(graph, *layers, "--input", "x=7,4")
+    assert ">100.0%<" in drawn(graph, *layers, "--heat", "parameters") and ">100.0%<" not in down
+    ops = drawn(graph, "--level", "ops")
+    assert ">Einsum<" in ops and ">einsum<" not in ops
+
+
+def test_layers_go_by_the_labels_and_names_that_are_printed():
+    graph, layers = blocks(), ["--level", "layers"]
+    label = "× 3 · block0 … 2"
+    assert f">{label}<" in drawn(graph, *layers)
+    assert ">Add<" not in drawn(graph, "--collapse", label)
+    assert ">Add<" in drawn(graph, "--expand", label)
+    assert ">Add<" not in drawn(graph, *layers, "--focus", "block1/Relu", "--radius", "0")
+    assert ">Input<" not in drawn(graph, "--focus", "Output")
+    assert ">× 2" in drawn(graph, *layers, "--output", "block1")
 
 
 def test_a_feed_shows_the_values():

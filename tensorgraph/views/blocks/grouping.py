@@ -17,7 +17,8 @@ _MOST_MEMBERS = 40
 _RUN_LENGTH = 12
 _LONGEST_SKIP = 32  # A longer edge, as from a mask or across a U-Net, holds no module together.
 # A name's first scope, or else its words up to a number: `conv2` of `conv2_block1_1_conv`.
-_MODULE_NAME = re.compile(r"/?[^/]+(?=/)|\D*\d+[a-z]?(?=_.*[A-Za-z])")
+_MODULE_NAME = re.compile(r"/?[^/]+(?=/)|\D*(?!(?<=conv)\dd)\d+[a-z]?(?=_.*[A-Za-z])")
+_NUMBERED = re.compile(r"(?!(?<=conv)\dd)\d")  # The 2 of `conv2d` numbers nothing.
 
 
 class BlockTree:
@@ -58,8 +59,7 @@ class BlockTree:
                 count = f"{len(copies):,} steps"
             first = self._folded(blocks[repeat.start :][: repeat.period])
             members = self._grouped(first, _FEW)
-            names = [shared_name(copy) for copy in (copies[0], copies[-1])]
-            name = " … ".join(names) if all(names) and names[0] != names[1] else ""
+            name = _range_name(shared_name(copies[0]), shared_name(copies[-1]))
             layers = [layer for copy in copies for layer in copy]
             result += *blocks[done : repeat.start], Block("repeat", layers, members, name, count)
             done = repeat.end
@@ -100,9 +100,8 @@ class BlockTree:
             if is_plain and len(members) < len(blocks) / 2:
                 layers = layers_of(members)
                 name = shared_name(layers)
-                name = (
-                    name if re.search(r"\d", name) and sum(map(_has_weights, members)) > 1 else ""
-                )
+                is_named = _NUMBERED.search(name) and sum(map(_has_weights, members)) > 1
+                name = name if is_named else ""
                 members = [Block("module", layers, self._runs(members, 2 * _FEW), name)]
             result += members
         return result
@@ -137,13 +136,29 @@ class BlockTree:
         return list(zip(accumulate(every), accumulate(skipping)))[:-1]
 
 
+def _range_name(first: str, last: str) -> str:
+    """Such as `block0 … block5`, without the inner scopes that both end in."""
+    if not (first and last) or first == last:
+        return ""
+    ends = first.split("/"), last.split("/")
+    while min(map(len, ends)) > 1 and ends[0][-1] == ends[1][-1]:
+        del ends[0][-1], ends[1][-1]
+    return " … ".join(map("/".join, ends))
+
+
+def _weighted(block: Block) -> list[Layer]:
+    """The sum that ends a block belongs to it, whatever the normalization after it is named."""
+    is_merge = block.kind == "unit" and block.main.family == "merge"
+    return [layer for layer in ([block.main] if is_merge else block.layers) if layer.weights]
+
+
 def _has_weights(block: Block) -> bool:
-    return any(layer.weights for layer in block.layers)
+    return bool(_weighted(block))
 
 
 def _module_name(block: Block, outer: int) -> str:
     """What all of its weighted layers are named after, beyond the first `outer` characters."""
-    names = [layer.name for layer in block.layers if layer.weights]
+    names = [layer.name for layer in _weighted(block)]
     found = {
         match and name[: match.end()]
         for name in names

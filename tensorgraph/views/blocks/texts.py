@@ -34,10 +34,12 @@ def amount(number: float) -> str:
 def costs(block: Block) -> str:
     """Such as `9.5k parameters · 237 MFLOPs`. A few FLOPs without weights are not worth a word."""
     layers, deciding = block.layers, block.layers if block.members else [block.main]
-    if not any(layer.weights or layer.family == "attention" for layer in deciding):
+    if not any(e.weights or e.is_shared or e.family == "attention" for e in deciding):
         return ""
     parameters, flops = sum(e.parameters for e in layers), sum(e.flops for e in layers)
     parts = [f"{amount(parameters)} parameter{'s' * (parameters != 1)}"] if parameters else []
+    if not parts and any(layer.is_shared for layer in deciding):
+        parts = ["shared weights"]
     if flops and _has_known_flops(block):
         text = amount(flops)
         number = text.rstrip("kMGTP")
@@ -83,7 +85,7 @@ def title(block: Block) -> str:
         ends = [re.sub(r".*[/_](?=[^/_]+[/_][^/_]+$)", "", end) for end in ends]
     if len(ends) == 2 and (stem := ends[0].rstrip(digits)) == ends[1].rstrip(digits) != ends[1]:
         ends[1] = ends[1].removeprefix(stem)
-    words = shortened(" … ".join(ends), LONGEST)
+    words = shortened(" … ".join(dict.fromkeys(ends)), LONGEST)
     if not words and not block.is_open:
         words = f"{len(block.layers):,} layers" if not block.count else "Block"
     return " · ".join(filter(None, [block.count, words]))

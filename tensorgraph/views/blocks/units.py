@@ -98,9 +98,11 @@ def _with_ops_joined(blocks: list[Block], sources: list[list[int]]) -> list[Bloc
 
 
 def _depth_first(blocks: list[Block], sources: list[list[int]]) -> list[Block]:
-    """In postorder. What many use, such as a mask, comes before the first block that uses it."""
+    """In postorder. What many use, such as a mask or an encoder, comes before all of its users."""
     users = Counter(source for given in sources for source in given)
-    starts = [i for i in range(len(blocks)) if users[i] >= _HUB_USERS]
+    attending = (i for i, block in enumerate(blocks) if block.main.family == "attention")
+    attended = Counter(source for i in attending for source in sources[i])
+    starts = [i for i in range(len(blocks)) if users[i] >= _HUB_USERS or attended[i] > 1]
     depths: dict[int, int] = defaultdict(int)
     for i, given in enumerate(sources):
         depths[i] = max((depths[source] + 1 for source in given), default=0)

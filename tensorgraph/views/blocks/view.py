@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from tensorgraph.drawing.overlays import Overlay
 from tensorgraph.drawing.scope_roles import RoleIndex
+from tensorgraph.drawing.scope_tree import path_of
 from tensorgraph.errors import GraphError, UnknownNameError, suggest
 from tensorgraph.graph.lookup import name_of
 from tensorgraph.layout import fits_a_page
@@ -68,7 +69,8 @@ def _named(blocks: list[Block], pattern: str) -> list[Block]:
         return name == pattern or fnmatchcase(name, pattern)
 
     def labels(block: Block) -> list[str]:
-        return [texts.name(block), texts.title(block), *block.name.split(" … ")]
+        titles = (texts.title(replace(block, is_open=is_open)) for is_open in (False, True))
+        return [texts.name(block), *titles, *block.name.split(" … ")]
 
     found = [block for block in blocks[1:] if any(map(matches, labels(block)))]
     # A layer that has no box of its own, by the innermost block that stands for it.
@@ -91,7 +93,9 @@ def _in_focus(layers: Sequence[Layer], view: View) -> list[Layer]:
     centres: set[Layer] = set()
     for name in map(name_of, view.focus):
         own = [layer for layer in layers if fnmatchcase(layer.name, name) or layer.name == name]
-        own = own or [layer for layer in layers if any(op.name == name for op in layer.operations)]
+        own = own or [layer for layer in layers if _has_op(layer, name)]
+        own = own or [layer for layer in layers if name == "Output" and layer.is_output]
+        own = own or [layer for layer in layers if layer.name == f"serving_default_{name}"]
         centres.update(own or (layer for block in _named(blocks, name) for layer in block.layers))
     before, after = set(centres), set(centres)
     for _ in range(min(view.radius, len(layers))):
@@ -102,6 +106,11 @@ def _in_focus(layers: Sequence[Layer], view: View) -> list[Layer]:
         if layer in kept and layer.parent:
             kept.add(layer.parent)
     return [layer for layer in layers if layer in kept]
+
+
+def _has_op(layer: Layer, name: str) -> bool:
+    """An inlined op also goes by the end of its name."""
+    return any(f"/{path_of(op)}".endswith(f"/{name}") for op in layer.operations)
 
 
 def _fill_folders(tree: BlockTree, figure: LayerFigure, overlay: Overlay, roles: RoleIndex) -> None:

@@ -26,6 +26,7 @@ from tensorgraph.ops.state.variables import stored
 from tensorgraph.values.arrays import Array
 from tensorgraph.views.explorer.statistics import summarize
 from tensorgraph.views.layers.network import output_tensors
+from tensorgraph.views.layers.scopes import enclosing_scopes
 from tensorgraph.views.probes import initializers
 
 Record: TypeAlias = dict[str, object]
@@ -67,7 +68,7 @@ class OpTable:
         self._called = cache(called_functions)
         self.functions: dict[Function, int] = {}
         self.profile: dict[Operation, float] = {}
-        graph = unwrap_graph(subject)
+        self._graph = graph = unwrap_graph(subject)
         # In a TF2 model, each signature calls a network of its own.
         is_traced = isinstance(subject, Model) and subject.signatures and graph.functions
         self.count_costs(graph, output_tensors(subject, None) if is_traced else None)
@@ -125,8 +126,24 @@ class OpTable:
             stored=self._stored(op),
             storedType=_stored_type(op),
             values=self._values.get(op),
-            remarks=self._remarks.get(name),
+            remarks=self._remarks.get(name) or self._remarks.get(self._source_path(op)),
         )
+
+    def _source_path(self, op: Operation) -> str:
+        """For an op that was inlined, the path that it has in the file."""
+        function, functions = op.graph.function, self._graph.functions
+        body = (
+            functions[function.name].graph
+            if function and function.name in functions
+            else self._graph
+        )
+        name = op.name
+        while name not in body:
+            calls = (body[scope] for scope in enclosing_scopes(name) if scope in body)
+            if (call := next(filter(callee, calls), None)) is None:
+                return path_of(op)
+            body, name = self._called(call)[0].graph, name.removeprefix(f"{call.name}/")
+        return path_of(body[name])
 
     def _function_number(self, function: Function) -> int:
         return self.functions.setdefault(function, len(self.functions))

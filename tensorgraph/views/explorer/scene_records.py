@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from tensorgraph.drawing import labels, svg
 from tensorgraph.drawing.markup import Element
+from tensorgraph.drawing.scope_tree import path_of
 from tensorgraph.graph import Operation
 from tensorgraph.graph.traversal import ancestors
 from tensorgraph.layout import lay_out
@@ -137,9 +138,12 @@ class NodeTable:
 
     def _layer(self, layer: Layer) -> Record:
         self._shown.add(layer)
+        # A layer with no scope of its own goes by the end of an op's name, which others may share.
+        namesakes = [op for op in layer.operations if op.name.endswith(f"/{layer.name}")]
         facts = [("Settings", printable(layer.config)), ("Activation", printable(layer.activation))]
         return self._layer_totals([layer]) | compact(
             name=printable(layer.name),
+            path=printable(path_of(namesakes[0])) if namesakes else None,
             kind=printable(layer.kind),
             category="layer",
             shape=labels.type_text(layer.output),

@@ -281,6 +281,24 @@ def test_findings_show_and_names_stay_text(browser, tmp_path):
     assert len(browser.each("script, img", "tagName")) == 2
 
 
+def test_an_inlined_layer_has_its_findings_and_a_name_that_commands_take(browser, tmp_path):
+    @tf.function
+    def model(x):
+        with tf.name_scope("model"):
+            return tf.matmul(tf.matmul(x, tf.ones([4, 4]), name="a"), tf.ones([4, 2]), name="b")
+
+    with tf.Graph().as_default() as original:
+        model(tf.compat.v1.placeholder("float", [None, 4], name="x"))
+    graph = tg.loads(original.as_graph_def().SerializeToString())
+    [function] = graph.functions
+    notes = {f"{function}/model/b": "Slow"}
+    tg.draw(graph, tmp_path / "page.html", level="layers", notes=notes)
+    browser.show(tmp_path / "page.html")
+    assert browser.each(f"{box('b')} .pill") and not browser.each(f"{box('a')} .pill")
+    browser.click(box("b"))
+    assert browser.selected == search(graph, "b").name
+
+
 def test_a_run_and_a_diff_from_the_command_line(browser, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))

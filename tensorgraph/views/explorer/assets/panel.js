@@ -163,7 +163,7 @@ function showPanel(node, traced) {
   refill(byId("panel"),
     html("div", { class: "eyebrow" }, eyebrow(node)),
     html("h2", {}, node.parent ? node.kind : document.title),
-    node.parent && (node.op || node.name !== node.kind) && nameBox(node.name),
+    node.parent && (node.op || node.name !== node.kind) && nameBox(node.path ?? node.name),
     tiles(node),
     node.parent && actions(node),
     traced && traceSection(node, traced),
