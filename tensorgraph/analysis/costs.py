@@ -107,6 +107,11 @@ def _own_flops(op: Operation, facts: Inference) -> int:
     inputs, outputs = list(map(facts.fact, op.inputs)), list(facts.of(op))
     if inputs and all(fact.dtype.is_integer for fact in inputs):
         return 0
+    ranks = traits(op.type).input_ranks
+    for arg, span in op.resolved.input_spans() if ranks else ():
+        if isinstance(rank := ranks.get(arg.name), int) and len(span) == 1:
+            fact = inputs[span.start]
+            inputs[span.start] = fact if fact.shape is not None else fact.reshaped((None,) * rank)
     if any(fact.shape is None for fact in inputs + outputs[:1]):
         return 0
     return rule(NodeSizes([*map(_sizes, inputs)], [*map(_sizes, outputs)], op.resolved.values))

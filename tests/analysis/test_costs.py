@@ -113,3 +113,10 @@ def test_nested_calls_are_counted_without_inlining():
 
 def test_a_recursive_call_ends():
     assert op_flops(nested_calls(3, innermost="f3")) == 0
+
+
+@pytest.mark.parametrize("shape", [None, [None, None]])
+def test_the_weights_tell_the_inner_dimension_that_an_input_does_not(shape):
+    with tg.Graph().as_default():
+        y = tg.raw_ops.MatMul(a=tg.placeholder(tg.float32, shape), b=tg.ones([784, 10]))
+    assert op_flops(y.op) == 2 * 784 * 10

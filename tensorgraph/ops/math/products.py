@@ -133,6 +133,7 @@ op_traits(
     "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 _FusedMatMul QuantizedMatMul",
     flops=matmul_flops,
 )
+op_traits("MatMul", input_ranks={"a b": 2})
 op_traits("SparseTensorDenseMatMul", input_ranks={"a_indices": 2, "a_values": 1})
 signatures({"[*b, 3], [*b, 3] -> [*b, 3]": "Cross"})
 

@@ -400,6 +400,7 @@ def _step_fault(attrs: Mapping[str, Any], inputs: Sequence[Fact]) -> str | None:
 
 
 op_traits(*_TRIPLE_OF, kernel_fault=_step_fault)
+op_traits("Conv2D DepthwiseConv2dNative", input_ranks={"input": 4})
 # Each output element takes a multiplication and an addition for each filter tap that reaches it.
 op_traits(
     "Conv2D Conv3D QuantizedConv2D _FusedConv2D",

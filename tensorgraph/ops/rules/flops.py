@@ -20,5 +20,7 @@ def per_input(flops: int) -> Callable[[NodeSizes], int]:
 
 def matmul_flops(sizes: NodeSizes) -> int:
     """A multiplication and an addition for each output element and step of the inner dimension."""
-    is_transposed = sizes.attrs.get("transpose_a") or sizes.attrs.get("adj_x")
-    return 2 * math.prod(sizes.outputs[0]) * sizes.inputs[0][-2 if is_transposed else -1]
+    (a, b), attrs = sizes.inputs[:2], sizes.attrs
+    columns = a[-2 if attrs.get("transpose_a") or attrs.get("adj_x") else -1]
+    rows = b[-1 if attrs.get("transpose_b") or attrs.get("adj_y") else -2]
+    return 2 * math.prod(sizes.outputs[0]) * max(columns, rows)  # One may be unknown, and so 1.
