@@ -24,13 +24,13 @@ PIPELINE_READS = frozenset(
 )
 # One record holds both features and labels, so its fields count as separate inputs.
 _PARSERS = EXAMPLE_PARSERS | {"DecodeCSV"}
-_IGNORE_VALUES = SHAPE_READERS | {"ZerosLike", "OnesLike"}
+IGNORE_VALUES = SHAPE_READERS | {"ZerosLike", "OnesLike"}
 _MOST_BITS = 2048  # Beyond this, `Lineage` lets sources share a bit, to bound its memory.
 
 
 def value_inputs(op: Operation) -> Sequence[Tensor]:
     """The inputs whose values go into the result: not a predicate, or one read for its shape."""
-    if op.type in _IGNORE_VALUES:
+    if op.type in IGNORE_VALUES:
         return ()
     if op.type in BRANCHES:
         return op.inputs[1:]

@@ -18,7 +18,7 @@ from tensorgraph.views.blocks.view import layer_scene
 from tensorgraph.views.layers.finder import find_layers
 from tensorgraph.views.layers.layer import Layer
 from tensorgraph.views.layers.network import output_tensors
-from tensorgraph.views.selection import View, all_operations, figure_of, is_large, overlay_of
+from tensorgraph.views.selection import View, drawable_operations, figure_of, is_large, overlay_of
 
 _AS_LAYERS = (
     "The graph is large, so this is an overview of its layers. See its ops with --level ops, "
@@ -71,7 +71,7 @@ def _of_ops(subject: Graph | Model, view: View, nested: bool) -> Chosen:
         outputs = output_tensors(subject, view.outputs or None)
         view = view._replace(heat=heat.op_costs(outputs, view.cost))
     elif view.heat:
-        view = view._replace(heat=heat.by_op(view.heat, all_operations(graph)))
+        view = view._replace(heat=heat.by_op(view.heat, drawable_operations(graph)))
     figure, closed = figure_of(graph, view, nested=nested)
     if closed is None:
         return Chosen(figure.scene)

@@ -61,7 +61,7 @@ class View(NamedTuple):
 
 def is_large(graph: Graph) -> bool:
     """Whether a drawing of all of its ops would be an overview."""
-    return len(list(islice(all_operations(graph), LARGE + 1))) > LARGE
+    return len(list(islice(drawable_operations(graph), LARGE + 1))) > LARGE
 
 
 def figure_of(graph: Graph, view: View, *, nested: bool = False) -> tuple[Figure, list[str] | None]:
@@ -69,7 +69,7 @@ def figure_of(graph: Graph, view: View, *, nested: bool = False) -> tuple[Figure
 
     If it is `nested`, each collapsed box is a folder, and each selected operation is in one.
     """
-    known = chain(map(path_of, all_operations(graph)), graph.functions)
+    known = chain(map(path_of, drawable_operations(graph)), graph.functions)
     roles, overlay = RoleIndex(), overlay_of(view, known)
     names = _Names(graph, view, overlay)
     focus = [op for subject in view.focus for op in names.operations(subject)]
@@ -137,9 +137,11 @@ class _Names:
 
     def _paths(self, pattern: str) -> list[str]:
         """The scopes that fit. In a TF2 model, those that fit from the root hold only weights."""
-        paths = _scope_paths(all_operations(self._graph), self._graph.functions)
+        paths = _scope_paths(drawable_operations(self._graph), self._graph.functions)
         found = [path for path in paths if matches(path, [pattern])]
-        ops = (op for op in all_operations(self._graph) if self._roles.role(op) not in _NO_WORK)
+        ops = (
+            op for op in drawable_operations(self._graph) if self._roles.role(op) not in _NO_WORK
+        )
         working = _scope_paths(ops, self._graph.functions)
         if not set(found).isdisjoint(working):
             return found
@@ -280,7 +282,7 @@ def _neighbourhood(centres: list[Operation], radius: int) -> set[Operation]:
     return found
 
 
-def all_operations(graph: Graph) -> Iterable[Operation]:
+def drawable_operations(graph: Graph) -> Iterable[Operation]:
     """Those of the graph and of its functions."""
     yield from graph
     for function in graph.functions.values():
@@ -295,7 +297,7 @@ def _operations(graph: Graph, subject: Named) -> list[Operation]:
     if has_name(graph, subject):
         return [find_op(graph, subject)]
     name = name_of(subject)
-    paths = {op: path_of(op) for op in all_operations(graph)}
+    paths = {op: path_of(op) for op in drawable_operations(graph)}
     prefix = f"{name.rstrip('/')}/"
     found = [op for op, path in paths.items() if path == name]
     if found:
@@ -335,7 +337,7 @@ def _scope_paths(ops: Iterable[Operation], functions: Iterable[str]) -> list[str
 
 
 def _check_patterns(graph: Graph, patterns: Sequence[str]) -> None:
-    paths = _scope_paths(all_operations(graph), graph.functions) if patterns else []
+    paths = _scope_paths(drawable_operations(graph), graph.functions) if patterns else []
     for pattern in patterns:
         if pattern != "*" and not any(matches(path, [pattern]) for path in paths):
             raise UnknownNameError(

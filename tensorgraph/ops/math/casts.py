@@ -74,7 +74,7 @@ def conj(x: TensorInput, name: str | None = None) -> Tensor:
     return build("Conj", tensor, name=name) if tensor.dtype.is_complex else tensor
 
 
-op_traits("Cast", elementwise=True)
+op_traits("Cast Complex", elementwise=True)
 
 
 @shape_rule("Cast _HostCast")

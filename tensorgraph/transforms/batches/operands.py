@@ -27,15 +27,14 @@ def _types(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-_BROADCASTING = _types(
-    """Add AddV2 Sub Mul MulNoNan Div DivNoNan RealDiv FloorDiv FloorMod Mod TruncateDiv Pow Atan2
-    Maximum Minimum SquaredDifference Xlogy Xdivy Equal NotEqual Less LessEqual Greater GreaterEqual
-    LogicalAnd LogicalOr BitwiseAnd BitwiseOr BitwiseXor Complex SelectV2"""
-)
-_UNARY = _types(
-    """Cast Neg Abs Sign Floor Ceil Round Exp Log Log1p Sqrt Rsqrt Square Reciprocal Sin Cos Erf
-    Tanh Sigmoid Relu Relu6 LeakyRelu Elu Selu Softplus Softsign LogicalNot"""
-)
+def _broadcasts(op: Operation) -> bool:
+    return traits(op.type).elementwise and len(op.inputs) > 1 and op.type != "AddN"
+
+
+def _is_unary(op: Operation) -> bool:
+    return traits(op.type).elementwise and len(op.inputs) == 1
+
+
 # The first axis of the result is that of the first input, and each row is computed on its own.
 _BY_ROWS = _types(
     """MatMul BiasAdd Conv2D Conv3D DepthwiseConv2dNative MaxPool AvgPool Softmax OneHot"""
@@ -68,7 +67,7 @@ def _aligned_axes(op: Operation) -> Iterator[tuple[int, int, int]]:
 
 
 def _label(op: Operation, index: int, axis: int, rank: int) -> int | None:
-    if op.type in _BROADCASTING or (op.type == "BatchMatMulV2" and axis < rank - 2):
+    if _broadcasts(op) or (op.type == "BatchMatMulV2" and axis < rank - 2):
         return axis - rank
     if op.type == "ConcatV2":
         joined = op.inputs[-1].fact.ints()
@@ -89,7 +88,7 @@ def free_operands(editor: Editor, op: Operation) -> None:
     groups = defaultdict(list)
     for index, axis, label in _aligned_axes(op):
         groups[label].append((index, axis, op.inputs[index].fact.dim(axis)))
-    broadcasts = op.type in _BROADCASTING or op.type == "BatchMatMulV2"
+    broadcasts = _broadcasts(op) or op.type == "BatchMatMulV2"
     for group in groups.values():
         for size in [dim for *_, dim in group if editor.layout.is_batch(dim)][:1]:
             for index, axis, _ in group:
@@ -155,9 +154,9 @@ def _made_from(tensor: Tensor, axis: int) -> list[_Axis] | None:
         return []
     if traits(op.type).passes_input:
         found = [(each, axis) for each in inputs[tensor.value_index :][:1]]
-    elif op.type in _UNARY | ENTERS | SWITCHES or (op.type in _BY_ROWS and not axis):
+    elif _is_unary(op) or op.type in ENTERS | SWITCHES or (op.type in _BY_ROWS and not axis):
         found = [(each, axis) for each in inputs[:1] if not op.attrs.get("transpose_a")]
-    elif op.type in _BROADCASTING or op.type in ("AddN", "BroadcastTo", "Tile"):
+    elif _broadcasts(op) or op.type in ("AddN", "BroadcastTo", "Tile"):
         data = inputs[:1] if op.type in ("BroadcastTo", "Tile") else inputs
         if any(each.fact.rank is None for each in data):
             return None

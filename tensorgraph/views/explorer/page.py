@@ -23,7 +23,7 @@ from tensorgraph.views.explorer.op_records import OpTable, Record, Remark
 from tensorgraph.views.explorer.scene_records import NodeTable, layers_in, operations_of
 from tensorgraph.views.heat import by_op
 from tensorgraph.views.scenes import scene_of
-from tensorgraph.views.selection import View, all_operations, overlay_of, values_of
+from tensorgraph.views.selection import View, drawable_operations, overlay_of, values_of
 
 # They are joined into one script, in this order.
 _SCRIPTS = ("elements", "graph", "colours", "camera", "painting", "saving", "panel", "main")
@@ -74,7 +74,10 @@ def _records(subject: Graph | Model, view: View) -> list[Record]:
         scenes["Ops"] = scene_of(subject, whole, nested=True).scene
     if view.heat:
         known: set[str] = set()
-        for members, named in (list(all_operations(graph)), ()), (operations_of(layers), layers):
+        for members, named in (
+            (list(drawable_operations(graph)), ()),
+            (operations_of(layers), layers),
+        ):
             amounts = by_op(view.heat, members, named)
             ops.profile |= {op: amounts[path_of(op)] for op in members if path_of(op) in amounts}
             known |= amounts.keys()
@@ -97,7 +100,7 @@ def _records(subject: Graph | Model, view: View) -> list[Record]:
 def _remarks(graph: Graph, view: View) -> Mapping[str, list[Remark]]:
     """By the path of an operation, and under "" those on no single one."""
     found: dict[str, list[Remark]] = defaultdict(list)
-    paths, notes = set(map(path_of, all_operations(graph))), dict(view.notes or {})
+    paths, notes = set(map(path_of, drawable_operations(graph))), dict(view.notes or {})
 
     def add(path: str, kind: str, remark: str) -> None:
         if path not in paths:

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from tensorgraph.analysis.lineage import IGNORE_VALUES
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.op_types import ENTERS, SWITCHES
 from tensorgraph.graph.traversal import reachable
 from tensorgraph.registry.traits import traits
 
 # Their results do not depend on the values of their inputs.
-SHAPE_READERS = frozenset(
-    "Shape ShapeN Size Rank ZerosLike OnesLike TensorListLength TensorArraySizeV3".split()
-)
+READ_NO_VALUES = IGNORE_VALUES | {"TensorListLength", "TensorArraySizeV3"}
 # To the reader of a diagram, these give their first input as it is.
 _TRANSPARENT = ENTERS.union(
     """Cast EnsureShape CheckNumerics Print PlaceholderWithDefault RefIdentity QuantizeV2 Dequantize
@@ -54,7 +53,7 @@ class Dataflow:
         self.source_ops = {tensor.op for tensor in self.sources}
         users: defaultdict[Tensor, list[Operation]] = defaultdict(list)
         for op in ops:
-            for tensor in op.inputs if op.type not in SHAPE_READERS else ():
+            for tensor in op.inputs if op.type not in READ_NO_VALUES else ():
                 users[tensor].append(op)
         outputs: defaultdict[Operation, list[Tensor]] = defaultdict(list)
         for tensor in dict.fromkeys([*(op.output() for op in ops), *users]):

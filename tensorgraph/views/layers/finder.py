@@ -12,7 +12,7 @@ from tensorgraph.graph.gc_pause import collector_paused
 from tensorgraph.graph.lookup import Names
 from tensorgraph.graph.traversal import needed_functions, reachable
 from tensorgraph.model.model import Model
-from tensorgraph.views.layers.dataflow import SHAPE_READERS
+from tensorgraph.views.layers.dataflow import READ_NO_VALUES
 from tensorgraph.views.layers.layer import Layer, Layers
 from tensorgraph.views.layers.loops import initial_states
 from tensorgraph.views.layers.network import inference_network
@@ -119,7 +119,7 @@ class _Assembly:
         return [t.op for t in self._parameters_of(op) if t.op not in self._taken]
 
     def _weighted_inputs(self, op: Operation) -> list[Operation]:
-        skipped = op.inputs if op.type in SHAPE_READERS else initial_states(op)
+        skipped = op.inputs if op.type in READ_NO_VALUES else initial_states(op)
         found = (t.op for t in self._parameters_of(op) if t not in skipped)
         return [other for other in found if other not in self._weighed]
 

@@ -26,7 +26,7 @@ from tensorgraph.transforms.user_names import find_names, reveal
 from tensorgraph.values import dtypes
 from tensorgraph.values.tensor_shape import TensorShape
 from tensorgraph.values.tensors import TensorValue
-from tensorgraph.views.layers.dataflow import SHAPE_READERS, Dataflow, passed_input
+from tensorgraph.views.layers.dataflow import READ_NO_VALUES, Dataflow, passed_input
 
 _TRAINING_FLAG = re.compile(r"train|learning_phase|phase", re.IGNORECASE)
 _FED = PLACEHOLDERS | {"_Arg"}
@@ -105,7 +105,7 @@ def _shapeless_rates(ops: list[Operation]) -> list[Operation]:
     sources = {each.source for each in dropouts}
 
     def settings(op: Operation) -> list[Operation]:
-        inputs = () if op.type in SHAPE_READERS else op.inputs
+        inputs = () if op.type in READ_NO_VALUES else op.inputs
         return [tensor.op for tensor in inputs if tensor not in sources]
 
     found = reachable((each.op for each in dropouts), settings)

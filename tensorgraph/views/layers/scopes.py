@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from itertools import accumulate, takewhile
 
 from tensorgraph.graph import Operation
+from tensorgraph.graph.names import without_calls
 from tensorgraph.views.layers.partition import Group, Partition
 
-_CALL = re.compile(r"(?:^|(?<=/))(Stateful)?PartitionedCall(_\d+)?/")
 # The scopes that TensorFlow's own functions open inside a layer's.
 _HELPER = re.compile(
     r"(batchnorm|moments|Tensordot|convolution|einsum|Gelu|Repeat|resize|embedding_lookup|l2_normalize"
@@ -34,7 +34,7 @@ _MAIN = frozenset(
 
 def plain_name(op: Operation) -> str:
     """Without the scopes that inlining gave it."""
-    return _CALL.sub("", op.name)
+    return without_calls(op.name)
 
 
 def _scope(op: Operation) -> list[str]:

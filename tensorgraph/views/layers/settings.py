@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from tensorgraph.graph import Operation, Tensor
 from tensorgraph.graph.traversal import reachable
+from tensorgraph.ops.nn.windows import has_channels_first
 from tensorgraph.rewrite.constants import known_value
 from tensorgraph.rewrite.patterns import Match
 
@@ -36,7 +37,7 @@ def _factor(numbers: Sequence[int | None]) -> str:
 def _spatial(op: Operation, attr: str) -> list[int | None]:
     values = op.resolved.values
     numbers = list(values.get(attr, ()))
-    return numbers[2:] if values.get("data_format", b"").startswith(b"NC") else numbers[1:-1]
+    return numbers[2:] if has_channels_first(values) else numbers[1:-1]
 
 
 def _window(match: Match, op: Operation, window: list[int | None]) -> tuple[int, str]:
@@ -70,7 +71,7 @@ def convolution(match: Match) -> Description:
     elif "Depthwise" in op.type:
         kind, outputs = f"Depthwise{kind}", inputs and outputs and inputs * outputs
     elif channels := sizes(op.inputs[0]):
-        given = channels[1 if op.resolved.values.get("data_format", b"").startswith(b"NC") else -1]
+        given = channels[1 if has_channels_first(op.resolved.values) else -1]
         groups = given // inputs if given and inputs and given > inputs else None
     rates = _spatial(op, "dilations")
     for node in match.operations:

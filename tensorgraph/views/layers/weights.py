@@ -10,7 +10,7 @@ from tensorgraph.analysis.costs import parameter_count
 from tensorgraph.graph import Operation
 from tensorgraph.graph.traversal import reachable
 from tensorgraph.rewrite.constants import known_value
-from tensorgraph.views.layers.dataflow import SHAPE_READERS, Dataflow
+from tensorgraph.views.layers.dataflow import READ_NO_VALUES, Dataflow
 from tensorgraph.views.layers.partition import Group
 
 ADDITIONS = frozenset({"BiasAdd", "Add", "AddV2"})
@@ -23,7 +23,7 @@ def kernels(flow: Dataflow, group: Group) -> list[Operation]:
     operands = [t for op in products for t in op.inputs if t not in flow.data and t.shape.rank != 1]
 
     def sources(op: Operation) -> list[Operation]:
-        firsts = () if op.type in SHAPE_READERS else op.inputs[:1]
+        firsts = () if op.type in READ_NO_VALUES else op.inputs[:1]
         return [tensor.op for tensor in firsts if tensor not in flow.data]
 
     return [op for op in reachable((t.op for t in operands), sources) if parameter_count(op)]
@@ -49,7 +49,7 @@ def _masking(flow: Dataflow, attention: Group) -> list[Operation]:
     """All that goes into the softmax, but for the product of queries and keys."""
 
     def sources(op: Operation) -> list[Operation]:
-        is_end = op.type in SHAPE_READERS or (op in flow.inputs and op not in between)
+        is_end = op.type in READ_NO_VALUES or (op in flow.inputs and op not in between)
         return [] if is_end else [tensor.op for tensor in op.inputs]
 
     between = {
