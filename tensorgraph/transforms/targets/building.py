@@ -12,6 +12,7 @@ from tensorgraph.builder.op_builder import create_op
 from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.registry import catalog
 from tensorgraph.rewrite.constants import known_value
+from tensorgraph.transforms.channels_last.variants import is_channels_first
 from tensorgraph.values.shapes import Shape
 
 Sizes = Sequence[int | None]
@@ -84,7 +85,7 @@ def rebuild(op: Operation, op_type: str, *inputs: object, **changes: object) -> 
 
 def is_channels_last(op: Operation) -> bool:
     """Also true of an op with no `data_format`."""
-    return bool(op.resolved.values.get("data_format", b"C").endswith(b"C"))
+    return not is_channels_first(op)
 
 
 def group_count(convolution: Operation) -> int:

@@ -12,17 +12,8 @@ from tensorgraph.proto.config_pb2 import KernelList
 from tensorgraph.runtime.library import can_run
 from tensorgraph.runtime.op_lists import library_kernels, library_op_list
 from tensorgraph.transforms.canonicalize import remove_placement
-from tensorgraph.transforms.channels_last.conversion import move_channels_last
-from tensorgraph.transforms.channels_last.variants import is_channels_first
+from tensorgraph.transforms.targets.limits import channels_last_on_cpu
 from tensorgraph.transforms.targets.target import Target, limit
-
-
-@limit(cure="Use `optimize --for cpu`. If it stays, give its input a known rank, or replace the op")
-def _channels_first(op: Operation) -> str | None:
-    # Only oneDNN runs the others, and not every build or processor has that.
-    takes_both = op.type.startswith(("BiasAdd", "FusedBatchNorm"))
-    is_refused = is_channels_first(op) and not takes_both
-    return f"runs {op.type} only with its channels last" if is_refused else None
 
 
 @limit(cure="")
@@ -43,8 +34,8 @@ def _missing_kernels(graph: Graph) -> Iterator[Finding]:
 CPU = Target(
     "cpu",
     "TensorFlow on a CPU",
-    limits=[_channels_first, _accelerator],
+    limits=[channels_last_on_cpu, _accelerator],
     checks=[_missing_kernels],
-    passes=[lambda _: move_channels_last],
+    moves_channels=True,
     encodings=[partial(remove_placement, keep_colocation=True)],
 )

@@ -7,9 +7,19 @@ from tensorgraph.rewrite.constants import stored_value
 from tensorgraph.transforms.targets.building import group_count, is_channels_last
 from tensorgraph.transforms.targets.target import Limit, limit
 
+_KNOWN_RANK = "Give its input a known rank, or replace the op"
+
+
+@limit(cure=_KNOWN_RANK)
+def channels_last_on_cpu(op: Operation) -> str | None:
+    # Only oneDNN runs the others, and not every build or processor has that.
+    takes_both = op.type.startswith(("BiasAdd", "FusedBatchNorm"))
+    is_refused = not (is_channels_last(op) or takes_both)
+    return f"runs {op.type} only with its channels last" if is_refused else None
+
 
 def channels_last(op_types: str = "") -> Limit:
-    @limit(op_types, "Use the transform `to_channels_last` first")
+    @limit(op_types, _KNOWN_RANK)
     def test(op: Operation) -> str | None:
         return None if is_channels_last(op) else f"takes {op.type} only with the channels last"
 

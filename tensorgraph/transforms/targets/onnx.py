@@ -13,6 +13,7 @@ from tensorgraph.transforms.targets.target import Target, limit
 def onnx_target() -> Target:
     return converter_target(
         "onnx",
+        moves_channels=False,
         limits=[
             _loops,
             _transposed_convolution,

@@ -17,6 +17,8 @@ from tensorgraph.model.model import Model
 from tensorgraph.model.roots import model_roots
 from tensorgraph.rewrite.pass_manager import Pass
 from tensorgraph.rewrite.rules import Rule, as_pass
+from tensorgraph.transforms.channels_last.conversion import move_channels_last
+from tensorgraph.transforms.channels_last.variants import is_channels_first
 
 Test: TypeAlias = Callable[[Operation], str | None]
 """Gives what is wrong with an op, as words to follow the consumer's name; or None."""
@@ -60,6 +62,8 @@ class Target:
     """The same for the ops that must be found by their names."""
     expands_weights: bool = False
     """Whether it needs compressed weights as plain constants."""
+    moves_channels: bool = False
+    """Whether NCHW ops become NHWC."""
     takes_signatures: bool = False
     """Whether it is given only what a model's signatures need, and so no saver."""
 
@@ -80,7 +84,8 @@ class Target:
     def legalizing_passes(self) -> list[Pass]:
         """The target's own passes, and then its lowerings."""
         rules = [each.where(lambda t: self.refuses(t.op)) for each in self.lowerings]
-        return [*(make(self) for make in self.passes), as_pass(rules)]
+        layout = [move_channels_last] if self.moves_channels else []
+        return [*layout, *(make(self) for make in self.passes), as_pass(rules)]
 
     def faults(self, subject: Graph | Model, *, is_legalized: bool = False) -> Iterator[Finding]:
         """What the consumer would refuse or get wrong, in the graph and the functions it calls."""
@@ -104,4 +109,6 @@ class Target:
             yield from check(graph)
 
     def _may_rewrite(self, op: Operation) -> bool:
+        if self.moves_channels and is_channels_first(op):
+            return True
         return any(op.type in (each.pattern.op_types or ()) for each in self.lowerings)

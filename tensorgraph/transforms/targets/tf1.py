@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tensorgraph.graph import Operation
 from tensorgraph.transforms.targets.facts import tf1_lists
-from tensorgraph.transforms.targets.limits import most_axes, undilated, ungrouped
+from tensorgraph.transforms.targets.limits import (
+    channels_last_on_cpu,
+    most_axes,
+    undilated,
+    ungrouped,
+)
 from tensorgraph.transforms.targets.runtimes import runtime_target
 from tensorgraph.transforms.targets.target import PIN, Target, limit
 
@@ -18,8 +25,10 @@ def tf1_target() -> Target:
         most_axes(4, "FusedBatchNormV3"),
         most_axes(5, _BROADCASTING, if_broadcast=True),
         _einsum,
+        channels_last_on_cpu,
     ]
-    return runtime_target("tf1.15", "TensorFlow 1.15.5", *tf1_lists(), *limits)
+    target = runtime_target("tf1.15", "TensorFlow 1.15.5", *tf1_lists(), *limits)
+    return replace(target, moves_channels=True)
 
 
 @limit("Einsum", cure=PIN)

@@ -110,6 +110,7 @@ CASES = {
     "indexed": indexed,
     "patches": patches,
     "shared_keys": lambda x: tf.einsum("abcd->adb", tf.matmul(x, x[:, :1], adjoint_b=True)),
+    "channels_first": lambda x: tf.nn.bias_add(x, weights(6), "NCHW"),
     "loop": lambda x: tf.while_loop(lambda i, _: i < 2, lambda i, h: (i + 1, conv(h)), [0, x])[1],
     "branch": lambda x: tf.cond(tf.reduce_sum(x) > 0, lambda: x * 2, lambda: x - 1),
     "gelu": lambda x: 0.5 * x * tf.math.erfc(-x * 0.5**0.5),
