@@ -45,7 +45,6 @@ def converter_target(
     limits: Iterable[Limit] = (),
     lowerings: Iterable[Rule] = (),
     encodings: Sequence[Callable[[Graph], None]] = (),
-    moves_channels: bool = True,
 ) -> Target:
     """The target whose facts are in the file of this name.
 
@@ -112,7 +111,7 @@ def converter_target(
         lowerings=[*lowerings, *(each for each in LOWERINGS if each is not add_v1)],
         checks=[partial(shared_list_faults, name, facts["consumer"])],
         encodings=[copy_shared_lists, *encodings],
-        moves_channels=moves_channels,
+        moves_channels=True,
         takes_signatures=True,
     )
 

@@ -13,13 +13,13 @@ from tensorgraph.transforms.targets.target import Target, limit
 def onnx_target() -> Target:
     return converter_target(
         "onnx",
-        moves_channels=False,
         limits=[
             _loops,
             _transposed_convolution,
             _flooring,
             _one_hot,
             _cast_of_cast,
+            _fused_bias,
             full_eight_bits,
             scalar_bounds,
             without_training,
@@ -61,3 +61,10 @@ def _cast_of_cast(op: Operation) -> str | None:
     x = source_of(op.inputs[0])
     is_merged = op.output().dtype.name == "bool" and x.op.type == "Cast" and x.dtype.is_integer
     return "skips a cast to an integer before one to bool" if is_merged else None
+
+
+@limit("BiasAdd")
+def _fused_bias(op: Operation) -> str | None:
+    layer = source_of(op.inputs[0]).op
+    is_wrong = layer.type == "Conv2D" and is_channels_last(layer) != is_channels_last(op)
+    return "fuses a bias into a convolution of another layout" if is_wrong else None
