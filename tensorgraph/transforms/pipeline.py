@@ -44,10 +44,10 @@ def optimize_for_inference(
     """
     targets = chosen_targets(target, against)
     manager = PassManager(graph, report)
-    manager.expands_weights = any(each.expands_weights for each in targets)
     before, size = _count(manager.graph), encoded_size(manager.graph) if report else 0
     select(manager, outputs, inputs)
     manager.changes["Unneeded operations removed"] = max(before - _count(manager.graph), 0)
+    manager.expands_weights = any(each.needs_plain_weights(manager.graph) for each in targets)
     passes = [
         bypass_identities,
         choose_functions,

@@ -12,9 +12,10 @@ from tensorgraph.analysis.check.findings import Finding
 from tensorgraph.graph import Graph, Operation
 from tensorgraph.graph.inference.engine import is_sound
 from tensorgraph.graph.lookup import find_ops
-from tensorgraph.graph.traversal import ancestors, needed_functions
+from tensorgraph.graph.traversal import all_operations, ancestors, needed_functions
 from tensorgraph.model.model import Model
 from tensorgraph.model.roots import model_roots
+from tensorgraph.rewrite.compressed_weights import is_decoder
 from tensorgraph.rewrite.pass_manager import Pass
 from tensorgraph.rewrite.rules import Rule, as_pass
 from tensorgraph.transforms.channels_last.conversion import move_channels_last
@@ -61,7 +62,7 @@ class Target:
     encode_outputs: Callable[[list[Operation]], None] | None = None
     """The same for the ops that must be found by their names."""
     expands_weights: bool = False
-    """Whether it needs compressed weights as plain constants."""
+    """Whether it needs compressed weights as plain constants, even if it takes their decoders."""
     moves_channels: bool = False
     """Whether NCHW ops become NHWC."""
     takes_signatures: bool = False
@@ -80,6 +81,11 @@ class Target:
     def refuses(self, op: Operation) -> bool:
         """Whether `op` breaks a limit."""
         return self.refusal(op) is not None
+
+    def needs_plain_weights(self, graph: Graph) -> bool:
+        """Whether the graph's compressed weights must be expanded."""
+        decoders = filter(is_decoder, all_operations(graph))
+        return self.expands_weights or any(map(self.refuses, decoders))
 
     def legalizing_passes(self) -> list[Pass]:
         """The target's own passes, and then its lowerings."""

@@ -76,3 +76,16 @@ def test_a_converter_is_given_only_what_the_signatures_need():
         tg.raw_ops.Digamma(x=x)
         model = tg.Model(graph, {"x": x}, {"y": x * 2})
     assert tg.check(graph, target="tflite") and not tg.check(model, target="tflite")
+
+
+@pytest.mark.parametrize(("target", "stays"), [("tfjs", False), ("onnx", False), ("tf1.15", True)])
+def test_weights_are_expanded_if_the_target_refuses_their_decoder(target, stays):
+    codes = np.random.default_rng(0).integers(0, 256, (16, 16), np.uint8)
+    with tg.Graph().as_default() as graph:
+        weights = tg.raw_ops.Dequantize(
+            input=tg.constant(codes, tg.quint8), min_range=-1.0, max_range=1.0
+        )
+        tg.matmul(tg.placeholder(tg.float32, [1, 16], name="x"), weights, name="y")
+    result, x = optimize_for_inference(graph, ["y"], target=target), np.ones((1, 16), np.float32)
+    assert not tg.check(result, target=target) and ("Dequantize" in types(result)) == stays
+    np.testing.assert_allclose(run(result, x=x), run(graph, x=x), 1e-4, 1e-4)
