@@ -75,6 +75,15 @@ def test_importing_loads_nothing_heavy():
     assert {f"tensorgraph.{name}" for name in ("image", "math", "nn")}.isdisjoint(loaded)
 
 
+def test_a_command_loads_only_what_it_uses():
+    program = "import sys, tensorgraph.cli.commands.{}; print(*sys.modules)"
+    unused = {"ml_dtypes", "tensorgraph.views"}
+    assert unused.isdisjoint(python(program.format("freeze")).split())
+    assert (unused | {"tensorgraph.transforms"}).isdisjoint(
+        python(program.format("inspect")).split()
+    )
+
+
 def test_conveniences_load_their_package():
     program = "import tensorgraph as tg; x = tg.placeholder('float32', name='x')\n"
     assert python(program + "print(tg.tanh(x).to_math())") == "tanh(x)\n"

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Literal
 
+import tensorgraph as tg
 from tensorgraph.cli.arguments import parse_inputs
 from tensorgraph.errors import Error
 from tensorgraph.graph import Graph, Tensor
 from tensorgraph.model.signature import DEFAULT_SIGNATURE
 from tensorgraph.saved_model.meta_graphs import MetaGraph
-from tensorgraph.transforms.input_shapes import set_input_shapes
 
 
 def signature_tensors(
@@ -36,4 +36,5 @@ def with_input_shapes(graph: Graph, meta: MetaGraph | None, given: Iterable[str]
     if not shapes:
         return graph
     keyed = {key: tensor.name for key, tensor in signature_tensors(graph, meta, "inputs").items()}
-    return set_input_shapes(graph, {keyed.get(name, name): shape for name, shape in shapes.items()})
+    shapes = {keyed.get(name, name): shape for name, shape in shapes.items()}
+    return tg.transforms.set_input_shapes(graph, shapes)

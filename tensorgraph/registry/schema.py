@@ -24,10 +24,7 @@ class Arg(NamedTuple):
     number_attr: str
     type_list_attr: str
     is_ref: bool
-
-    @property
-    def is_list(self) -> bool:
-        return bool(self.number_attr or self.type_list_attr)
+    is_list: bool
 
     def length(self, values: Mapping[str, Any]) -> int | None:
         """How many tensors there are, or None if the attrs do not determine."""
@@ -125,7 +122,7 @@ class Resolved:
     def _flat_dtypes(self, args: tuple[Arg, ...]) -> tuple[DType, ...] | None:
         flat: list[DType] = []
         for arg in args:
-            if not (arg.number_attr or arg.type_list_attr):
+            if not arg.is_list:
                 flat.append(arg.dtype or _dtype(self.values.get(arg.type_attr)))
             elif (found := arg.dtypes(self.values)) is not None:
                 flat += found
@@ -228,7 +225,8 @@ class OpSchema:
 
 def _read_arg(arg: OpDef.ArgDef) -> Arg:
     dtype = dtypes.from_enum(arg.type).base_dtype if arg.type else None
-    return Arg(arg.name, dtype, arg.type_attr, arg.number_attr, arg.type_list_attr, arg.is_ref)
+    lists = arg.number_attr, arg.type_list_attr
+    return Arg(arg.name, dtype, arg.type_attr, *lists, arg.is_ref, any(lists))
 
 
 def _read_attr(attr: OpDef.AttrDef) -> AttrSpec:

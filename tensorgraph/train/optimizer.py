@@ -308,8 +308,9 @@ def _without_repeats(gradient: IndexedSlices) -> IndexedSlices:
 
 def hyperparameter(value: Hyperparameter, variable: Variable) -> Tensor:
     """A number, tensor or function's result in the variable's dtype. A handle stays as it is."""
-    tensor = convert_to_tensor(value() if callable(value) else value, None, None, variable.dtype)
-    return tensor if tensor.dtype is dtypes.resource else cast(tensor, variable.dtype)
+    value, dtype = value() if callable(value) else value, variable.dtype
+    tensor = value if isinstance(value, Tensor) else convert_to_tensor(value, None, None, dtype)
+    return tensor if tensor.dtype in (dtype, dtypes.resource) else cast(tensor, dtype)
 
 
 def _as_loss(loss: object) -> Tensor | Variable:

@@ -6,7 +6,6 @@ import math
 from functools import partial
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from tensorgraph.builder import build
@@ -246,7 +245,7 @@ def _rescaled(weights: Tensor, scale: Array) -> Tensor:
 
 def _underflows(weights: Array, dtype: DType, axes: tuple[int, ...]) -> bool:
     """Whether a weight that counts in its channel is too small to keep its precision in `dtype`."""
-    info, sizes = ml_dtypes.finfo(dtype.numpy), np.abs(weights)
+    info, sizes = dtypes.numeric_limits(dtype), np.abs(weights)
     tiny, eps = float(info.tiny), float(info.eps)
     if dtype is not dtypes.float16:
         # Kernels flush subnormal numbers to zero. Those too small to affect any result may go.
@@ -276,7 +275,7 @@ def _rounds_differently(
             size = size * np.abs(step.scale)
     if size is None:
         size = np.minimum(np.sqrt(np.square(weights).sum(axes)), 1)
-    allowed = max(_CANCELLATION, _TOLERANCE / float(ml_dtypes.finfo(dtype.numpy).eps))
+    allowed = max(_CANCELLATION, _TOLERANCE / float(dtypes.numeric_limits(dtype).eps))
     if peak.max(initial=0) > allowed * np.max(size, initial=0):
         return True
     low, high = sorted([1, gains[-1]])

@@ -101,9 +101,7 @@ class DType:
             return np.iinfo(self.numpy[0])
         if not (self.is_floating or self.is_integer):
             raise DTypeError(f"{self.name} has no lowest or highest value.")
-        limits = "finfo" if self.is_floating else "iinfo"
-        native = self.numpy.type.__module__ == "numpy"
-        return (getattr(np, limits) if native else _from_ml_dtypes(limits))(self.numpy)
+        return numeric_limits(self)
 
     def is_compatible_with(self, other: DTypeLike) -> bool:
         """Whether both are the same type, `_ref` aside."""
@@ -127,6 +125,13 @@ class DType:
 
     def __repr__(self) -> str:
         return f"tg.{self.name}"
+
+
+def numeric_limits(dtype: DType) -> Any:
+    """numpy's `finfo` or `iinfo`. ml_dtypes is slow to import, so only its own dtypes need it."""
+    limits = "finfo" if dtype.is_floating else "iinfo"
+    is_native = dtype.numpy.type.__module__ == "numpy"
+    return (getattr(np, limits) if is_native else _from_ml_dtypes(limits))(dtype.numpy)
 
 
 def _from_ml_dtypes(name: str) -> Any:

@@ -9,8 +9,9 @@ from __future__ import annotations
 import argparse
 import json
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+import tensorgraph as tg
 from tensorgraph.analysis.costs import Cost, costs_by_scope
 from tensorgraph.analysis.lineage import needed_inputs
 from tensorgraph.analysis.summary import summarize
@@ -23,8 +24,9 @@ from tensorgraph.proto.model_pb2 import SavedObjectGraph
 from tensorgraph.saved_model.callables import callables, captured_parameters
 from tensorgraph.saved_model.loader import read_model_source, select
 from tensorgraph.values.dims import SymbolicDim
-from tensorgraph.views.layers.finder import find_layers
-from tensorgraph.views.layers.layer import Layer
+
+if TYPE_CHECKING:
+    from tensorgraph.views.layers.layer import Layer
 
 EXAMPLE = """
 tensorgraph inspect model.pb
@@ -98,7 +100,7 @@ def _report(args: argparse.Namespace) -> _Json:
         "variables_without_values": 0 if metas else len(variable_ops(graph)),
         "op_counts": summary.op_counts,
         "unknown_ops": summary.unknown_ops,
-        **({"layers": find_layers(graph, outputs or None)} if args.layers else {}),
+        **({"layers": tg.find_layers(graph, outputs or None)} if args.layers else {}),
         "costs": _costs(graph, outputs or summary.outputs[:1], max(args.depth, 0)),
     }
 

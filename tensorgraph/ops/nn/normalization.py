@@ -9,6 +9,7 @@ from tensorgraph.graph import Operation, Tensor, TensorInput
 from tensorgraph.ops import arrays, math
 from tensorgraph.ops.nn.windows import channel_axis, has_channels_first
 from tensorgraph.ops.rules.backprop_kernels import build_like
+from tensorgraph.ops.rules.cotangents import zeros_for
 from tensorgraph.ops.rules.flops import per_output
 from tensorgraph.ops.rules.gradients import Gradients, gradient_rule
 from tensorgraph.ops.rules.shape_tables import like_first_input, signatures
@@ -209,9 +210,10 @@ class _Channels:
         return math.reduce_mean(x, self._others, True)
 
 
-@gradient_rule("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")
-def _fused_batch_norm_gradient(op: Operation, gradient: Tensor, *_: Tensor) -> Gradients:
+@gradient_rule("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", takes_none=True)
+def _fused_batch_norm_gradient(op: Operation, given: Tensor | None, *_: Tensor | None) -> Gradients:
     """The moments, given or returned, are statistics: no gradient flows through them."""
+    gradient = zeros_for(op.output()) if given is None else given
     x, scale, _offset, mean, variance = op.inputs[:5]
     if op.get_attr("is_training"):
         mean, variance = op.outputs[3:5]
