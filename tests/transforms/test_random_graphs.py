@@ -162,7 +162,11 @@ def check_program(seed, v1):
 
 def check_variants(graph, variants, tolerance=1e-4):
     before, expected = tg.dumps(graph, "pb"), outcomes(graph, [True, False])
+    seen = set()
     for name, result in variants(graph):
+        if (data := tg.dumps(result, "pb")) in seen:
+            continue  # Many transforms find nothing to do.
+        seen.add(data)
         assert not tg.check(result).faults, name
         flags = [True] if name == "bound" else [True, False]
         found = outcomes(result, flags, "p/" * (name == "add_prefix"))

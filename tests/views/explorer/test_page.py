@@ -231,7 +231,8 @@ def test_saving(shown, tmp_path):
     shown.click("#save-svg")
     shown.click("#save-png")
     deadline = time.monotonic() + 30
-    while {p.suffix for p in tmp_path.iterdir() if p.stat().st_size} != {".png", ".svg"}:
+    saved = [tmp_path / "Graph.png", tmp_path / "Graph.svg"]
+    while not all(path.exists() and path.stat().st_size for path in saved):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     picture, png = (
