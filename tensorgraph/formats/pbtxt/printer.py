@@ -106,7 +106,7 @@ class _Printer:
             escaped = escape_text if field.is_utf8 else escape
 
             def writer(payload: bytes) -> _Entry:
-                needs_escaping = payload.translate(None, UNESCAPED)
+                needs_escaping = len(payload) > _PIECE_BYTES or payload.translate(None, UNESCAPED)
                 return place, line % (escaped(payload) if needs_escaping else payload)
 
         self._writers[tag] = writer
