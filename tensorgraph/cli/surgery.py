@@ -191,15 +191,19 @@ def extracted(model: Model, inputs: Shapes, args: argparse.Namespace) -> Model:
     return set_input_shapes(model, shapes, report=note) if shapes else model
 
 
-def _count_unset(model: Model) -> int:
+def count_unset(model: Model) -> int:
     """In a model with no values, the variables that no initializer sets, as it does an asset's."""
-    initialized = ancestors(model.initializers)
-    return 0 if model.variables else sum(op not in initialized for op in variable_ops(model.graph))
+    if model.variables:
+        return 0
+    # The init op leaves out an asset's variable that nothing reads.
+    setters = [*model.initializers, *(op for path in model.assets for op in path.consumers())]
+    initialized = ancestors(setters)
+    return sum(op not in initialized for op in variable_ops(model.graph))
 
 
 def lacking_values(model: Model) -> str:
     """What to do about the variables that have no values, if there are any."""
-    if count := _count_unset(model):
+    if count := count_unset(model):
         advice = "To make constants of them, give `--checkpoint PREFIX`."
         return f"The graph has {counted(count, 'variable')} and no values. {advice}"
     return ""
@@ -225,7 +229,7 @@ def note_surprises(model: Model) -> None:
 def write_result(model: Model, args: argparse.Namespace) -> None:
     """Write OUT."""
     model = with_short_names(model) if args.short_names else model
-    if args.to == destinations.SAVED_MODEL and (count := _count_unset(model)):
+    if args.to == destinations.SAVED_MODEL and (count := count_unset(model)):
         advice = "A SavedModel needs them: give `--checkpoint PREFIX`."
         raise Error(f"The graph has {counted(count, 'variable')} and no values. {advice}")
     destinations.write(model, args)

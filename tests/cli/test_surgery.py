@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+from tensorflow.python.eager.context import eager_mode
 
 import tensorgraph as tg
 from tensorgraph.cli import main
@@ -98,3 +100,20 @@ def test_a_variable_that_an_initializer_sets_lacks_no_value(command):
         model = tg.Model(graph, [x], [x * v], initializers=[v.initializer])
     tg.save_model(model, "model")
     assert "no values" not in command("transform model out clear_devices --to savedmodel")
+
+
+def test_an_asset_that_nothing_reads_is_no_variable_without_a_value(command, tmp_path):
+    (tmp_path / "words.txt").write_text("a")
+    with eager_mode():
+        module = tf.Module()
+        module.spare = tf.compat.v2.saved_model.Asset("words.txt")
+        double = tf.function(lambda x: x * 2, [tf.TensorSpec([])], autograph=False)
+        tf.compat.v2.saved_model.save(module, "whole", double)
+    # As in a model from TensorFlow Transform, the init op does not assign it.
+    file = tmp_path / "whole/saved_model.pb"
+    saved = SavedModel.FromString(file.read_bytes())
+    (init,) = [node for node in saved.meta_graphs[0].graph_def.node if node.op == "NoOp"]
+    init.input.remove("^Variable/Assign")
+    file.write_bytes(saved.SerializeToString())
+    command("transform whole copy clear_devices --to savedmodel")
+    assert (tmp_path / "copy/assets/words.txt").read_text() == "a"

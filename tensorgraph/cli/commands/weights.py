@@ -6,10 +6,10 @@ import argparse
 import os
 
 from tensorgraph.cli.arguments import add_model_arguments
+from tensorgraph.cli.surgery import count_unset
 from tensorgraph.cli.terminal import counted, note, progress
 from tensorgraph.errors import Error
 from tensorgraph.graph import Graph
-from tensorgraph.graph.variables import variable_ops
 from tensorgraph.model.model import Model
 from tensorgraph.saved_model.checkpoint import Checkpoint, read_checkpoint
 from tensorgraph.saved_model.checkpoint.state_file import STATE_FILE, has_checkpoint
@@ -47,6 +47,6 @@ def _source(args: argparse.Namespace) -> Graph | Model | Checkpoint:
     if is_run or has_checkpoint(args.input) or args.input.endswith((".index", ".ckpt")):
         return read_checkpoint(args.checkpoint or args.input)
     model = load_model(args.input, args.tags, args.checkpoint, args.function)
-    if not model.variables and variable_ops(model.graph):
+    if count_unset(model):
         raise Error("The variables have no values. Give --checkpoint, or take the --constants.")
     return model
