@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from tensorgraph.errors import Error
 from tensorgraph.formats import graphml
 from tensorgraph.formats.api import dumps, loads
+from tensorgraph.proto.wire import serialize
 from tools.fuzz import wire
 
 WORDS = [
@@ -35,4 +36,6 @@ def check(data: bytes) -> None:
             again = graphml.read(saved, None)
         except Error as error:
             raise AssertionError("our own file does not load") from error
-    assert dumps(again, "pb") == dumps(graph, "pb"), "the graph changed"
+    # As messages, since an edited function has its fields in another order.
+    before, after = (serialize(each.as_graph_def()) for each in (graph, again))
+    assert after == before, "the graph changed"
