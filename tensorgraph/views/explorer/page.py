@@ -33,7 +33,8 @@ _FRAME_HEIGHT = 640
 @collector_paused()
 def to_html(subject: Graph | Model, view: View) -> str:
     """The explorer for a view of a graph."""
-    records = "\n".join(json.dumps(r, separators=(",", ":")) for r in _records(subject, view))
+    encoder = json.JSONEncoder(separators=(",", ":"), allow_nan=False)  # A browser refuses NaN.
+    records = "\n".join(map(encoder.encode, _records(subject, view)))
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     return Template(_asset("page.html")).substitute(
         title=html.escape(text.printable(view.title)),
