@@ -21,6 +21,7 @@ from tensorgraph.proto.model_pb2 import MetaGraphDef, SignatureDef, TensorInfo
 from tensorgraph.runtime.session import Session
 from tensorgraph.saved_model.checkpoint.prefixes import SAVED_MODEL_PREFIX
 from tensorgraph.saved_model.checkpoint.state_file import has_checkpoint
+from tensorgraph.saved_model.folders import MAIN_FILES
 from tensorgraph.saved_model.loader import select
 from tensorgraph.saved_model.meta_graph_reader import read_assets, read_initializers
 from tensorgraph.saved_model.writer import save_model
@@ -80,7 +81,7 @@ def get_tensor_from_tensor_info(
 
 def contains_saved_model(export_dir: PathLike) -> bool:
     """Whether a folder has a SavedModel's main file."""
-    return any(Path(export_dir, f"saved_model.{kind}").is_file() for kind in ("pb", "pbtxt"))
+    return any(Path(export_dir, name).is_file() for name in MAIN_FILES)
 
 
 class SavedModelBuilder:

@@ -196,5 +196,4 @@ def copy_shared_lists(graph: Graph) -> None:
     for new in list(filter(_is_shared_list, all_operations(graph))):
         for user, index in _uses(new)[1:]:
             copy = clone([new], new.graph, name=lambda each: free_name(each.graph, each.name))[new]
-            inputs = [*user.inputs[:index], copy.output(), *user.inputs[index + 1 :]]
-            user.graph.update(user, inputs=inputs)
+            user.graph.set_input(user, index, copy.output())

@@ -76,11 +76,8 @@ def shared_name(layers: Sequence[Layer]) -> str:
     name = "".join(words[0] for words in shared)
     scope, _, start = name.rpartition("/")
     # Of `Mixed_1/Branch_0` and `Mixed_1/Branch_1`, the word `Branch` names nothing.
-    return (
-        scope
-        if scope and start.rstrip("_").isalpha() and start.endswith("_")
-        else name.rstrip("/_")
-    )
+    is_stem = start.endswith("_") and start.rstrip("_").isalpha()
+    return scope if scope and is_stem else name.rstrip("/_")
 
 
 class Network:

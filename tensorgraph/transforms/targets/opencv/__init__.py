@@ -47,9 +47,8 @@ def _make_outputs_layers(outputs: list[Operation]) -> None:
         if op.type == "Identity":
             result = op.inputs[0]
         elif absorbs(op.inputs[0].op, op):
-            result = clone([op], graph, name=lambda each: free_name(each.graph, each.name))[
-                op
-            ].output()
+            clones = clone([op], graph, name=lambda each: free_name(each.graph, each.name))
+            result = clones[op].output()
         else:
             continue
         if result.dtype is dtypes.float32:
